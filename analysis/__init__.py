@@ -1,0 +1,29 @@
+"""Tables in, tables out: everything in pairjury that needs no database.
+
+The public names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from analysis.errors import InputError
+    from analysis.metrics.scoring import score
+    from analysis.report.build import analyze
+    from analysis.stats.planning import plan
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "analyze", "plan", "score"]
+
+_MODULES = {
+    "InputError": "analysis.errors",
+    "analyze": "analysis.report.build",
+    "plan": "analysis.stats.planning",
+    "score": "analysis.metrics.scoring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,1 @@
+"""The settings of a study, as written in `study.toml`."""

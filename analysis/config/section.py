@@ -1,0 +1,19 @@
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from analysis.errors import suggest
+
+
+class Section(BaseModel):
+    """A table of `study.toml`. `model_fields_set` tells what the researcher set from a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_max_length=100_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        return values

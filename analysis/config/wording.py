@@ -1,0 +1,7 @@
+from analysis.config.section import Section
+
+
+class Wording(Section):
+    consent: str = ""
+    instructions: str = ""
+    contact: str = ""

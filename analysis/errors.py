@@ -1,0 +1,28 @@
+"""The error that stands for a user's mistake, and helpers for wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in a file, setting or argument. The message names the place and the remedy."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or all of them when none is near."""
+    choices = list(known)
+    if nearest := get_close_matches(name, choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {listing(choices, most=30)}."
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """The first few values, and a count of the rest."""
+    shown = [str(value) for value in values]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 pair`, `1,200 pairs`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

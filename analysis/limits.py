@@ -1,0 +1,11 @@
+"""Limits on users' input, each far above real use. `docs/files.md` states them."""
+
+MAX_FILE_BYTES = 500_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 2_000
+MAX_TEXT_CHARACTERS = 500_000
+MAX_ID_CHARACTERS = 200
+MAX_MARKDOWN_NESTING = 20
+MAX_SEATS = 10_000
+MAX_MAIN_PAIRS = 100_000
+MAX_ITEMS = 500_000

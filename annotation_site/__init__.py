@@ -1,0 +1,1 @@
+"""The Django project: studies in a database, and the pages, API and commands that reach them."""

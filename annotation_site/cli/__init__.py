@@ -1,0 +1,22 @@
+"""The `pairjury` command. Each module holds one group of commands and imports its heavy parts late."""
+
+import sys
+
+import typer
+
+from analysis.errors import InputError
+
+app = typer.Typer(
+    help="Human similarity studies: from LLM responses to a report you can publish.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command. The one place where a user's mistake becomes a message and an exit status."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
