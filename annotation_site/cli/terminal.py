@@ -49,7 +49,9 @@ def progress_bar() -> Iterator[Progress]:
 
     console = Console(stderr=True)
     stages: dict[str, TaskID] = {}
-    with Bars(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bars:
+    with Bars(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bars:
 
         def show(stage: str, done: int, total: int) -> None:
             if stage not in stages:

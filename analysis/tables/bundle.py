@@ -1,0 +1,111 @@
+"""The export of a study: all that a report needs, as plain files. `docs/files.md` describes them.
+
+ratings     annotator, pair_id, prompt_id, kind, counted, and a column per scale
+trials      annotator, round, position, pair_id, kind, swapped, seconds, submitted_at
+annotators  annotator, seat, state, counted, flags, decision, reason, consented_at, finished_at, comment
+pairs       pair_id, kind, stratum, prompt_id, prompt, model_a, model_b, response_a, response_b, left_out
+scores      pair_id, and a column per metric
+
+`state` is rating, finished, displaced, withdrawn or erased. `flags` is space-separated. `decision` is the last
+of excluded and reinstated, or empty. `left_out` is the reason for dropping a broken pair, whose ratings
+are then uncounted. `round` and `position` start at 1; a repeat's `swapped` is opposite to its first showing.
+
+The manifest holds format, pairjury (the version), study, simulated, finished, seats, seats_counted,
+settings (a whole `StudyConfig`, with the design as it was built), seed, wording, admission (a phrase),
+notes (what import and design had to change) and metrics ({column: {"signature", "note"}}).
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.tables.decoding import decode
+from analysis.tables.reader import Upload, load, read_table
+from analysis.tables.writer import csv_text, unguard
+
+FORMAT = 1
+# Each table's fixed columns. Any other column of ratings is a scale, and of scores a metric.
+COLUMNS = {
+    "ratings": ["annotator", "pair_id", "prompt_id", "kind", "counted"],
+    "trials": ["annotator", "round", "position", "pair_id", "kind", "swapped", "seconds", "submitted_at"],
+    "annotators": [
+        *("annotator", "seat", "state", "counted", "flags", "decision", "reason"),
+        *("consented_at", "finished_at", "comment"),
+    ],
+    "pairs": [
+        *("pair_id", "kind", "stratum", "prompt_id", "prompt", "model_a", "model_b"),
+        *("response_a", "response_b", "left_out"),
+    ],
+    "scores": ["pair_id"],
+}
+FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for name in COLUMNS}
+BOOLEANS = {"counted", "swapped"}
+WHOLE_NUMBERS = {"round", "position", "seat", "stratum"}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    ratings: pd.DataFrame
+    trials: pd.DataFrame
+    annotators: pd.DataFrame
+    pairs: pd.DataFrame
+    scores: pd.DataFrame
+    manifest: dict[str, Any]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in COLUMNS}
+
+
+def bundle_files(bundle: Bundle) -> dict[str, str]:
+    """The text of each file, by name."""
+    files = {
+        FILE_NAMES[name]: frame.to_json(orient="records", lines=True) if name == "pairs" else csv_text(frame)
+        for name, frame in bundle.tables.items()
+    }
+    return files | {"manifest.json": json.dumps(bundle.manifest, indent=2, ensure_ascii=False) + "\n"}
+
+
+def write_bundle(bundle: Bundle, folder: Path) -> None:
+    files = bundle_files(bundle)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def read_bundle(folder: Path) -> Bundle:
+    if not (folder / "manifest.json").is_file():
+        raise InputError(f"{folder}: no manifest.json here. Give a folder from `export`, or a ratings file.")
+    file = load(folder / "manifest.json")
+    try:
+        manifest = json.loads(decode(file.name, file.content))
+        newer = manifest["format"] > FORMAT
+    except (json.JSONDecodeError, KeyError, TypeError) as error:
+        raise InputError(f"{file.name}: this is not a bundle's manifest ({error}). Export again.") from None
+    if newer:
+        raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
+    tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in COLUMNS}
+    return Bundle(**tables, manifest=manifest)
+
+
+def _read_part(name: str, file: Upload) -> pd.DataFrame:
+    table = read_table(file, COLUMNS[name], allow_empty=True)
+    ours = {table.find(column): column for column in COLUMNS[name]}
+    if None in ours:
+        raise table.error(f"the column {ours[None]} is missing. Export the study again.")
+    typed = {}
+    for header, cells in table.frame.items():
+        column = ours.get(header) or unguard(header)
+        if column in BOOLEANS:
+            typed[column] = table.booleans(header)
+        elif column in WHOLE_NUMBERS and header in ours:
+            typed[column] = table.numbers(header).astype("Int64")
+        elif column == "seconds" or (header not in ours and name in ("ratings", "scores")):
+            typed[column] = table.numbers(header)
+        else:
+            typed[column] = (cells if name == "pairs" else cells.map(unguard)).astype(str)
+    return pd.DataFrame(typed).reset_index(drop=True)

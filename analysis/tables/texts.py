@@ -1,0 +1,185 @@
+"""Responses, or ready-made pairs of them, from any number of files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from analysis.errors import InputError, counted, listing, suggest
+from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
+from analysis.tables.reader import Source, read_table
+from analysis.tables.table import Table, located
+
+Kind = Literal["responses", "pairs"]
+
+# Our name for each column, and the other headers that mean the same.
+SPELLINGS = {
+    "prompt": ("instruction", "question"),
+    "prompt_id": (),
+    "response": ("output", "answer", "completion", "text", "generations", "responses"),
+    "model": ("generator", "system"),
+    "source": (),
+    "pair_id": (),
+    "response_a": ("sentence1", "text_a"),
+    "response_b": ("sentence2", "text_b"),
+    "model_a": (),
+    "model_b": (),
+    "kind": (),
+}
+COLUMNS: dict[Kind, list[str]] = {
+    "responses": ["prompt_id", "prompt", "model", "response", "source"],
+    "pairs": ["pair_id", "prompt_id", "prompt", "model_a", "model_b", "response_a", "response_b", "kind"],
+}
+RESPONSES: dict[Kind, list[str]] = {"responses": ["response"], "pairs": ["response_a", "response_b"]}
+IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind"}
+# More empty responses than this point to a wrong column or a failed run, not to the odd refusal.
+SKIPPABLE_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Texts:
+    kind: Kind
+    frame: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+
+
+def read_texts(
+    sources: Sequence[Source], columns: Mapping[str, str] | None = None, keep_empty: bool = False
+) -> Texts:
+    """Read all files or none. `columns` maps our names to headers that `SPELLINGS` does not know."""
+    parts = []
+    kinds: dict[Kind, str] = {}
+    for source in sources:
+        table = read_text_table(source, columns)
+        kind, headers = detect_columns(table, columns)
+        kinds[kind] = table.name
+        parts.append(_standardise(table, kind, headers))
+    if not parts:
+        raise InputError("Give at least one file of responses or pairs.")
+    if len(kinds) > 1:
+        raise InputError(f"{kinds['pairs']} holds pairs but {kinds['responses']} responses. Give one kind.")
+    frame = pd.concat(parts, ignore_index=True)
+    if len(frame) > MAX_ROWS:
+        raise InputError(f"The files hold {len(frame):,} rows; the limit is {MAX_ROWS:,}. Give fewer.")
+
+    notes: list[str] = []
+    if kind == "pairs":
+        frame["pair_id"] = _pair_ids(frame)
+    if not keep_empty:
+        frame, notes = _without_empty(frame, RESPONSES[kind])
+    frame["prompt_id"] = _prompt_ids(frame, required=kind == "responses")
+    return Texts(kind, frame[COLUMNS[kind]].reset_index(drop=True), notes)
+
+
+def read_text_table(source: Source, columns: Mapping[str, str] | None = None) -> Table:
+    others = [spelling for spellings in SPELLINGS.values() for spelling in spellings]
+    return read_table(source, [*SPELLINGS, *others, *(columns or {}).values()])
+
+
+def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tuple[Kind, dict[str, str]]:
+    """What the table holds, and its header for each of our columns that it has."""
+    chosen = {}
+    for name, theirs in (columns or {}).items():
+        if name not in SPELLINGS:
+            raise InputError(f"There is no column called '{name}' to map. {suggest(name, SPELLINGS)}")
+        if not (header := table.find(theirs, name)):
+            raise table.error(f"there is no column '{theirs}'. {suggest(theirs, table.frame.columns)}")
+        chosen[name] = header
+
+    def header_for(name: str) -> str | None:
+        if header := chosen.get(name):
+            return header
+        found = [table.find(spelling) for spelling in (name, *SPELLINGS[name])]
+        free = [header for header in found if header and header not in chosen.values()]
+        if len(free) > 1 and free[0] != found[0]:
+            raise table.error(f"{listing(free)} could each be the {name}. Choose: --column {name}={free[0]}")
+        return free[0] if free else None
+
+    has_sides = header_for("response_a") or header_for("response_b")
+    kind: Kind = "pairs" if has_sides and "response" not in chosen else "responses"
+    headers = {name: header for name in COLUMNS[kind] if (header := header_for(name))}
+    grouped = kind == "pairs" or headers.keys() & {"prompt_id", "source"}
+    for name in RESPONSES[kind] + ([] if grouped else ["prompt"]):
+        if name not in headers:
+            present = listing((f"'{header[:40]}'" for header in table.frame.columns), most=12)
+            remedy = f"Head a column {name}, or name yours with --column {name}=HEADER."
+            raise table.error(f"there is no {name} column among {present}. {remedy}")
+    return kind, headers
+
+
+def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFrame:
+    frame = pd.DataFrame("", index=table.frame.index, columns=COLUMNS[kind], dtype=object)
+    for name, header in headers.items():
+        frame[name] = table.identifiers(header) if name in IDENTIFIERS else table.frame[header]
+    if kind == "pairs":
+        frame["kind"] = frame["kind"].str.lower()
+    else:
+        frame = frame.explode("response").fillna("")
+        frame["model"] = frame["model"].replace(
+            "", "unnamed" if "model" in headers else Path(table.name).stem
+        )
+    for name in (name for name in headers if name not in IDENTIFIERS):
+        if (lists := frame[name].map(type) == list).any():
+            raise table.error(f"{headers[name]} is a list. Give one text.", frame.index[lists])
+        if (too_long := frame[name].map(len) > MAX_TEXT_CHARACTERS).any():
+            message = f"{headers[name]} is over {MAX_TEXT_CHARACTERS:,} characters. Shorten or remove it."
+            raise table.error(message, frame.index[too_long])
+    return frame.assign(prompt=frame["prompt"].map(str.strip), file=table.name, row=frame.index)
+
+
+def _error(rows: pd.DataFrame, message: str) -> InputError:
+    """Points at the rows of the first file that has any."""
+    file = rows["file"].iloc[0]
+    return located(file, message, rows["row"][rows["file"] == file])
+
+
+def _without_empty(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    empty = frame[columns].map(lambda text: not text.strip()).any(axis=1)
+    if empty.mean() > SKIPPABLE_SHARE:
+        raise _error(frame[empty], "the response is empty. Fill it in or remove the row.")
+    notes = [
+        str(_error(rows, f"skipped {counted(len(rows), 'empty response')}."))
+        for _, rows in frame[empty].groupby("file", sort=False)
+    ]
+    return frame[~empty].copy(), notes
+
+
+def _numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{number:0{max(3, len(str(count)))}}" for number in range(1, count + 1)]
+
+
+def _pair_ids(frame: pd.DataFrame) -> pd.Series | list[str]:
+    ids = frame["pair_id"]
+    if (ids == "").all():
+        return _numbered("p", len(frame))
+    if (ids == "").any():
+        raise _error(frame[ids == ""], "pair_id is blank. Give every pair an id, or remove the column.")
+    if ids.duplicated().any():
+        twice = frame[ids == ids[ids.duplicated()].iloc[0]]
+        raise _error(
+            twice, f"the pair_id '{twice['pair_id'].iloc[0]}' is used twice. Give each pair its own."
+        )
+    return ids
+
+
+def _prompt_ids(frame: pd.DataFrame, required: bool) -> pd.Series:
+    """The given ids; where there are none, one for each distinct prompt (and source)."""
+    ids = frame["prompt_id"]
+    text = (frame["prompt"] + " " + frame.get("source", "")).map(lambda text: " ".join(text.split()))
+    if required and (unplaced := (ids == "") & (text == "")).any():
+        raise _error(frame[unplaced], "the prompt is empty. Fill it in or remove the row.")
+
+    named = (ids != "") & (text != "")
+    clash = text[named] != text[named].groupby(ids[named]).transform("first")
+    if clash.any():
+        rows = frame[named][clash]
+        message = f"prompt_id '{rows['prompt_id'].iloc[0]}' already names another prompt. Correct the ids."
+        raise _error(rows, message)
+
+    known = dict(zip(text[named], ids[named], strict=True)) | {"": ""}
+    new = [prompt for prompt in text[ids == ""].unique() if prompt not in known]
+    taken = set(ids)
+    unused = (name for name in _numbered("q", len(new) + len(taken)) if name not in taken)
+    return ids.mask(ids == "", text.map(known | dict(zip(new, unused, strict=False))))
