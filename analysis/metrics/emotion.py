@@ -1,0 +1,68 @@
+"""A text classifier's scores for a whole response."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.metrics import neural
+from analysis.metrics.arrays import runs
+from analysis.metrics.cache import Cache
+from analysis.metrics.hub import ModelSource
+
+
+class EmotionClassifier:
+    def __init__(self, name: str, cache: Cache) -> None:
+        self._source = ModelSource(name, "emotion_model", cache)
+        self.signature = f"classifier:{self._source.identity},{neural.precision()}"
+
+    def classify(self, responses: list[list[str]]) -> list[dict[str, float]]:
+        """Each label's score for each list of sentences: the mean over chunks, weighted by their tokens."""
+        tokenizer, model = self._loaded
+        # RoBERTa's tables have two positions more than it can read.
+        positions = getattr(model.config, "max_position_embeddings", 512)
+        limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
+        extra = tokenizer.num_special_tokens_to_add()
+        split = [self._chunks(sentences, limit - extra) for sentences in responses]
+        chunks = [chunk for parts in split for chunk in parts]
+        scores: dict[str, np.ndarray] = {}
+        for batch, padding in neural.batches(chunks, extra, limit):
+            texts = [chunks[position].text for position in batch]
+            with neural.inference():
+                inputs = tokenizer(texts, return_tensors="pt", **padding).to(model.device)
+                logits = model(**inputs).logits.float()
+            independent = model.config.problem_type == "multi_label_classification" or logits.shape[1] == 1
+            shares = logits.sigmoid() if independent else logits.softmax(dim=1)
+            scores.update(zip(texts, shares.cpu().numpy(), strict=True))
+
+        def mean(parts: list[neural.Window]) -> dict[str, float]:
+            means = np.average([scores[part.text] for part in parts], 0, [part.tokens for part in parts])
+            return {model.config.id2label[label]: float(value) for label, value in enumerate(means)}
+
+        return [mean(parts) if parts else {} for parts in split]
+
+    def _chunks(self, sentences: list[str], room: int) -> list[neural.Window]:
+        """Runs of whole sentences that fit the model. Only a sentence too long by itself is cut."""
+        if not sentences:
+            return []
+        tokenizer, _ = self._loaded
+        spaced = [f" {sentence}" for sentence in sentences]
+        sizes = list(map(len, tokenizer(spaced, add_special_tokens=False, verbose=False)["input_ids"]))
+        joined = [" ".join(sentences[part]) for part in runs(sizes, room)]
+        return [window for windows in neural.split_to_fit(tokenizer, joined, room) for window in windows]
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        return self._source.load(_load)
+
+
+def _load(name: str, **where: Any) -> tuple[Any, Any]:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    neural.hide_loading_bars()
+    model, loading = AutoModelForSequenceClassification.from_pretrained(
+        name, dtype=neural.weight_type(), output_loading_info=True, **where
+    )
+    if loading["missing_keys"]:  # transformers would fill them with random numbers.
+        raise ValueError("it is not a trained text classifier")
+    return AutoTokenizer.from_pretrained(name, **where), model.to(neural.device())

@@ -1,0 +1,86 @@
+"""The pairs to score, as positions in a list of texts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.limits import MAX_SCORED_PAIRS
+from analysis.metrics.arrays import runs
+from analysis.tables.texts import Texts
+
+BLOCK_PAIRS = 20_000
+# Prepared text takes about a hundred times its own size, so more than this is prepared in turns.
+PREPARED_CHARACTERS = 6_000_000
+
+
+@dataclass(frozen=True)
+class Pairs:
+    texts: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    ids: Callable[[slice], list[str]]
+
+    def turns(self) -> Iterator[tuple[np.ndarray, list[slice]]]:
+        """Sorted positions of texts that fit in memory together, and the blocks of pairs among them."""
+        sizes = np.array([len(text) for text in self.texts], dtype=np.int32)
+        held, blocks = np.zeros(0, np.int32), list[slice]()
+        for start in range(0, len(self.left), BLOCK_PAIRS):
+            for block, used in self._blocks(slice(start, min(start + BLOCK_PAIRS, len(self.left))), sizes):
+                together = np.union1d(held, used)
+                if blocks and sizes[together].sum() > PREPARED_CHARACTERS:
+                    yield held, blocks
+                    together, blocks = used, []
+                held = together
+                blocks.append(block)
+        if blocks:
+            yield held, blocks
+
+    def _blocks(self, block: slice, sizes: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """The block with the texts it uses, in several parts if they are too many."""
+        used = np.union1d(self.left[block], self.right[block])
+        if sizes[used].sum() <= PREPARED_CHARACTERS:
+            yield block, used
+            return
+        # Each text weighs on the first pair that uses it.
+        sides = np.column_stack([self.left[block], self.right[block]]).ravel()
+        firsts = np.unique(sides, return_index=True)[1] // 2
+        weights = np.bincount(firsts, sizes[used], minlength=len(sides) // 2).astype(int)
+        for part in runs(weights, PREPARED_CHARACTERS // 2):
+            piece = slice(block.start + part.start, block.start + part.stop)
+            yield piece, np.union1d(self.left[piece], self.right[piece])
+
+
+def list_pairs(texts: Texts) -> Pairs:
+    """The given pairs, or all pairs of responses to the same prompt."""
+    frame = texts.frame
+    if texts.kind == "responses":
+        return _within_prompts(frame)
+    codes, distinct = pd.factorize(frame[["response_a", "response_b"]].to_numpy(dtype=object).ravel())
+    return Pairs(distinct, codes[0::2], codes[1::2], lambda block: frame["pair_id"].iloc[block].tolist())
+
+
+def _within_prompts(frame: pd.DataFrame) -> Pairs:
+    """A pair's id reads `PROMPT|MODEL#1|MODEL#2`: the numbers count a model's responses to that prompt."""
+    groups = [rows.astype(np.int32) for rows in frame.groupby("prompt_id", sort=False).indices.values()]
+    total = sum(len(rows) * (len(rows) - 1) // 2 for rows in groups)
+    if not total:
+        raise InputError("No prompt has two responses, so there is no pair. Give another model's file too.")
+    if total > MAX_SCORED_PAIRS:
+        raise InputError(
+            f"The responses make {total:,} pairs; the limit is {MAX_SCORED_PAIRS:,}. "
+            "Give fewer responses to each prompt, or a file of the pairs you need."
+        )
+    left = np.concatenate([np.repeat(rows, np.arange(len(rows))[::-1]) for rows in groups])
+    right = np.concatenate([rows[start:] for rows in groups for start in range(1, len(rows))])
+    samples = frame.groupby(["prompt_id", "model"]).cumcount() + 1
+    names = [f"{model}#{sample}" for model, sample in zip(frame["model"], samples, strict=True)]
+    prompts = frame["prompt_id"].tolist()
+
+    def ids(block: slice) -> list[str]:
+        rows = zip(left[block].tolist(), right[block].tolist(), strict=True)
+        return [f"{prompts[a]}|{names[a]}|{names[b]}" for a, b in rows]
+
+    return Pairs(frame["response"].to_numpy(dtype=object), left, right, ids)

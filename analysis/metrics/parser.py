@@ -1,0 +1,114 @@
+"""Sentences, tags and grammatical relations from spaCy, block by block."""
+
+import json
+import re
+from collections import Counter
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from analysis.metrics.cache import Cache
+from analysis.metrics.hub import ModelSource, Unavailable
+from analysis.metrics.response import Parse
+from analysis.metrics.views import Views
+
+UNUSED_COMPONENTS = ["ner", "lemmatizer", "senter"]
+ARTICLES = {"a", "an", "the"}
+# spaCy's memory grows with the length of a block, and its time with the square of a run without spaces.
+PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}", re.DOTALL)
+NEEDS_SPACE = re.compile(r"\S{100}(?=\S)|[。！？](?=\w)")
+
+
+class Parser:
+    """A trained pipeline; or, when `absence` says why there is none, rules that only split sentences."""
+
+    def __init__(self, name: str, language: str, cache: Cache) -> None:
+        self._name, self._language = name, language
+        self._source: ModelSource | None = None
+        self.absence = ""
+        try:
+            identity = self._locate(cache)
+        except Unavailable as error:
+            identity, self.absence = f"rules-{language}", str(error)
+        self.signature = f"parser:{identity},spacy-{version('spacy')}"
+
+    def _locate(self, cache: Cache) -> str:
+        name, meta = self._name, Path(self._name).expanduser() / "meta.json"
+        # A pipeline's name starts with its language.
+        spoken = (
+            json.loads(meta.read_bytes()).get("lang") if meta.is_file() else Path(name).name.split("_")[0]
+        )
+        if spoken != self._language:
+            raise Unavailable(
+                f"'{name}' is not a spaCy pipeline for the language '{self._language}'. Install one "
+                "and name it, or its folder, with --parser or metrics.parser."
+            )
+        if meta.is_file() or "/" in name:
+            self._source = ModelSource(name, "parser", cache, "meta.json")
+            return self._source.identity
+        try:
+            return f"{name}-{version(name)}"
+        except PackageNotFoundError:
+            pass
+        try:
+            self._source = ModelSource(f"spacy/{name}", "parser", cache, "meta.json")
+        except Unavailable as error:
+            raise Unavailable(f"{error} Or install it: python -m spacy download {name}") from error
+        return self._source.identity
+
+    @cached_property
+    def _pipeline(self) -> Any:
+        import spacy
+        from huggingface_hub import snapshot_download
+        from thinc.api import use_ops
+
+        if self.absence:
+            return _rule_pipeline(self._language)
+        source = self._source
+
+        def load(name: str, **where: Any) -> Any:
+            path = snapshot_download(name, **where) if source and not source.is_folder else name
+            # NumPy's matrix products are several times faster than those spaCy brings.
+            with use_ops("numpy", use_blis=False):
+                return spacy.load(path, exclude=UNUSED_COMPONENTS)
+
+        return source.load(load) if source else load(self._name)
+
+    def parse(self, responses: list[Views]) -> list[Parse]:
+        blocks = dict.fromkeys(block for views in responses for block in views.running + views.prose)
+        sentences: dict[str, list[str]] = {block: [] for block in blocks}
+        tokens: dict[str, list[tuple[str, str, bool]]] = {block: [] for block in blocks}
+        pieces = [(piece, block) for block in blocks for piece in _pieces(block)]
+        for doc, block in self._pipeline.pipe(pieces, as_tuples=True, batch_size=128):
+            sentences[block] += [text for sentence in doc.sents if (text := sentence.text.strip())]
+            if not self.absence:
+                words = (token for token in doc if not token.is_space and not token.is_punct)
+                tokens[block] += [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
+
+        def gather(views: Views) -> Parse:
+            prose = [token for block in views.prose for token in tokens[block]]
+            return Parse(
+                sentences=[sentence for block in views.running for sentence in sentences[block]],
+                prose_sentences=[sentence for block in views.prose for sentence in sentences[block]],
+                tags=Counter(tag for tag, _, _ in prose),
+                relations=Counter(relation for _, relation, _ in prose),
+                articles=Counter(tag for tag, _, is_article in prose if is_article),
+            )
+
+        return [gather(views) for views in responses]
+
+
+def _pieces(block: str) -> list[str]:
+    return PIECE.findall(NEEDS_SPACE.sub(r"\g<0> ", block))
+
+
+def _rule_pipeline(language: str) -> Any:
+    import spacy
+
+    try:
+        pipeline = spacy.blank(language)
+    except ImportError:  # spaCy lacks the language, or needs another package for it.
+        pipeline = spacy.blank("xx")
+    pipeline.add_pipe("sentencizer")
+    return pipeline

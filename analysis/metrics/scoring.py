@@ -1,0 +1,113 @@
+"""A table of pairs in, a table of scores out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import isinf
+
+import numpy as np
+import pandas as pd
+
+from analysis.config.settings import MetricSettings
+from analysis.errors import InputError, counted
+from analysis.metrics.catalog import metric_for
+from analysis.metrics.pairs import Pairs, list_pairs
+from analysis.metrics.scorer import DEFAULTS, Scorer
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Source
+from analysis.tables.texts import read_texts
+
+# Takes the two responses and gives their similarity, or None where it is undefined.
+OwnMetric = Callable[[str, str], float | None]
+
+
+def score(
+    pairs: Source | Sequence[Source],
+    only: Sequence[str] | None = None,
+    *,
+    settings: MetricSettings = DEFAULTS,
+    custom: Mapping[str, OwnMetric] | None = None,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Similarity metrics for pairs of responses. Higher is always more alike.
+
+    Args:
+        pairs: A DataFrame, a file, or a list of them, with `response_a`, `response_b` and an optional
+            `pair_id`. Given `prompt` and `response` instead, all pairs within each prompt are scored.
+        only: The built-in metrics to compute. By default those of `settings.include`, or else all.
+        settings: The models and the language.
+        custom: Your own metrics by name, each a function of the two texts.
+        columns: Your headers for ours, such as `{"response_a": "left"}`.
+        progress: Called with a stage's name, the units done and the units in all.
+
+    Returns:
+        `pair_id` and a float column for each metric, in input order, NaN where undefined.
+        `attrs["signatures"]` has what determined each column's values, and `attrs["notes"]` has the
+        reason and remedy for each column with missing values.
+
+    Raises:
+        InputError: For an unknown metric or a table that cannot be read.
+    """
+    sources = pairs if isinstance(pairs, Sequence) and not isinstance(pairs, str) else [pairs]
+    listed = list_pairs(read_texts(sources, columns, keep_empty=True))
+    scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
+    run = ScoringRun(listed, scorer, custom or {}, progress)
+    scores = pd.concat(run, ignore_index=True)
+    scores.attrs = {"signatures": run.signatures, "notes": run.notes}
+    return scores
+
+
+class ScoringRun:
+    """Iterate for the scores, a block of pairs at a time. `signatures` and `notes` are complete after."""
+
+    def __init__(
+        self, pairs: Pairs, scorer: Scorer, custom: Mapping[str, OwnMetric], progress: Progress
+    ) -> None:
+        for name in custom:
+            if name == "pair_id" or metric_for(name):
+                raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
+        if not scorer.columns and not custom:
+            raise InputError("The list of metrics is empty. Name at least one.")
+        self._pairs, self._scorer, self._custom, self._progress = pairs, scorer, custom, progress
+        self._missing: Counter[str] = Counter()
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        pairs = self._pairs
+        for held, blocks in pairs.turns():
+            prepared = self._scorer.prepare(pairs.texts[held])
+            for block in blocks:
+                left, right, ids = pairs.left[block], pairs.right[block], pairs.ids(block)
+                scores = prepared.compare(np.searchsorted(held, left), np.searchsorted(held, right))
+                for name, function in self._custom.items():
+                    results = map(function, pairs.texts[left], pairs.texts[right])
+                    scores[name] = np.array([_number(name, *row) for row in zip(ids, results, strict=True)])
+                self._missing.update({name: int(np.isnan(values).sum()) for name, values in scores.items()})
+                self._progress("Comparing pairs", block.stop, len(pairs.left))
+                yield pd.DataFrame({"pair_id": ids, **scores})
+            del prepared  # Or two turns would be in memory at once.
+
+    @property
+    def signatures(self) -> dict[str, str]:
+        return self._scorer.signatures | {
+            name: f"{name}|custom:{getattr(function, '__qualname__', type(function).__name__)}"
+            for name, function in self._custom.items()
+        }
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return self._scorer.notes(self._missing, len(self._pairs.left)) | {
+            name: f"Your function gave no value for {counted(self._missing[name], 'pair')}."
+            for name in self._custom
+            if self._missing[name]
+        }
+
+
+def _number(metric: str, pair_id: str, value: float | None) -> float:
+    try:
+        if not isinf(number := np.nan if value is None else float(value)):
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"Your metric '{metric}' gave {value!r:.60} for {pair_id}. Return a finite number or None."
+    )
