@@ -49,7 +49,7 @@ class Corpus:
 
     @cached_property
     def tokens(self) -> Sequences:
-        return Sequences(tokens(views.content) for views in self.views)
+        return Sequences(tokens(views.content, self._models.settings.language) for views in self.views)
 
     @cached_property
     def parses(self) -> list[Parse]:

@@ -9,8 +9,9 @@ from analysis.metrics.views import Views
 
 # These scripts put no spaces between words, so each character stands for one.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*")
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'\p{L}[\p{L}\p{M}]*)?")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}[\p{L}\p{M}]*)?")
 _TOKEN = regex.compile(r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*")
+_ENGLISH_TOKEN = regex.compile(r"[a-z0-9]+|(?:(?![0-9\p{Latin}])[\p{L}\p{Nd}]\p{M}*)+")
 _LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -20,9 +21,9 @@ def spaced_lower(blocks: list[str]) -> str:
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
 
 
-def tokens(blocks: list[str]) -> list[str]:
-    """Runs of letters and digits. On ASCII text these are the tokens of `rouge_score`."""
-    return _TOKEN.findall(spaced_lower(blocks))
+def tokens(blocks: list[str], language: str) -> list[str]:
+    """Runs of letters and digits. In English an accented letter ends a run, as it does in `rouge_score`."""
+    return (_ENGLISH_TOKEN if language == "en" else _TOKEN).findall(spaced_lower(blocks))
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Response:
 
     @cached_property
     def words(self) -> list[str]:
-        return _WORD.findall(spaced_lower(self.views.prose).replace("’", "'"))
+        return _WORD.findall(spaced_lower(self.views.prose))
 
     @cached_property
     def in_another_script(self) -> bool:

@@ -30,8 +30,7 @@ SINGLE_QUOTED = re.compile(r"['‘](?<!\w.)(?=\S)(?:[^'‘’\n]|(?<=\w)['’](?
 
 
 def readability(response: Response) -> float | None:
-    words = response.words
-    sentences = sum(any(map(str.isalpha, sentence)) for sentence in response.parse.prose_sentences)
+    words, sentences = response.words, len(response.parse.prose_sentences)
     if not words or not sentences:
         return None
     return 0.39 * len(words) / sentences + 11.8 * sum(map(_syllables, words)) / len(words) - 15.59
@@ -39,7 +38,7 @@ def readability(response: Response) -> float | None:
 
 @lru_cache(maxsize=200_000)
 def _syllables(word: str) -> int:
-    if phones := _pronunciations().get(word):
+    if phones := _pronunciations().get(word.replace("’", "'")):
         return sum(map(str.isdigit, phones))  # Each vowel carries a stress digit.
     return len(_hyphenator().positions(word)) + 1
 

@@ -19,22 +19,24 @@ OPENING = _any_of(
     r"(?:sure(?: thing)?|certainly|of course|absolutely|definitely|okay|ok|alright|all right|no problem"
     r"|got it|understood|gladly|you bet|you got it|no worries|my pleasure|with pleasure|great|excellent"
     r"|wonderful|fantastic|awesome|perfect|wow|ooh|hmm+)(?:[,.!:—]| [-–—]|$)",
-    r"(?:hello|hi|hey|greetings)(?: there)?(?:[.!]|, (?:i|and|how|thank))",
+    r"(?:hello|hi|hey|greetings)(?: there)?(?:[.!]|, (?:i|and|how|thank)\b|, \w+!)",
     r"(?:ah|oh), (?:the|a|an|what|yes|that|i see|you)\b",
     # Remarks on the request or to the person
     rf"(?:(?:that|this|it)(?:'s| is| sounds like) )?(?:such |quite )?(?:an? |the )?(?:\w+ ){{0,2}}?"
     rf"{_PRAISE}(?:,? (?:and )?[\w-]+){{0,2}} {_REQUEST}(?:[,.!:—]| and| that| to)",
     r"what an? .{0,60}!",
+    r"(?:the|an?) (?:(?! (?:is|are|was|were) )[^.!:,]){0,40}! \w",  # The topic, exclaimed: "A cubic! Let's"
     r"(?:thank you|thanks) for (?:asking|sharing|providing|reaching|the|your (?:question|request|message))",
     r"congratulations\b|that sounds\b|it's (?:great|wonderful|good) (?:that you|to hear)",
     r"i(?:'m| am) (?:so |really |very )?(?:sorry|glad)\b|i apologi[sz]e\b|my apologies",
     r"i (?:understand|appreciate|see) (?:that )?(?:you|your|the)\b",
     r"(?:i(?:'d| would|'ll| will) be |i(?:'m| am) )?(?:more than )?(?:happy|glad|delighted|excited) to\b",
+    r"i(?:'m| am) (?:here|ready) to (?:help|assist)\b|i think i can help\b",
     r"i(?:'d| would) love to\b|as an? (?:ai|artificial intelligence|(?:large )?language model)\b",
     # Announcing the answer
     r"here(?:'s| is| are| you go| we go| goes)\b|below(?: is| are|,? you)\b|the following (?:is|are)\b",
     r"let(?:'s| us| me) (?:\w+ )?(?:break|explore|dive|look|start|begin|go|walk|take|think|solve|analy[sz]e"
-    r"|explain|help|try|work|consider|examine|discuss|create|tackle|see|figure|calculate|craft|get|compare)\b",
+    r"|approach|explain|help|try|work|consider|examine|discuss|create|tackle|see|figure|calculate|craft|get)\b",
     r"i(?:'ll| will| can) (?:\w+ )?(?:help|provide|give|explain|try|do my|create|write|share|offer|outline"
     r"|break|walk|list|suggest|generate|assist|craft|describe|summari[sz]e|choose|pick|recommend)\b",
     r"i(?:'ve| have) (?:created|written|compiled|put together|prepared|drafted|come up|rewritten|revised)\b",
@@ -44,9 +46,9 @@ OPENING = _any_of(
 # Searched for in the last sentences.
 CLOSING = _any_of(
     r"\blet me know\b|\b(?:feel free|don't hesitate|do not hesitate) to (?:ask|reach|share|let|provide|tell)",
-    r"\bfeel free to (?:adjust|customi[sz]e|modify|tweak|adapt|personali[sz]e|tailor|mix|change|use|choose)",
+    r"\bfeel free to (?:adjust|customi[sz]e|modify|tweak|adapt|personali[sz]e|tailor|mix|use|choose|pick)",
     r"\bhope (?:that )?(?:this|that|these|it|you|the|one of)\b|\bhopefully,? (?:this|that|these)\b",
-    r"^(?:would|do) you (?:like|want|need|have any)\b|^(?:want|shall|should) (?:me|i)\b",
+    r"^(?:would|do) you (?:like|want|need|have any)\b|^(?:want|shall|should) (?:me|i)\b|, or would you like\b",
     r"\b(?:is there )?anything else (?:i|you)\b|^is there (?:anything|something|a (?:specific|particular))\b",
     r"\b(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do)\b|^(?:does|would) (?:this|that) (?:help|work)",
     r"^what do you think\b|^how (?:does (?:this|that) sound|was that|'s that)|\bjust (?:ask|say the word)\b",

@@ -29,26 +29,41 @@ class Views:
     emphases: int = 0
 
 
-def _flatten_excess(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Read excessive structure as plain paragraphs.
+class _Tangled(Exception):
+    """Parsing has taken more work than any real text of its length needs."""
 
-    Left alone, markdown-it drops all text nested past its limit, and pads short table rows into
-    millions of empty cells.
+
+def _guard(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A block rule that runs before the others, on every line that the parser looks at.
+
+    Left alone, markdown-it drops all text nested past its limit, pads short table rows into millions
+    of cells, and can rescan the rest of the text for each quotation.
     """
-    excessive = state.level >= MAX_MARKDOWN_NESTING or len(state.tokens) > 1000 + len(state.src)
-    return excessive and paragraph(state, start, end, silent)
+    state.env["steps"] += 1
+    if max(state.env["steps"], len(state.tokens) // 2) > 5000 + len(state.src) // 2:
+        raise _Tangled
+    return not silent and state.level >= MAX_MARKDOWN_NESTING and paragraph(state, start, end, silent)
 
 
 # One list adds two levels, so markdown-it's own limit lies just out of reach.
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_MARKDOWN_NESTING + 2}).enable("table")
-_PARSER.block.ruler.before("table", "flatten_excess", _flatten_excess)
+_OPTIONS = {"html": False, "maxNesting": MAX_MARKDOWN_NESTING + 2}
+_PARSER = MarkdownIt("commonmark", _OPTIONS).enable("table")
+_PARSER.block.ruler.before("table", "guard", _guard, {"alt": ["paragraph", "reference", "blockquote"]})
+_FLAT_PARSER = MarkdownIt("commonmark", _OPTIONS).disable(["blockquote", "list", "reference"])
+
+
+def _parse(text: str) -> list[Token]:
+    try:
+        return _PARSER.parse(text, {"steps": 0})
+    except _Tangled:
+        return _FLAT_PARSER.parse(text)
 
 
 def read_views(text: str) -> Views:
     views = Views()
     layout: list[str | None] = list(LINE_END.split(text))
     in_table = False
-    for token in _PARSER.parse(text):
+    for token in _parse(text):
         if token.type in ("fence", "code_block", "hr") and token.map:
             start, end = token.map
             layout[start:end] = [None if token.type == "hr" else "code"] + [None] * (end - start - 1)

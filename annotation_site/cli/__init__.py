@@ -5,13 +5,16 @@ import sys
 import typer
 
 from analysis.errors import InputError
+from annotation_site.cli import score
 
 app = typer.Typer(
     help="Human similarity studies: from LLM responses to a report you can publish.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    callback=lambda: None,  # Or Typer would run a lone command without its name.
 )
+app.command()(score.score)
 
 
 def main() -> None:

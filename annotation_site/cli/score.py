@@ -1,0 +1,116 @@
+"""`pairjury score`: automatic metrics for a file of pairs or responses."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+from analysis.errors import InputError, counted
+from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
+
+if TYPE_CHECKING:
+    from analysis.config.settings import MetricSettings
+
+Only = Annotated[
+    str | None, typer.Option("--only", metavar="NAME,...", help="The metrics to compute. Default: all.")
+]
+Encoders = Annotated[
+    list[str] | None,
+    typer.Option("--encoder", metavar="MODEL", help="A sentence-transformers model or folder. Repeatable."),
+]
+EmotionModel = Annotated[
+    str | None, typer.Option("--emotion-model", metavar="MODEL", help="A text classifier or its folder.")
+]
+Parser = Annotated[
+    str | None, typer.Option("--parser", metavar="NAME", help="A spaCy pipeline or its folder.")
+]
+Language = Annotated[
+    str | None, typer.Option("--language", metavar="CODE", help="The responses' language. Default: en.")
+]
+DECIMALS = 6
+
+
+def score(
+    files: Files,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The CSV file to write. Default: standard output.")
+    ] = None,
+    only: Only = None,
+    encoder: Encoders = None,
+    emotion_model: EmotionModel = None,
+    parser: Parser = None,
+    language: Language = None,
+    column: Columns = None,
+) -> None:
+    """Compute similarity metrics for given pairs, or for all pairs of responses to each prompt.
+
+    \b
+    Examples:
+      pairjury score pairs.csv --out scores.csv
+      pairjury score gpt.json llama.json --only embedding,rouge_l --out scores.csv
+      pairjury score pairs.csv --encoder all-MiniLM-L6-v2 --encoder all-mpnet-base-v2
+    """
+    from analysis.metrics.pairs import list_pairs
+    from analysis.metrics.scorer import Scorer
+    from analysis.metrics.scoring import ScoringRun
+    from analysis.tables.texts import read_texts
+    from analysis.tables.writer import csv_text
+
+    if out and out.resolve() in [file.resolve() for file in files]:
+        raise InputError(f"--out {out} would overwrite the input. Name another file.")
+    settings = metric_settings(encoder=encoder, emotion_model=emotion_model, parser=parser, language=language)
+    pairs = list_pairs(read_texts(files, column_mapping(column), keep_empty=True))
+    with progress_bar() as progress:
+        run = ScoringRun(pairs, Scorer(comma_list(only), settings, progress), {}, progress)
+        with _destination(out) as stream:
+            for number, block in enumerate(run):
+                stream.write(csv_text(block.round(DECIMALS), header=number == 0))
+    tell(grouped_notes(run.notes))
+    if out:
+        about = out.with_name(f"{out.stem}.signatures.json")
+        about.write_text(json.dumps({"signatures": run.signatures, "notes": run.notes}, indent=2) + "\n")
+        typer.echo(f"Scored {counted(len(pairs.left), 'pair')}: {out}, with its signatures in {about.name}")
+
+
+def metric_settings(**options: Any) -> "MetricSettings":
+    """The default settings, under the options that were given."""
+    from pydantic import ValidationError
+
+    from analysis.config.settings import MetricSettings
+
+    try:
+        return MetricSettings(**{name: value for name, value in options.items() if value})
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        expected = MetricSettings.model_fields[name].description
+        raise InputError(f"--{name.replace('_', '-')} {options[name]} is not valid. {expected}.") from error
+
+
+def grouped_notes(notes: dict[str, str]) -> list[str]:
+    """One line for each reason, headed by the columns that it explains."""
+    columns: dict[str, list[str]] = {}
+    for column, note in notes.items():
+        columns.setdefault(note, []).append(column)
+    return [f"{', '.join(names)}: {note}" for note, names in columns.items()]
+
+
+@contextmanager
+def _destination(out: Path | None) -> Iterator[TextIO]:
+    """Rows stream into `NAME.partial`, which takes the real name only when it is whole."""
+    if out is None:
+        yield sys.stdout
+        return
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out {out} is not a file. Name one, such as scores.csv.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    partial = out.with_name(f"{out.name}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
