@@ -1,0 +1,1 @@
+"""A study's design: `sampling` chooses the pairs, `seating` deals them out, `verify` checks them."""

@@ -1,0 +1,19 @@
+"""What a seat holds."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+
+class Item(NamedTuple):
+    """One showing of a pair. `kind` is main, halo, repeat or catch; `swapped` puts response B first."""
+
+    pair_id: str
+    kind: str
+    swapped: bool
+
+
+def prompt_numbers(pairs: pd.DataFrame) -> list[int]:
+    """A number for each pair's prompt. A pair without a prompt shares its number with no other."""
+    codes, _ = pd.factorize(pairs["prompt_id"].where(pairs["prompt_id"] != ""))
+    return [code if code >= 0 else -1 - row for row, code in enumerate(codes.tolist())]

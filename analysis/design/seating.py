@@ -1,0 +1,61 @@
+"""From the pairs of a study to an ordered list of items for each seat."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+from analysis.config.settings import DesignSettings
+from analysis.design.allocation import allocate, counterbalance
+from analysis.design.items import Item, prompt_numbers
+from analysis.design.ordering import order_seat
+from analysis.design.sizes import fit_seats, with_counts
+from analysis.design.verify import verify
+from analysis.errors import counted
+
+
+@dataclass(frozen=True)
+class Seating:
+    seats: list[list[Item]]
+    notes: list[str]
+
+
+def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
+    """Deal out, order and verify. `pairs` needs `pair_id`, `kind` and `prompt_id`; spares are ignored."""
+    notes: list[str] = []
+    settings = fit_seats(with_counts(settings, pairs), notes)
+    rng, shuffler = np.random.default_rng(settings.seed), Random(settings.seed)
+    pairs = pairs[pairs["kind"].isin(["main", "halo", "catch"])]
+    ids, kinds, prompts = pairs["pair_id"].tolist(), pairs["kind"].tolist(), prompt_numbers(pairs)
+    mains, halos, catches = (
+        np.flatnonzero(pairs["kind"] == kind).tolist() for kind in ("main", "halo", "catch")
+    )
+
+    # Pairs dealt one after another go to different seats, so this spreads each prompt thin.
+    shuffler.shuffle(mains)
+    mains.sort(key=prompts.__getitem__)
+    dealt = [
+        [mains[number] for number in seat]
+        for seat in allocate(len(mains), settings.annotators, settings.raters_per_pair, rng)
+    ]
+    swapped = counterbalance([own + halos for own in dealt], rng)
+
+    seats, crowded = [], 0
+    for seat, own in enumerate(dealt):
+        order = order_seat(own, halos + catches, settings.repeats, settings.repeat_gap, prompts, shuffler)
+        crowded += any(prompts[a] == prompts[b] for a, b in pairwise(order))
+        items, seen = [], set()
+        for pair in order:
+            again, side = pair in seen, swapped.get((seat, pair), False)
+            items.append(Item(ids[pair], "repeat" if again else kinds[pair], side != again))
+            seen.add(pair)
+        seats.append(items)
+    if crowded:
+        notes.append(
+            f"In {counted(crowded, 'seat')} a prompt comes twice in a row: too few prompts to avoid it."
+        )
+    if faults := verify(pairs, seats, settings):
+        raise RuntimeError(f"The seating breaks its own rules, which is a bug in pairjury. {faults[0]}")
+    return Seating(seats, notes)

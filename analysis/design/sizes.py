@@ -1,0 +1,75 @@
+"""The numbers of a design. One that the researcher set is met or refused; a default gives way."""
+
+from math import ceil
+
+import pandas as pd
+
+from analysis.config.settings import DesignSettings
+from analysis.errors import InputError, counted
+from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS
+
+# Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
+USUAL_LOAD = 90 * 3 / 8
+LEAST_USEFUL_LOAD = 10
+
+
+def lower(settings: DesignSettings, name: str, most: int, reason: str, notes: list[str]) -> DesignSettings:
+    """Bring a default down to `most` with a note, or refuse the researcher's own number."""
+    wanted = getattr(settings, name)
+    if wanted <= most:
+        return settings
+    if name in settings.model_fields_set:
+        raise InputError(
+            f"design.{name} is {wanted:,}, but {reason}. Set it to at most {most:,}, or leave it out."
+        )
+    notes.append(f"{name} is {most:,} rather than {wanted:,}: {reason}.")
+    return settings.model_copy(update={name: most})
+
+
+def main_pairs_wanted(settings: DesignSettings) -> int:
+    """The default number of main pairs grows for a crowd that would have next to nothing to rate."""
+    if "main_pairs" in settings.model_fields_set or least_load(settings) >= LEAST_USEFUL_LOAD:
+        return settings.main_pairs
+    return min(ceil(settings.annotators * USUAL_LOAD / settings.raters_per_pair), MAX_MAIN_PAIRS)
+
+
+def least_load(settings: DesignSettings) -> int:
+    """The main pairs of the shortest seat."""
+    return settings.main_pairs * settings.raters_per_pair // settings.annotators
+
+
+def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
+    """The settings with repeats that fit the shortest seat. Raises InputError if no seating exists."""
+    seats, raters, load = settings.annotators, settings.raters_per_pair, least_load(settings)
+    if raters > seats:
+        raise InputError(
+            f"design.raters_per_pair is {raters:,}, more than design.annotators ({seats:,}). "
+            f"Set raters_per_pair to at most {seats:,}, or add annotators."
+        )
+    ratings = settings.main_pairs * raters
+    if not load:
+        raise InputError(
+            f"Too few pairs: with main_pairs at {settings.main_pairs:,} and raters_per_pair at {raters:,}, "
+            f"some of the {seats:,} annotators would get no main pair. Use more pairs, set "
+            f"design.raters_per_pair to at least {ceil(seats / settings.main_pairs):,}, "
+            f"or set design.annotators to at most {ratings:,}."
+        )
+    # A seat ends on a main pair, which therefore cannot be repeated.
+    settings = lower(settings, "repeats", load - 1, f"a seat has only {counted(load, 'main pair')}", notes)
+    shared = settings.halo_pairs + settings.catch_pairs
+    if settings.repeats:
+        reason = f"a seat of {load + shared + settings.repeats} items has no room for a wider gap"
+        settings = lower(settings, "repeat_gap", load + shared - 2, reason, notes)
+    items = ratings + seats * (shared + settings.repeats)
+    if items > MAX_ITEMS:
+        raise InputError(
+            f"The design has {items:,} items to rate, and the limit is {MAX_ITEMS:,}. "
+            "Lower design.main_pairs, raters_per_pair or annotators."
+        )
+    return settings
+
+
+def with_counts(settings: DesignSettings, pairs: pd.DataFrame) -> DesignSettings:
+    """The settings with the numbers of main, halo and catch pairs that a table holds."""
+    counts = {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in ("main", "halo", "catch")}
+    return settings.model_copy(update=counts)

@@ -1,0 +1,91 @@
+"""The invariants of a seating, stated apart from the code that builds one."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+import pandas as pd
+
+from analysis.config.settings import DesignSettings
+from analysis.design.items import Item, prompt_numbers
+from analysis.design.sizes import fit_seats, with_counts
+
+
+def verify(pairs: pd.DataFrame, seats: list[list[Item]], settings: DesignSettings) -> list[str]:
+    """A sentence for each broken rule; none when the seating is sound."""
+    settings = fit_seats(with_counts(settings, pairs), [])
+    kinds = dict(zip(pairs["pair_id"], pairs["kind"], strict=True))
+    prompts = dict(zip(pairs["pair_id"], prompt_numbers(pairs), strict=True))
+    shared = {pair_id for pair_id, kind in kinds.items() if kind in ("halo", "catch")}
+    faults = list(_balance_faults(kinds, seats, settings))
+    if len(kinds) < len(pairs):
+        faults.append("Two pairs have the same id.")
+    for number, items in enumerate(seats, 1):
+        found = [
+            *_content_faults(items, kinds, shared),
+            *_repeat_faults(items, settings),
+            *_order_faults(items, prompts),
+        ]
+        faults += [f"Seat {number} {fault}." for fault in found]
+    return faults
+
+
+def _balance_faults(
+    kinds: dict[str, str], seats: list[list[Item]], settings: DesignSettings
+) -> Iterator[str]:
+    if len(seats) != settings.annotators:
+        yield f"There are {len(seats)} seats for {settings.annotators} annotators."
+    if seats and max(map(len, seats)) - min(map(len, seats)) > 1:
+        yield "Seats differ in length by more than one item."
+    shown = Counter(
+        (item.pair_id, item.swapped) for items in seats for item in items if item.kind != "repeat"
+    )
+    for pair_id, kind in kinds.items():
+        straight, swapped = shown[pair_id, False], shown[pair_id, True]
+        if kind == "main" and straight + swapped != settings.raters_per_pair:
+            yield f"Pair {pair_id} has {straight + swapped} raters, not {settings.raters_per_pair}."
+        if kind in ("main", "halo") and abs(straight - swapped) > 1:
+            yield f"Pair {pair_id} is not shown equally often each way round."
+
+
+def _content_faults(items: list[Item], kinds: dict[str, str], shared: set[str]) -> Iterator[str]:
+    firsts = [item for item in items if item.kind != "repeat"]
+    ids = {item.pair_id for item in firsts}
+    if any(
+        item.kind not in ("main", "halo", "catch") or kinds.get(item.pair_id) != item.kind for item in firsts
+    ):
+        yield "holds an item that is not a pair of that kind"
+    if len(ids) < len(firsts):
+        yield "holds a pair twice"
+    if not shared <= ids:
+        yield "lacks a halo or catch pair"
+    if abs(sum(1 if item.swapped else -1 for item in firsts if item.kind != "catch")) > 1:
+        yield "does not have half of its pairs swapped"
+
+
+def _repeat_faults(items: list[Item], settings: DesignSettings) -> Iterator[str]:
+    originals = {item.pair_id: place for place, item in enumerate(items) if item.kind == "main"}
+    repeats = [(place, item) for place, item in enumerate(items) if item.kind == "repeat"]
+    if not len(repeats) == len({item.pair_id for _, item in repeats}) == settings.repeats:
+        yield f"does not repeat {settings.repeats} different pairs"
+    for place, item in repeats:
+        if (original := originals.get(item.pair_id)) is None:
+            yield f"repeats {item.pair_id}, which is not one of its main pairs"
+        elif place - original - 1 < settings.repeat_gap:
+            yield f"repeats {item.pair_id} with fewer than {settings.repeat_gap} items in between"
+        elif items[original].swapped == item.swapped:
+            yield f"repeats {item.pair_id} without reversing its sides"
+
+
+def _order_faults(items: list[Item], prompts: dict[str, int]) -> Iterator[str]:
+    kinds = Counter(item.kind for item in items)
+    if not items or items[0].kind != "main" or (kinds["main"] > 1 and items[-1].kind != "main"):
+        yield "does not begin and end with a main pair"
+    # A pair and its repeat have four neighbours, and a prompt's every item has two. With more main pairs
+    # than those can rule out, one swap always parts two items of a prompt, so they must have been parted.
+    commonest = max(Counter(prompts.get(item.pair_id) for item in items).values(), default=0)
+    if kinds["main"] - kinds["repeat"] > 6 * commonest and any(
+        "main" in (a.kind, b.kind) and prompts.get(a.pair_id) == prompts.get(b.pair_id)
+        for a, b in pairwise(items)
+    ):
+        yield "shows a prompt twice in a row"
