@@ -4,6 +4,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from analysis.config.settings import DesignSettings
+from analysis.design.sizes import pair_counts
 from analysis.errors import InputError, counted, listing
 
 KINDS = ["main", "halo", "catch", "spare", "spare_halo"]
@@ -12,7 +13,7 @@ KINDS = ["main", "halo", "catch", "spare", "spare_halo"]
 def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: list[str]) -> DesignSettings:
     """The settings with the file's numbers of pairs. Raises InputError if the two disagree."""
     _check_kinds(pairs)
-    numbers = {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in ("main", "halo", "catch")}
+    numbers = pair_counts(pairs)
     if not numbers["catch_pairs"]:
         del numbers["catch_pairs"]
     for name, given in numbers.items():

@@ -134,7 +134,9 @@ def _fit_main(settings: DesignSettings, candidates: int, notes: list[str]) -> De
     """Main pairs come before halo pairs, unless the researcher asked for the halo pairs."""
     reserved = settings.halo_pairs if "halo_pairs" in settings.model_fields_set else 0
     reason = f"the texts give only {counted(candidates, 'usable pair')}"
-    lower(settings, "halo_pairs", max(candidates - 1, 0), reason, [])
+    if reserved:
+        lower(settings, "halo_pairs", candidates - 1, reason, notes)
+        reason += f", {reserved} of them for halo_pairs"
     most = min(main_pairs_wanted(settings), candidates - reserved)
     if most > settings.main_pairs:
         notes.append(
@@ -142,13 +144,7 @@ def _fit_main(settings: DesignSettings, candidates: int, notes: list[str]) -> De
             "annotators have enough to rate. Set design.main_pairs to choose another number."
         )
         return settings.model_copy(update={"main_pairs": most})
-    return lower(
-        settings,
-        "main_pairs",
-        most,
-        reason + (f", {reserved} of them for halo_pairs" if reserved else ""),
-        notes,
-    )
+    return lower(settings, "main_pairs", most, reason, notes)
 
 
 def _score_pool(pool: pd.DataFrame, stratify_by: str, score: Score, notes: list[str]) -> pd.DataFrame:

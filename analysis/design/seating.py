@@ -11,7 +11,7 @@ from analysis.config.settings import DesignSettings
 from analysis.design.allocation import allocate, counterbalance
 from analysis.design.items import Item, prompt_numbers
 from analysis.design.ordering import order_seat
-from analysis.design.sizes import fit_seats, with_counts
+from analysis.design.sizes import fit_seats, pair_counts
 from analysis.design.verify import verify
 from analysis.errors import counted
 
@@ -25,7 +25,7 @@ class Seating:
 def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
     """Deal out, order and verify. `pairs` needs `pair_id`, `kind` and `prompt_id`; spares are ignored."""
     notes: list[str] = []
-    settings = fit_seats(with_counts(settings, pairs), notes)
+    settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), notes)
     rng, shuffler = np.random.default_rng(settings.seed), Random(settings.seed)
     pairs = pairs[pairs["kind"].isin(["main", "halo", "catch"])]
     ids, kinds, prompts = pairs["pair_id"].tolist(), pairs["kind"].tolist(), prompt_numbers(pairs)
@@ -54,7 +54,7 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
         seats.append(items)
     if crowded:
         notes.append(
-            f"In {counted(crowded, 'seat')} a prompt comes twice in a row: too few prompts to avoid it."
+            f"In {counted(crowded, 'seat')} a prompt comes twice in a row: no order was found to avoid it."
         )
     if faults := verify(pairs, seats, settings):
         raise RuntimeError(f"The seating breaks its own rules, which is a bug in pairjury. {faults[0]}")

@@ -69,7 +69,6 @@ def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
     return settings
 
 
-def with_counts(settings: DesignSettings, pairs: pd.DataFrame) -> DesignSettings:
-    """The settings with the numbers of main, halo and catch pairs that a table holds."""
-    counts = {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in ("main", "halo", "catch")}
-    return settings.model_copy(update=counts)
+def pair_counts(pairs: pd.DataFrame) -> dict[str, int]:
+    """The numbers of main, halo and catch pairs in a table, by the names of their settings."""
+    return {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in ("main", "halo", "catch")}

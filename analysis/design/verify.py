@@ -8,12 +8,12 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.design.items import Item, prompt_numbers
-from analysis.design.sizes import fit_seats, with_counts
+from analysis.design.sizes import fit_seats, pair_counts
 
 
 def verify(pairs: pd.DataFrame, seats: list[list[Item]], settings: DesignSettings) -> list[str]:
     """A sentence for each broken rule; none when the seating is sound."""
-    settings = fit_seats(with_counts(settings, pairs), [])
+    settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), [])
     kinds = dict(zip(pairs["pair_id"], pairs["kind"], strict=True))
     prompts = dict(zip(pairs["pair_id"], prompt_numbers(pairs), strict=True))
     shared = {pair_id for pair_id, kind in kinds.items() if kind in ("halo", "catch")}
