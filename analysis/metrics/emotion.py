@@ -24,16 +24,18 @@ class EmotionClassifier:
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
         extra = tokenizer.num_special_tokens_to_add()
         split = [self._chunks(sentences, limit - extra) for sentences in responses]
-        chunks = [chunk for parts in split for chunk in parts]
-        scores: dict[str, np.ndarray] = {}
-        for batch, padding in neural.batches(chunks, extra, limit):
-            texts = [chunks[position].text for position in batch]
-            with neural.inference():
-                inputs = tokenizer(texts, return_tensors="pt", **padding).to(model.device)
-                logits = model(**inputs).logits.float()
+
+        def tokenize(batch: list[str], **padding: Any) -> Any:
+            return tokenizer(batch, return_tensors="pt", **padding).to(model.device)
+
+        def forward(inputs: Any) -> Any:
+            logits = model(**inputs).logits.float()
             independent = model.config.problem_type == "multi_label_classification" or logits.shape[1] == 1
-            shares = logits.sigmoid() if independent else logits.softmax(dim=1)
-            scores.update(zip(texts, shares.cpu().numpy(), strict=True))
+            return logits.sigmoid() if independent else logits.softmax(dim=1)
+
+        scores = neural.run_model(
+            [part for parts in split for part in parts], extra, limit, tokenize, forward
+        )
 
         def mean(parts: list[neural.Window]) -> dict[str, float]:
             means = np.average([scores[part.text] for part in parts], 0, [part.tokens for part in parts])

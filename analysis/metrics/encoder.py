@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from analysis.metrics import neural
-from analysis.metrics.arrays import ratio
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
 from analysis.metrics.hub import ModelSource
@@ -38,36 +37,36 @@ class Encoder:
 
         neural.hide_loading_bars()
         options = {"device": neural.device(), "model_kwargs": {"dtype": neural.weight_type()}}
-        return self._source.load(partial(SentenceTransformer, **options))
+        return self._source.load(partial(SentenceTransformer, **options)).eval()
 
     def _compute(self, texts: list[str]) -> list[bytes]:
         """The mean of each text's window vectors, in half precision, which halves the cache."""
+        from sentence_transformers.util import batch_to_device
+
         model = self._model
-        limit = model.max_seq_length
+        limit, prompt = model.max_seq_length, model.prompts.get(model.default_prompt_name)
         if limit in (None, float("inf")):  # Static embeddings read any length.
-            vectors = self._encode(texts)
-            return [_packed(vector) for vector in vectors]
-        extra = len(model.tokenizer(model.prompts.get(model.default_prompt_name) or "")["input_ids"])
+            return list(map(_packed, model.encode(texts, show_progress_bar=False)))
+
+        def tokenize(batch: list[str], **padding: Any) -> Any:
+            inputs = model.preprocess(batch, prompt=prompt, processing_kwargs={"text": padding})
+            return batch_to_device(inputs, model.device)
+
+        def forward(inputs: Any) -> Any:
+            return model(inputs)["sentence_embedding"][:, : model.truncate_dim]
+
+        extra = len(model.tokenizer(prompt or "")["input_ids"])
         split = neural.split_to_fit(model.tokenizer, texts, limit - extra)
-        windows = [window for parts in split for window in parts]
-        encoded = {}
-        for batch, padding in neural.batches(windows, extra, limit):
-            inputs = [windows[position].text for position in batch]
-            encoded.update(
-                zip(inputs, self._encode(inputs, processing_kwargs={"text": padding}), strict=True)
-            )
-        return [
-            _packed(np.mean([encoded[part.text] for part in parts], 0)) if parts else b"" for parts in split
-        ]
-
-    def _encode(self, texts: list[str], **options: Any) -> np.ndarray:
-        with neural.inference():
-            output = self._model.encode(
-                texts, batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False, **options
-            )
-        vectors = output.float().cpu().numpy()
-        return ratio(vectors, np.linalg.norm(vectors, axis=1, keepdims=True))
+        vectors = neural.run_model(
+            [part for parts in split for part in parts], extra, limit, tokenize, forward
+        )
+        return [_packed(sum(_unit(vectors[part.text]) for part in parts)) for parts in split]
 
 
-def _packed(vector: np.ndarray) -> bytes:
-    return vector.astype("<f2").tobytes()
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.linalg.norm(vector)
+
+
+def _packed(vector: Any) -> bytes:
+    """Nothing for a vector with no direction, such as the sum over no windows."""
+    return _unit(vector).astype("<f2").tobytes() if np.any(vector) else b""

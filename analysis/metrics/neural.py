@@ -1,15 +1,16 @@
 """What the encoder and the emotion classifier share: the device, windows over long texts, and batches."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import groupby, pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
-BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}
-# A text is padded to a multiple of this, never to its neighbours, so its batch cannot sway its result.
-PAD_TO = 4
+import numpy as np
+
+# Beyond this, Python's lock is the limit, and further cores go to the operations inside each batch.
+MOST_THREADS = 8
 
 
 class Window(NamedTuple):
@@ -40,14 +41,6 @@ def weight_type() -> str:
     return "auto" if precision() == "bfloat16" else "float32"
 
 
-@contextmanager
-def inference() -> Iterator[None]:
-    import torch
-
-    with torch.inference_mode(), torch.autocast(device(), torch.bfloat16, enabled=precision() == "bfloat16"):
-        yield
-
-
 def hide_loading_bars() -> None:
     from transformers.utils import logging
 
@@ -73,14 +66,44 @@ def split_to_fit(tokenizer: Any, texts: list[str], room: int) -> list[list[Windo
     return result
 
 
-def batches(windows: list[Window], extra: int, limit: int) -> Iterator[tuple[list[int], dict[str, Any]]]:
-    """Positions of windows that pad to one length, and the tokenizer's options for it.
+def run_model(
+    windows: list[Window], extra: int, limit: int, tokenize: Callable[..., Any], forward: Callable[[Any], Any]
+) -> dict[str, np.ndarray]:
+    """The model's output for the text of each window. It adds `extra` tokens, and reads at most `limit`.
 
-    The model adds `extra` tokens to each window, and reads at most `limit`.
+    On a CPU each core takes whole batches. Sharing each operation between cores, as torch would, is
+    slower, and many times so when another program wants a core.
     """
-    lengths = [min(limit, PAD_TO * ceil((window.tokens + extra) / PAD_TO)) for window in windows]
-    order = sorted(range(len(windows)), key=lengths.__getitem__)
-    for length, group in groupby(order, key=lengths.__getitem__):
-        positions, size = list(group), max(1, BATCH_TOKENS[device()] // max(1, length))
-        for start in range(0, len(positions), size):
-            yield positions[start : start + size], {"padding": "max_length", "max_length": length}
+    import torch
+
+    def run(inputs: Any) -> np.ndarray:
+        reduced = torch.autocast(device(), torch.bfloat16, enabled=precision() == "bfloat16")
+        with torch.inference_mode(), reduced:
+            return forward(inputs).float().cpu().numpy()
+
+    batches = list(_batches(windows, extra, limit))
+    # Only this thread tokenises, because a tokenizer keeps its padding as state.
+    inputs = (tokenize(texts, padding="max_length", max_length=length) for texts, length in batches)
+    if device() == "cpu":
+        cores = torch.get_num_threads()
+        threads = min(cores, MOST_THREADS)
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
+        try:
+            outputs = list(pool.map(run, inputs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)
+    else:
+        outputs = list(map(run, inputs))
+    texts = (text for batch, _ in batches for text in batch)
+    return dict(zip(texts, (row for output in outputs for row in output), strict=True))
+
+
+def _batches(windows: list[Window], extra: int, limit: int) -> Iterator[tuple[list[str], int]]:
+    """Texts with the length to pad them to. Each text's own size fixes it, so its batch cannot sway it."""
+    step, budget = (2, 1024) if device() == "cpu" else (16, 16384)
+    lengths = {text: min(limit, step * ceil((tokens + extra) / step)) for text, tokens in windows}
+    for length, group in groupby(sorted(lengths, key=lengths.__getitem__, reverse=True), lengths.__getitem__):
+        texts, size = list(group), max(1, budget // length)
+        for start in range(0, len(texts), size):
+            yield texts[start : start + size], length

@@ -8,12 +8,16 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
+from analysis.metrics.arrays import runs
 from analysis.metrics.cache import Cache
 from analysis.metrics.hub import ModelSource, Unavailable
 from analysis.metrics.response import Parse
 from analysis.metrics.views import Views
 
 UNUSED_COMPONENTS = ["ner", "lemmatizer", "senter"]
+BATCH_CHARACTERS = 15_000
 ARTICLES = {"a", "an", "the"}
 # spaCy's memory grows with the length of a block, and its time with the square of a run without spaces.
 PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}", re.DOTALL)
@@ -80,11 +84,15 @@ class Parser:
         sentences: dict[str, list[str]] = {block: [] for block in blocks}
         tokens: dict[str, list[tuple[str, str, bool]]] = {block: [] for block in blocks}
         pieces = [(piece, block) for block in blocks for piece in _pieces(block)]
-        for doc, block in self._pipeline.pipe(pieces, as_tuples=True, batch_size=128):
-            sentences[block] += [text for sentence in doc.sents if (text := sentence.text.strip())]
-            if not self.absence:
-                words = (token for token in doc if not token.is_space and not token.is_punct)
-                tokens[block] += [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
+        pipeline = self._pipeline
+        # The matrices are too small to gain from threads, which stall when another program wants a core.
+        with threadpool_limits(1, "blas"):
+            for part in runs([len(piece) for piece, _ in pieces], BATCH_CHARACTERS):
+                for doc, block in pipeline.pipe(pieces[part], as_tuples=True):
+                    sentences[block] += [text for sentence in doc.sents if (text := sentence.text.strip())]
+                    if not self.absence:
+                        words = (token for token in doc if not token.is_space and not token.is_punct)
+                        tokens[block] += [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
 
         def gather(views: Views) -> Parse:
             prose = [token for block in views.prose for token in tokens[block]]

@@ -29,6 +29,9 @@ from analysis.metrics.response import Response
 from analysis.progress import Progress, silent
 
 DEFAULTS = MetricSettings()
+ENGLISH_ENCODER = (
+    "The default encoder was trained on English. Name another with --encoder or metrics.encoder."
+)
 
 
 @dataclass
@@ -110,6 +113,8 @@ class Scorer:
                 reasons += ["is not in English (see metrics.language)"] * self._reads_english(metric)
                 share = f"{missing[column]:,} of {counted(pairs, 'pair')}"
                 notes[column] = f"Undefined for {share}, where a response {', or '.join(reasons)}."
+            if self._settings.language != "en" and self._encoders[column] == DEFAULTS.encoder:
+                notes[column] = f"{notes.get(column, '')} {ENGLISH_ENCODER}".strip()
         return notes
 
     def _measure(self, corpus: Corpus) -> dict[str, np.ndarray]:

@@ -49,6 +49,8 @@ def score(
         InputError: For an unknown metric or a table that cannot be read.
     """
     sources = pairs if isinstance(pairs, Sequence) and not isinstance(pairs, str) else [pairs]
+    # The reader skips blank rows, as files need. In a DataFrame such a row is a pair of empty responses.
+    sources = [each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in sources]
     listed = list_pairs(read_texts(sources, columns, keep_empty=True))
     scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
     run = ScoringRun(listed, scorer, custom or {}, progress)
