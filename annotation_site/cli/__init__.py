@@ -5,7 +5,7 @@ import sys
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli import score
+from annotation_site.cli import analyze, score
 
 app = typer.Typer(
     help="Human similarity studies: from LLM responses to a report you can publish.",
@@ -15,6 +15,8 @@ app = typer.Typer(
     callback=lambda: None,  # Or Typer would run a lone command without its name.
 )
 app.command()(score.score)
+app.command()(analyze.analyze)
+app.command()(analyze.plan)
 
 
 def main() -> None:

@@ -1,0 +1,80 @@
+"""The annotator table: each person's work, checks and flags, counted or not."""
+
+import pandas as pd
+
+from analysis.config.settings import DEFAULT_SCALES, QualitySettings
+from analysis.quality import FLAGS, Rated, assess
+from analysis.report.study import NotApplicable, Study
+from analysis.stats.variance import Panel
+
+COLUMNS = [
+    *("annotator", "counted", "items", "catch_pairs", "catch_failed", "repeat_difference", "modal_share"),
+    *("correlation", "leniency", "median_seconds", "minutes", "flags", "state", "decision", "reason"),
+]
+ANONYMOUS = "The ratings do not say who gave them."
+
+
+def annotator_checks(study: Study) -> pd.DataFrame:
+    if not study.has_annotators:
+        raise NotApplicable(ANONYMOUS)
+    identical, rules = _rules(study)
+    answers, others = _records(study.values), _records(_co_raters(study))
+    pairs, kinds = study.keys["pair_id"].tolist(), study.keys["kind"].tolist()
+    recorded = (
+        study.bundle.annotators.set_index("annotator") if study.bundle else pd.DataFrame(columns=["flags"])
+    )
+    records = []
+    for annotator, rows in study.keys.groupby("annotator").indices.items():
+        items = [Rated(pairs[row], kinds[row], answers[row]) for row in rows]
+        theirs = {(pairs[row], scale): mean for row in rows for scale, mean in others[row].items()}
+        found = assess(items, identical, rules, theirs)
+        # The site also saw how long each page was open, so its flags stand beside ours.
+        raised = {*found.flags, *recorded["flags"].get(annotator, "").split()}
+        flags = " ".join(flag for flag in FLAGS if flag in raised)
+        records.append(vars(found) | {"annotator": annotator, "items": len(items), "flags": flags})
+
+    table = pd.DataFrame(records).set_index("annotator")
+    table["counted"] = study.keys.groupby("annotator")["counted"].any()
+    table["leniency"] = leniency(study, raw=True).mean(axis=1).groupby(study.main["annotator"]).mean()
+    if study.bundle:
+        seconds = study.bundle.trials.groupby("annotator")["seconds"]
+        table = table.assign(median_seconds=seconds.median(), minutes=seconds.sum(min_count=1) / 60)
+    table[["state", "decision", "reason"]] = recorded.reindex(table.index, columns=COLUMNS[-3:]).fillna("")
+    measures = dict.fromkeys(["repeat_difference", "modal_share", "correlation"], float)
+    return table.reset_index().reindex(columns=COLUMNS).astype(measures)
+
+
+def leniency(study: Study, raw: bool = False) -> pd.DataFrame:
+    """For each main rating, how far its rater tends to sit above co-raters on that scale."""
+    effects = {}
+    for scale in study.scales:
+        rows = study.rows(scale, raw=raw)
+        panel = Panel(rows["pair_id"], rows["annotator"])
+        effects[scale] = pd.Series(panel.leniency(rows["rating"].to_numpy(float)), rows.index)
+    return pd.DataFrame(effects)
+
+
+def _rules(study: Study) -> tuple[dict[str, float], QualitySettings]:
+    """The right answers for a catch pair, and the thresholds."""
+    if study.config:
+        return {s.name: s.identical for s in study.config.scales if s.identical}, study.config.quality
+    five_point = [scale for scale in study.scales if study.values[scale].dropna().between(1, 5).all()]
+    identical = {s.name: float(s.identical or 0) for s in DEFAULT_SCALES if s.name in five_point}
+    # The default thresholds are in the points of a five-point scale.
+    stretch = max(1, (study.values.max() - study.values.min()).max() / 4)
+    return identical, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
+
+
+def _co_raters(study: Study) -> pd.DataFrame:
+    """For each first showing of a main pair, the mean of the other counted ratings of that pair."""
+    counted = study.values.loc[study.main.index].reindex(study.values.index)
+    grouped = counted.groupby(study.keys["pair_id"])
+    others = grouped.transform("count") - counted.notna()
+    means = (grouped.transform("sum") - counted.fillna(0)) / others.where(others > 0)
+    return means.where(study.keys["kind"] == "main", axis=0)
+
+
+def _records(values: pd.DataFrame) -> list[dict[str, float]]:
+    return [
+        {name: value for name, value in row.items() if pd.notna(value)} for row in values.to_dict("records")
+    ]

@@ -1,0 +1,99 @@
+"""From ratings to results, and to the report folder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
+from analysis.report import facts, figures, tables
+from analysis.report.findings import findings, warnings
+from analysis.report.folder import report_files, write_folder
+from analysis.report.html import render_template
+from analysis.report.results import Results, compute
+from analysis.report.study import Study, load_study
+from analysis.tables.bundle import Bundle
+from analysis.tables.reader import Source
+
+MIN_RESAMPLES, MAX_RESAMPLES = 100, 100_000
+
+
+def analyze(
+    ratings: Source | Bundle,
+    metrics: Source | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    texts: Source | None = None,
+    pair: str | Sequence[str] | None = None,
+    annotator: str | None = None,
+    scales: str | Sequence[str] | None = None,
+    prompt: str | None = None,
+    scale_range: tuple[float, float] | None = None,
+    standardize: bool = False,
+    bootstrap: int = 0,
+    progress: Progress = silent,
+) -> Results:
+    """Agreement between raters, and how well each metric follows them.
+
+    Args:
+        ratings: A bundle or its folder, or a file or DataFrame of ratings.
+        metrics: A file or DataFrame with a column per metric. Adds to a bundle's own scores.
+        out: The folder for the report. Without it, or on bad input, nothing is written.
+        texts: A file or DataFrame of pairs, whose texts and prompts the report then uses.
+        pair, annotator, scales, prompt: Your headers, where they are not the usual ones.
+        scale_range: The lowest and highest possible rating.
+        standardize: Analyse each rater's z-scores in place of the raw ratings.
+        bootstrap: Resamples for percentile intervals on the correlations, in place of the jackknife's.
+
+    Raises:
+        InputError: With the file, row and remedy.
+    """
+    if bootstrap and not MIN_RESAMPLES <= bootstrap <= MAX_RESAMPLES:
+        raise InputError(f"--bootstrap takes from {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples; try 10000.")
+    if out is not None and Path(out).is_file():
+        raise InputError(f"{out} is a file. Give a folder for the report.")
+    study = load_study(
+        ratings,
+        metrics,
+        texts=texts,
+        pair=[pair] if isinstance(pair, str) else pair,
+        annotator=annotator,
+        scales=[scales] if isinstance(scales, str) else scales,
+        prompt=prompt,
+        scale_range=scale_range,
+        standardize=standardize,
+    )
+    results = compute(study, bootstrap, progress)
+    found = findings(study, results)
+    results = replace(results, findings=warnings(study) + [f"{topic}: {text}" for topic, text in found])
+    if out is not None:
+        progress("Writing the report", 0, 1)
+        _write(Path(out), study, results, found, bootstrap)
+        progress("Writing the report", 1, 1)
+    return results
+
+
+def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
+    pictures, displays = figures.draw_figures(study, results), tables.display_tables(results)
+    files = report_files(results.tables, pictures, displays)
+    spearman = results.correlations[results.correlations["method"] == "spearman"]
+    context = facts.facts(study, results, resamples) | {
+        "results": results,
+        "warnings": warnings(study),
+        "findings": found,
+        "pictures": pictures,
+        "tables": displays,
+        "examples": facts.examples(study, results),
+        "agreement_notes": facts.cell_notes(results.agreement, "statistic"),
+        "correlation_notes": facts.cell_notes(spearman, "metric"),
+    }
+    paragraphs = render_template("paragraphs.md", **context).split("\n\n")
+    context["paragraph"] = "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+    files |= {name: render_template(name, **context).encode() for name in ("report.html", "methods.md")}
+    stale = [
+        *(f"{name}.csv" for name in results.omitted),
+        *(f"figures/{name}.{kind}" for name in figures.NAMES for kind in ("svg", "pdf")),
+        *(f"tables/{name}.tex" for name in (*tables.METHOD_NAMES, *tables.BUILDERS)),
+    ]
+    write_folder(out, files, stale)

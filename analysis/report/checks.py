@@ -1,0 +1,105 @@
+"""The tables that test whether the ratings can be trusted: controls, presentation and sensitivity."""
+
+import pandas as pd
+
+from analysis.config.settings import DesignSettings
+from analysis.report.annotators import ANONYMOUS, leniency
+from analysis.report.study import NotApplicable, Study, z_scores
+from analysis.stats import controls
+from analysis.stats.alpha import alpha
+from analysis.stats.correlation import spearman_table
+
+AS_REPORTED, WITHOUT_FLAGGED = "as reported", "without flagged raters"
+
+
+def halo_pairs(study: Study) -> pd.DataFrame:
+    rows = pd.concat(study.rows(scale, "halo").assign(scale=scale) for scale in study.scales)
+    if rows.empty:
+        raise NotApplicable("There are no halo pairs.")
+    return rows.groupby(["pair_id", "scale"], sort=False)["rating"].agg(n="size", mean="mean").reset_index()
+
+
+def halo(study: Study) -> pd.DataFrame:
+    scales = halo_pairs(study)["scale"].unique()
+    lowest, records = _lowest_quartile(study), []
+    for scale in scales:
+        main = study.rows(scale, raw=True)
+        if len(baseline := main[main["pair_id"].isin(lowest)]):
+            records.append(
+                {"scale": scale} | controls.halo_difference(study.rows(scale, "halo"), baseline, main)
+            )
+    if not records:
+        raise NotApplicable("No main pair of the lowest quartile has a counted rating.")
+    return pd.DataFrame(records)
+
+
+def consistency(study: Study) -> pd.DataFrame:
+    if not study.has_annotators:
+        raise NotApplicable(ANONYMOUS)
+    table = pd.DataFrame(
+        {"scale": scale} | controls.consistency(study.rows(scale, raw=True), study.rows(scale, "repeat"))
+        for scale in study.scales
+    )
+    if not table["n"].any():
+        raise NotApplicable("Nobody rated a pair twice.")
+    return table[table["n"] > 0]
+
+
+def presentation(study: Study) -> pd.DataFrame:
+    """Side: ratings with the responses swapped, less those without. Order: the last item less the first."""
+    if not study.bundle or not study.config or study.bundle.trials.empty:
+        raise NotApplicable("Only a study's export records the side and position of each pair.")
+    trials = study.bundle.trials
+    last = trials.groupby("round")["position"].transform("max")
+    trials = trials.assign(side=trials["swapped"], order=(trials["position"] - 1) / (last - 1).clip(lower=1))
+    records = []
+    for number, round_ in enumerate(study.config.schedule, start=1):
+        shown = trials[(trials["round"] == number) & (trials["kind"] == "main")]
+        for scale in (scale for scale in round_.scales if scale in study.scales):
+            rows = study.rows(scale, raw=True).merge(shown, on=["annotator", "pair_id"])
+            if rows["pair_id"].duplicated().any():
+                records += [
+                    {"scale": scale, "effect": effect} | controls.presentation_effect(rows, effect)
+                    for effect in ("side", "order")
+                ]
+    if not records:
+        raise NotApplicable("No pair has more than one rating.")
+    return pd.DataFrame(records)
+
+
+def sensitivity(study: Study, annotators: pd.DataFrame) -> pd.DataFrame:
+    """Alpha and each Spearman correlation under other defensible treatments of the raters."""
+    if not study.has_annotators:
+        raise NotApplicable(ANONYMOUS)
+    who, raw = study.main["annotator"], study.values.loc[study.main.index]
+    variants = {AS_REPORTED: study.analysed, "adjusted for leniency": raw - leniency(study, raw=True)}
+    variants |= {"raw ratings": raw} if study.standardize else {"per-rater z-scores": z_scores(raw, who)}
+    flagged = who.isin(annotators.loc[annotators["flags"] != "", "annotator"])
+    if flagged.any():
+        variants[WITHOUT_FLAGGED] = study.analysed.mask(flagged, axis=0)
+
+    parts = []
+    for variant, values in variants.items():
+        rho = spearman_table(study.main_scores, study.means_of(values))
+        rho = rho.rename(columns={"first": "metric", "second": "scale"}).assign(statistic="spearman")
+        pairs = study.main["pair_id"]
+        alphas = pd.DataFrame(
+            {"scale": scale, "n": (column.groupby(pairs).count() > 1).sum(), "estimate": alpha(pairs, column)}
+            for scale, column in values.reindex(pairs.index).items()
+        ).assign(statistic="alpha_ordinal", metric="")
+        parts.append(pd.concat([alphas, rho], ignore_index=True).assign(variant=variant))
+    table = pd.concat(part.assign(change=part["estimate"] - parts[0]["estimate"]) for part in parts)
+    columns = ["variant", "scale", "statistic", "metric", "n", "estimate", "change"]
+    return table[columns].astype({"n": int, "estimate": float, "change": float}).reset_index(drop=True)
+
+
+def _lowest_quartile(study: Study) -> pd.Index:
+    """The main pairs that halo pairs are compared with: those as dissimilar as they are."""
+    strata = study.texts.reindex(study.means.index, columns=["stratum"])["stratum"].dropna()
+    if len(strata):
+        return strata.index[strata == strata.min()]
+    metric = (study.config.design if study.config else DesignSettings()).stratify_by
+    if metric not in study.scores:
+        raise NotApplicable(f"Without the metric {metric}, there is no lowest quartile to compare them with.")
+    scores = study.main_scores[metric]
+    return scores.index[scores <= scores.quantile(0.25)]

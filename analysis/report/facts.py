@@ -1,0 +1,120 @@
+"""The counts and wording that the page and `methods.md` state about a study."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.errors import counted
+from analysis.metrics.catalog import metric_for
+from analysis.report.results import Results
+from analysis.report.study import Study
+from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
+
+EXAMPLES_EACH_WAY = 2
+UNCOUNTED_STATES = {
+    "rating": "has not finished",
+    "finished": "finished after someone else had filled the seat",
+    "displaced": "did not finish, and was replaced",
+    "withdrawn": "withdrew",
+}
+
+
+def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
+    alphas, two_way = (
+        results.agreement[results.agreement["statistic"] == name].set_index("scale")["estimate"].dropna()
+        for name in ("alpha_ordinal", "icc_q_k")
+    )
+    sizes, clusters = study.main.groupby("pair_id").size(), study.clusters.nunique()
+    people = results.annotator_checks.to_dict("records")
+    texts = study.texts.reindex(sizes.index, columns=["model_a", "model_b"]).stack().dropna()
+    return {
+        "title": study.config.title if study.config else "Ratings report",
+        "config": study.config,
+        "manifest": study.bundle.manifest if study.bundle else {},
+        "scales": {
+            scale: study.limits.get(scale) or (study.values[scale].min(), study.values[scale].max())
+            for scale in study.scales
+        },
+        "pairs": len(sizes),
+        "ratings": len(study.main),
+        "raters_per_pair": " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()})),
+        "prompts": study.prompts[study.prompts != ""].nunique(),
+        "models": sorted(set(texts) - {""}),
+        "stratified": "stratum" in study.texts and study.texts["stratum"].notna().any(),
+        "controls": _controls(study),
+        "alphas": alphas.to_dict(),
+        "two_way": len(two_way) > 0,
+        "tests": int(results.correlations.loc[results.correlations["method"] == "spearman", "p"].count()),
+        "left_out": {pair: reason for pair, reason in study.texts.get("left_out", {}).items() if reason},
+        "annotators": [person for person in people if person["counted"]],
+        "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
+        "timing": _timing(study, results),
+        "metrics": _metrics(study, results),
+        "standardize": study.standardize,
+        "resamples": resamples,
+        "unit": "prompt" if clusters < len(sizes) else "pair",
+        "clusters": clusters,
+        "groups": GROUPS if clusters > MAX_CLUSTERS else 0,
+    }
+
+
+def examples(study: Study, results: Results) -> list[dict[str, Any]]:
+    """The widest disagreements, each with its texts where we have them."""
+    if results.disagreements.empty:
+        return []
+    shown = results.disagreements.groupby(["scale", "higher"]).head(EXAMPLES_EACH_WAY)
+    texts = study.texts.reindex(columns=["prompt", "model_a", "model_b", "response_a", "response_b"])
+    return shown.join(texts, on="pair_id").fillna("").to_dict("records")
+
+
+def cell_notes(table: pd.DataFrame, subject: str) -> dict[str, list[str]]:
+    """Each distinct note of a table, with the values of `subject` that it is about."""
+    noted = table[table["note"] != ""]
+    return {note: list(rows[subject].unique()) for note, rows in noted.groupby("note", sort=False)}
+
+
+def _controls(study: Study) -> list[str]:
+    items = study.keys[study.keys["counted"]]
+    kinds = items["kind"].value_counts()
+    controls = (
+        (items.loc[items["kind"] == "halo", "pair_id"].nunique(), "halo pair", "alike in form only"),
+        (kinds.get("repeat", 0), "repeat", "of a pair that the person had rated"),
+        (kinds.get("catch", 0), "catch item", "with one text on both sides"),
+    )
+    return [f"{counted(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
+
+
+def _why_uncounted(person: dict[str, Any]) -> str:
+    if person["decision"] == "excluded":
+        return f"excluded ({person['reason'].rstrip('.') or 'no reason given'})"
+    return UNCOUNTED_STATES.get(person["state"], "marked so in the ratings")
+
+
+def _timing(study: Study, results: Results) -> dict[str, Any] | None:
+    if not study.bundle:
+        return None
+    people = results.annotator_checks[results.annotator_checks["counted"]]
+    trials = study.bundle.trials[study.bundle.trials["annotator"].isin(people["annotator"])]
+    if trials["seconds"].isna().all():
+        return None
+    days = trials["submitted_at"].astype(str).str[:10]
+    return {
+        "seconds": trials["seconds"].median(),
+        "minutes": people["minutes"].quantile([0, 0.5, 1]).tolist(),
+        "days": " to ".join(sorted({days.min(), days.max()})),
+    }
+
+
+def _metrics(study: Study, results: Results) -> list[dict[str, Any]]:
+    defined = set(results.correlations.dropna(subset="estimate")["metric"])
+    return [
+        {
+            "name": name,
+            "defined": name in defined,
+            "description": entry.description if (entry := metric_for(name)) else "",
+            "signature": "",
+            "note": "",
+        }
+        | study.signatures.get(name, {})
+        for name in study.scores
+    ]

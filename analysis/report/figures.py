@@ -1,0 +1,181 @@
+"""The report's figures."""
+
+import re
+from functools import partial
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from analysis.report.display import number
+from analysis.report.grouping import by_dimension, leaders, strongest
+from analysis.report.results import Results
+from analysis.report.study import Study
+from analysis.report.style import BLUE, COLUMN, DIVERGING, GREY, INK, PAGE, VERMILION, Picture, label, render
+from analysis.stats.resampling import LEVEL
+
+NAMES = ("forest-*", "heatmap", "scatter", "metrics", "distributions")
+MOST_METRICS = 40
+SCATTERS_PER_SCALE = 3
+MOST_SCATTER_SCALES = 6
+MOST_VECTOR_POINTS = 1000
+MOST_BARS = 11
+
+
+def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
+    """Each figure that applies, by its file name."""
+    pictures = {}
+    ranked = {scale: cells for scale in study.scales if len(cells := results.ranked(scale))}
+    for scale, cells in ranked.items():
+        name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
+        name += f"-{len(pictures) + 1}" if name == "forest" or name in pictures else ""
+        size = (COLUMN, 1.35 + 0.15 * min(len(cells), MOST_METRICS))
+        description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
+        pictures[name] = render(partial(_forest, results=results, scale=scale), size, description)
+    if ranked:
+        groups = by_dimension(strongest(results, MOST_METRICS))
+        count, scales = sum(map(len, groups.values())), list(ranked)
+        size = (max(COLUMN, 2 + 0.55 * len(scales)), 0.8 + 0.17 * (count + len(groups)))
+        heatmap = partial(_heatmap, ranked=ranked, groups=groups)
+        pictures["heatmap"] = render(heatmap, size, "Correlations of metrics with scales, by dimension")
+        shown = dict(list(ranked.items())[:MOST_SCATTER_SCALES])
+        columns = min(SCATTERS_PER_SCALE, max(map(len, shown.values())))
+        scatter = partial(_scatter, study=study, ranked=shown, columns=columns)
+        size = (max(COLUMN, PAGE * columns / SCATTERS_PER_SCALE), 2.0 * len(shown))
+        pictures["scatter"] = render(scatter, size, "Mean ratings against each scale's strongest metrics")
+        if count > 1 and len(results.metric_correlations):
+            matrix = partial(_matrix, table=results.metric_correlations, groups=groups)
+            side = 2.4 + 0.11 * count
+            pictures["metrics"] = render(matrix, (side + 0.5, side), "Correlations between the metrics")
+    size = (max(COLUMN, PAGE * min(len(study.scales), 3) / 3), 1.7 * ceil(len(study.scales) / 3))
+    pictures["distributions"] = render(
+        partial(_distributions, study=study), size, "How often each rating was given"
+    )
+    return pictures
+
+
+def _forest(figure: Figure, results: Results, scale: str) -> None:
+    cells = results.ranked(scale).head(MOST_METRICS).sort_values("estimate")
+    ceiling = results.reliability.set_index("scale")["ceiling"][scale]
+    rows, leading = np.arange(len(cells)), cells.index.isin(leaders(results, scale))
+    bare = cells["ci_low"].isna().to_numpy()
+    axes, key = figure.subplots(), []
+    axes.axvline(0, color=INK, linewidth=0.6)
+    for chosen, name, look in (
+        (leading, "Best, or not distinguishable from it", {"color": BLUE, "marker": "D", "markersize": 3.6}),
+        (~leading & ~bare, "Other metrics", {"color": GREY, "marker": "o", "markersize": 3.4}),
+        (bare, "No interval", {"color": GREY, "marker": "o", "markersize": 3.4, "markerfacecolor": "white"}),
+    ):
+        if chosen.any():
+            part = cells[chosen]
+            axes.hlines(rows[chosen], part["ci_low"], part["ci_high"], color=look["color"], linewidth=1.1)
+            key += axes.plot(part["estimate"], rows[chosen], linestyle="", label=name, **look)
+    if ceiling > 0:
+        key.append(axes.axvline(ceiling, color=VERMILION, linestyle="--", linewidth=1))
+        key[-1].set_label(f"Ceiling, about {number(ceiling)}")
+    # One axis for every scale, so that the plots can be read side by side.
+    every = results.correlations[results.correlations["method"] == "spearman"]
+    lowest = min(0, every[["estimate", "ci_low"]].min(axis=None))
+    axes.set(xlim=(lowest - 0.05, 1.02), ylim=(-0.7, len(cells) - 0.3), title=label(scale))
+    axes.set_xlabel("Spearman ρ, 95% interval")
+    axes.set_yticks(rows, map(label, cells.index), fontsize=7.5)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2.5, 5, 10]))
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    key += [Line2D([], [], linestyle="", label=" ")] * (3 - len(key))
+    figure.legend(handles=key, loc="outside lower right", labelspacing=0.25)
+
+
+def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, list[str]]) -> None:
+    # None stands for a dimension's heading, which takes a row of its own.
+    rows = [(name, metric) for name, metrics in groups.items() for metric in [*[None] * bool(name), *metrics]]
+    metrics = [metric for _, metric in rows]
+    rho, p = (
+        np.column_stack([cells[column].reindex(metrics) for cells in ranked.values()])
+        for column in ("estimate", "p_adjusted")
+    )
+    axes = figure.subplots()
+    _tiles(axes, rho)
+    for (row, column), value in np.ndenumerate(rho):
+        if metrics[row] is not None:
+            weight, colour = (
+                "bold" if p[row, column] < LEVEL else "normal",
+                "white" if abs(value) > 0.72 else INK,
+            )
+            place = (column + 0.5, row + 0.55)
+            axes.text(*place, number(value), ha="center", va="center", size=7, weight=weight, color=colour)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, [label(metric or name.capitalize()) for name, metric in rows])
+    for tick, metric in zip(axes.get_yticklabels(), metrics, strict=True):
+        tick.set(fontsize=7.5, fontweight="normal" if metric else "bold")
+    slant = {"rotation": 35, "ha": "left"} if max(map(len, ranked)) > 8 else {}
+    axes.set_xticks(np.arange(len(ranked)) + 0.5, map(label, ranked), **slant)
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.set_xlabel("Spearman ρ. Bold: adjusted p < 0.05", size=7, loc="right")
+
+
+def _matrix(figure: Figure, table: pd.DataFrame, groups: dict[str, list[str]]) -> None:
+    metrics = [metric for members in groups.values() for metric in members]
+    rho = table.pivot(index="metric", columns="other", values="estimate").reindex(metrics, columns=metrics)
+    axes = figure.subplots()
+    _tiles(axes, rho.to_numpy())
+    for edge in np.cumsum([len(members) for members in groups.values()])[:-1]:
+        axes.axhline(edge, color=INK, linewidth=0.6)
+        axes.axvline(edge, color=INK, linewidth=0.6)
+    centres = np.arange(len(metrics)) + 0.5
+    axes.set_xticks(centres, map(label, metrics), rotation=90, size=7)
+    axes.set_yticks(centres, map(label, metrics), size=7)
+    axes.tick_params(length=0)
+    bar = figure.colorbar(axes.collections[0], shrink=0.6, label="Spearman ρ", ticks=[-1, -0.5, 0, 0.5, 1])
+    bar.outline.set_visible(False)  # type: ignore[operator]
+
+
+def _tiles(axes: Axes, rho: np.ndarray) -> None:
+    axes.pcolormesh(rho, cmap=DIVERGING, vmin=-1, vmax=1, edgecolors="white", linewidth=0.5)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+
+
+def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], columns: int) -> None:
+    grid = figure.subplots(len(ranked), columns, sharey="row", squeeze=False)
+    crowded = len(study.means) > MOST_VECTOR_POINTS
+    dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
+    for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
+        row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if study.standardize else 'rating'}")
+        cells = cells.sort_values("ci_low", key=pd.isna, kind="stable")
+        for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
+            points = study.main_scores[metric], study.means[scale]
+            axes.plot(*points, "o", color=BLUE, markeredgewidth=0, rasterized=crowded, **dots)
+            axes.set_xlabel(label(metric))
+            axes.set_title(f"ρ = {number(cell['estimate'])}", weight="normal", size=8)
+            axes.locator_params(nbins=4)
+            if points[0].nunique() == 2:
+                axes.set_xticks(points[0].dropna().unique())
+                axes.margins(x=0.5)
+        for axes in row[len(cells) :]:
+            axes.set_visible(False)
+
+
+def _distributions(figure: Figure, study: Study) -> None:
+    grid = figure.subplots(ceil(len(study.scales) / 3), min(len(study.scales), 3), sharey=True, squeeze=False)
+    for axes, scale in zip(grid.flat, study.scales, strict=False):
+        ratings = study.rows(scale, raw=True)["rating"]
+        low, high = study.limits.get(scale, (ratings.min(), ratings.max()))
+        if ratings.mod(1).any() or high - low >= MOST_BARS:
+            shares = np.full(len(ratings), 1 / len(ratings))
+            axes.hist(ratings, bins=20, range=(low, high), weights=shares, color=BLUE, rwidth=0.9)
+        else:
+            counts = ratings.value_counts(normalize=True).reindex(np.arange(low, high + 1), fill_value=0)
+            axes.bar(counts.index, counts, color=BLUE, width=0.75)
+            axes.set_xticks(counts.index)
+        axes.set(title=label(scale), xlabel=f"Rating (mean {number(ratings.mean())})")
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.grid(axis="y")
+    for axes in grid.flat[len(study.scales) :]:
+        axes.set_visible(False)

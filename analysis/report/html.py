@@ -1,0 +1,41 @@
+"""Templates for reports. A page extends `base.html`, and draws with the macros of `parts.html`."""
+
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
+
+from analysis import __version__
+from analysis.errors import counted
+from analysis.markdown import render_markdown
+from analysis.report.display import number, percent, series
+
+
+def _as_markdown_text(value: object) -> str:
+    """A user's words on one line of a Markdown file, with no markup left active."""
+    return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("analysis.report"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.globals["version"] = __version__
+_TEMPLATES.filters |= {
+    "markdown": lambda text: Markup(render_markdown(text)),
+    "text": _as_markdown_text,
+    "number": number,
+    "percent": percent,
+    "counted": counted,
+    "series": series,
+}
+
+
+def render_template(name: str, **context: Any) -> str:
+    """Fill a file of `analysis/report/templates`. Values are escaped in any `.html` one."""
+    return _TEMPLATES.get_template(name).render(context)

@@ -1,0 +1,159 @@
+"""Every number of a report, as tidy tables. `docs/report.md` lists their columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from analysis.progress import Progress
+from analysis.report import checks
+from analysis.report.annotators import annotator_checks
+from analysis.report.study import NotApplicable, Study
+from analysis.stats import correlation
+from analysis.stats.agreement import agreement, reliability
+from analysis.stats.regression import regress
+
+NO_METRICS = "No metric scores were given."
+OUTCOME = "overall"
+DISAGREEMENTS_EACH_WAY = 5
+
+
+@dataclass(frozen=True)
+class Results:
+    """A table that does not apply is empty, and `omitted` holds the reason under its name."""
+
+    agreement: pd.DataFrame
+    reliability: pd.DataFrame
+    correlations: pd.DataFrame
+    comparisons: pd.DataFrame
+    metric_correlations: pd.DataFrame
+    regression: pd.DataFrame
+    halo: pd.DataFrame
+    halo_pairs: pd.DataFrame
+    consistency: pd.DataFrame
+    presentation: pd.DataFrame
+    annotator_checks: pd.DataFrame
+    sensitivity: pd.DataFrame
+    pair_means: pd.DataFrame
+    disagreements: pd.DataFrame
+    omitted: dict[str, str]
+    notes: list[str]  # what the reader should know about the input
+    findings: list[str] = field(default_factory=list)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
+
+    def ranked(self, scale: str) -> pd.DataFrame:
+        """A scale's defined Spearman correlations by metric, strongest first, whatever the sign."""
+        cells = self.correlations
+        cells = cells[(cells["method"] == "spearman") & (cells["scale"] == scale) & cells["estimate"].notna()]
+        return cells.set_index("metric").sort_values("estimate", key=abs, ascending=False, kind="stable")
+
+
+def compute(study: Study, resamples: int, progress: Progress) -> Results:
+    tables: dict[str, pd.DataFrame] = {}
+    scores, means, clusters = study.main_scores, study.means, study.clusters.to_numpy()
+    steps: dict[str, Callable[[], pd.DataFrame]] = {
+        "agreement": lambda: _agreement(study),
+        "reliability": lambda: pd.DataFrame({"scale": s} | reliability(study.rows(s)) for s in study.scales),
+        "correlations": lambda: correlation.correlate(scores, means, clusters, resamples=resamples),
+        "comparisons": lambda: _comparisons(study, tables["correlations"]),
+        "metric_correlations": lambda: _metric_correlations(study),
+        "regression": lambda: _regression(study),
+        "halo_pairs": lambda: checks.halo_pairs(study),
+        "halo": lambda: checks.halo(study),
+        "consistency": lambda: checks.consistency(study),
+        "presentation": lambda: checks.presentation(study),
+        "annotator_checks": lambda: annotator_checks(study),
+        "sensitivity": lambda: checks.sensitivity(study, tables["annotator_checks"]),
+        "pair_means": lambda: _pair_means(study),
+        "disagreements": lambda: _disagreements(study, tables["correlations"]),
+    }
+    omitted = {} if len(scores.columns) else {"correlations": NO_METRICS}
+    for done, (name, step) in enumerate(steps.items()):
+        progress("Computing statistics", done, len(steps))
+        try:
+            tables[name] = step()
+        except NotApplicable as reason:
+            tables[name], omitted[name] = pd.DataFrame(), str(reason)
+    progress("Computing statistics", len(steps), len(steps))
+
+    # Say why a metric could not be computed, where the study knows.
+    cells = tables["correlations"]
+    reasons = cells["metric"].map({name: entry.get("note") for name, entry in study.signatures.items()})
+    cells["note"] = cells["note"].mask((cells["n"] == 0) & (reasons.fillna("") != ""), reasons)
+    return Results(**tables, omitted=omitted, notes=study.notes)  # type: ignore[arg-type]
+
+
+def _agreement(study: Study) -> pd.DataFrame:
+    parts = {scale: agreement(study.rows(scale), study.limits.get(scale)) for scale in study.scales}
+    return pd.concat(parts, names=["scale", None]).reset_index("scale").reset_index(drop=True)
+
+
+def _comparisons(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
+    table = correlation.compare_with_best(
+        study.main_scores, study.means, study.clusters.to_numpy(), correlations
+    )
+    if table.empty:
+        raise NotApplicable("Fewer than two metrics have an interval." if len(correlations) else NO_METRICS)
+    return table
+
+
+def _metric_correlations(study: Study) -> pd.DataFrame:
+    scores = study.main_scores.loc[:, study.main_scores.nunique() > 1]
+    if len(scores.columns) < 2:
+        raise NotApplicable("Fewer than two metrics vary." if len(study.scores.columns) else NO_METRICS)
+    return correlation.spearman_table(scores, scores).rename(columns={"first": "metric", "second": "other"})
+
+
+def _regression(study: Study) -> pd.DataFrame:
+    predictors = [scale for scale in study.scales if scale != OUTCOME]
+    if OUTCOME not in study.scales or len(predictors) < 2:
+        raise NotApplicable(f"It needs a scale named {OUTCOME} and at least two others.")
+    ratings = study.analysed[[OUTCOME, *predictors]].dropna()
+    rows = study.rows(OUTCOME).loc[ratings.index]
+    if rows["pair_id"][rows["pair_id"].duplicated()].nunique() < correlation.MIN_OFF_MODE:
+        raise NotApplicable(
+            f"Under {correlation.MIN_OFF_MODE} pairs were rated twice or more on every scale."
+        )
+    return regress(rows, ratings)
+
+
+def _pair_means(study: Study) -> pd.DataFrame:
+    rows = pd.concat(study.rows(scale).assign(scale=scale) for scale in study.scales)
+    return rows.groupby(["pair_id", "scale"])["rating"].agg(n="size", mean="mean", sd="std").reset_index()
+
+
+def _disagreements(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
+    """The pairs that people and each scale's strongest graded metric rank furthest apart."""
+    graded = study.main_scores.columns[study.main_scores.nunique() > 2]
+    usable = correlations[(correlations["method"] == "spearman") & correlations["ci_low"].notna()]
+    parts = []
+    for scale, cells in usable[usable["metric"].isin(graded)].groupby("scale", sort=False):
+        best = cells.loc[cells["estimate"].abs().idxmax()]
+        table = pd.DataFrame(
+            {"mean": study.means[scale], "score": study.main_scores[best["metric"]]}
+        ).dropna()
+        oriented = table * [1, -1 if best["estimate"] < 0 else 1]
+        table[["people_percentile", "metric_percentile"]] = 100 * (oriented.rank() - 0.5) / len(table)
+        gap = table["people_percentile"] - table["metric_percentile"]
+        table = table.assign(scale=scale, metric=best["metric"], higher=np.where(gap > 0, "people", "metric"))
+        widest = gap[gap != 0].abs().sort_values(ascending=False, kind="stable").index
+        parts.append(table.loc[widest].groupby("higher").head(DISAGREEMENTS_EACH_WAY).reset_index())
+    if not sum(map(len, parts)):
+        raise NotApplicable(
+            "No graded metric ranks the pairs differently." if len(correlations) else NO_METRICS
+        )
+    columns = [
+        "scale",
+        "metric",
+        "pair_id",
+        "higher",
+        "mean",
+        "score",
+        "people_percentile",
+        "metric_percentile",
+    ]
+    return pd.concat(parts, ignore_index=True)[columns]

@@ -1,0 +1,80 @@
+"""The look of every figure, and how one becomes files. Colours are Okabe and Ito's colour-blind safe set."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import matplotlib
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INK, GREY, PALE = "#1c2430", "#7d8794", "#e6e9ee"
+DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#8a3c00", ORANGE, "#ffffff", SKY, "#004c78"])
+# In inches: one column and the full width of a two-column paper.
+COLUMN, PAGE = 3.3, 6.9
+LONGEST_LABEL = 28
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "text.color": INK,
+    "text.parse_math": False,  # A `$` in a user's name is a dollar sign.
+    "text.usetex": False,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": PALE,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pairjury",  # With no date either, the same figure is the same bytes.
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: bytes
+    pdf: bytes
+    description: str  # for readers who cannot see it
+    inches: float  # its width
+
+    @property
+    def uri(self) -> str:
+        return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
+
+
+def render(draw: Callable[[Figure], None], size: tuple[float, float], description: str) -> Picture:
+    """Call `draw` on a new figure of `size` inches, in our style, and save it both ways."""
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        # The SVG keeps text as text, so the browser has the glyphs that our font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure)
+        svg, pdf = BytesIO(), BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+        figure.set_layout_engine("none")  # The layout is the slow part, and it is done.
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Picture(svg.getvalue(), pdf.getvalue(), description, size[0])
+
+
+def label(name: str) -> str:
+    """A user's name on one line, short enough to leave room for the plot."""
+    name = "".join(character if character.isprintable() else " " for character in name)
+    half = LONGEST_LABEL // 2
+    return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"

@@ -1,0 +1,201 @@
+"""The report's tables, worded once for both the page and LaTeX."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from analysis.report.checks import AS_REPORTED
+from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value, percent
+from analysis.report.grouping import by_dimension
+from analysis.report.results import Results
+from analysis.stats.resampling import LEVEL
+
+Rows = list[list[str | Cell]]
+AGREEMENT = {
+    "Single ratings": {
+        "alpha_ordinal": "Krippendorff's alpha, ordinal",
+        "alpha_interval": "Krippendorff's alpha, interval",
+        "icc_a_1": "ICC(A,1)",
+        "icc_1_1": "ICC(1,1)",
+        "gwet_ac2": "Gwet's AC2, quadratic",
+        "exact": "Exact agreement",
+        "within_one": "Within one point",
+    },
+    "A pair's mean rating": {"icc_q_k": "ICC(Q,k)", "icc_1_k": "ICC(1,k)"},
+}
+METHOD_NAMES = {"spearman": "Spearman's ρ", "kendall": "Kendall's tau-b", "pearson": "Pearson's r"}
+EFFECTS = {"side": "Responses swapped", "order": "Last item against first"}
+MOST_ANNOTATORS = 60
+
+
+def display_tables(results: Results) -> dict[str, Display]:
+    """Each table that applies, by its file name."""
+    tables = {"agreement": _agreement(results)}
+    if len(results.correlations):
+        tables |= {method: _correlations(results, method) for method in METHOD_NAMES}
+    return tables | {name: build(results) for name, build in BUILDERS.items() if name not in results.omitted}
+
+
+def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
+    return Cell(number(cell.estimate, signed=signed), bounds(cell.ci_low, cell.ci_high), strong)
+
+
+def _share(cell: Any) -> Cell:
+    return Cell(percent(cell.estimate), bounds(100 * cell.ci_low, 100 * cell.ci_high, 0))
+
+
+def _agreement(results: Results) -> Display:
+    rows: Rows = []
+    for heading, statistics in AGREEMENT.items():
+        rows.append([heading])
+        for statistic, name in statistics.items():
+            show = _share if statistic in ("exact", "within_one") else _estimate
+            cells = results.agreement[results.agreement["statistic"] == statistic]
+            rows.append([name, *(show(cell) for cell in cells.itertuples())])
+    rows.append(["Benchmarks for a metric"])
+    for column, name in (
+        ("ceiling", "Approximate ceiling"),
+        ("rater_vs_others", "One rater against the others, ρ"),
+    ):
+        rows.append([name, *map(number, results.reliability[column])])
+    caption = "Agreement on the main pairs, with 95% intervals."
+    return Display(caption, ["", *results.reliability["scale"]], rows)
+
+
+def _correlations(results: Results, method: str) -> Display:
+    cells = results.correlations[results.correlations["method"] == method]
+    by_metric = dict(iter(cells.groupby("metric", sort=False)))
+    rows: Rows = []
+    for dimension, metrics in by_dimension(by_metric).items():
+        rows += [[dimension.capitalize()]] if dimension else []
+        for metric in metrics:
+            own = by_metric[metric]
+            n = "–".join(f"{count:,}" for count in sorted({own["n"].min(), own["n"].max()}))
+            rows.append([metric, n, *(_estimate(cell, cell.p_adjusted < LEVEL) for cell in own.itertuples())])
+    return Display(
+        f"{METHOD_NAMES[method]} between each metric and the pairs' mean ratings, with 95% intervals.",
+        ["Metric", "Pairs", *cells["scale"].unique()],
+        rows,
+        f"Bold: p < 0.05 after Benjamini-Hochberg adjustment over the table's {cells['p'].count()} tests.",
+    )
+
+
+def _regression(results: Results) -> Display:
+    corrected, plain = (
+        results.regression[results.regression["model"] == name] for name in ("corrected", "ols")
+    )
+    rows: Rows = [
+        [cell.predictor, _estimate(cell), p_value(cell.p), number(slope)]
+        for cell, slope in zip(corrected.itertuples(), plain["estimate"], strict=True)
+    ]
+    return Display(
+        f"Points of {plain['outcome'].iloc[0]} for one point of each other scale, with 95% intervals.",
+        ["Scale", "Corrected for rater noise", "p", "Plain regression"],
+        rows,
+        f"The plain regression of the pair means (R² = {number(plain['r_squared'].iloc[0])}) only describes them.",
+    )
+
+
+def _halo(results: Results) -> Display:
+    means = results.halo_pairs.pivot(index="pair_id", columns="scale", values="mean")
+    means = means[results.halo_pairs["scale"].unique()]
+    rows: Rows = [[f"Halo pair {pair}", *map(number, values)] for pair, values in means.iterrows()]
+    if len(results.halo):
+        found = (
+            results.halo.set_index("scale").reindex(means.columns).rename(columns={"difference": "estimate"})
+        )
+        rows += [
+            ["All halo pairs", *map(number, found["halo_mean"])],
+            [
+                f"Lowest quartile ({found['baseline_pairs'].max():,.0f} pairs)",
+                *map(number, found["baseline_mean"]),
+            ],
+            ["Difference", *(_estimate(cell, signed=True) for cell in found.itertuples())],
+        ]
+    return Display("Mean ratings of the halo pairs, and of the least similar main pairs.", ["", *means], rows)
+
+
+def _consistency(results: Results) -> Display:
+    rows: Rows = [
+        [
+            row.scale,
+            f"{row.n:,}",
+            percent(row.exact),
+            percent(row.within_one),
+            number(row.mean_absolute_difference),
+        ]
+        for row in results.consistency.itertuples()
+    ]
+    header = ["Scale", "Repeats", "Same answer", "Within one point", "Mean distance"]
+    return Display("Second answers to a pair against the same person's first.", header, rows)
+
+
+def _presentation(results: Results) -> Display:
+    effects = results.presentation.groupby("effect", sort=False)
+    rows: Rows = [
+        [EFFECTS[effect], *(_estimate(cell, signed=True) for cell in cells.itertuples())]
+        for effect, cells in effects
+    ]
+    caption = "Change in rating with side and position, in points, with unadjusted 95% intervals."
+    return Display(caption, ["", *results.presentation["scale"].unique()], rows)
+
+
+def _sensitivity(results: Results) -> Display:
+    rows: Rows = []
+    for scale, table in results.sensitivity.groupby("scale", sort=False):
+        rows.append([scale])
+        eligible = results.ranked(scale).dropna(subset="ci_low").index
+        for variant, cells in table.groupby("variant", sort=False):
+            rho = cells[cells["statistic"] == "spearman"].set_index("metric").loc[eligible].dropna()
+            row: list[str | Cell] = [variant.capitalize(), number(cells["estimate"].iloc[0]), *[MISSING] * 3]
+            if len(rho):
+                best = rho["estimate"].abs().idxmax()
+                change = MISSING if variant == AS_REPORTED else number(rho["change"].abs().max())
+                row[2:] = [best, number(rho["estimate"][best]), change]
+            rows.append(row)
+    header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
+    if "correlations" in results.omitted:
+        header, rows = header[:2], [row[:2] for row in rows]
+    note = "Removing raters' habits raises alpha by construction; report the first row."
+    return Display(
+        "The results under other treatments of the raters.", header, rows, note, text_columns=(0, 2)
+    )
+
+
+def _annotators(results: Results) -> Display:
+    everyone = results.annotator_checks
+    notable = ~everyone["counted"] | (everyone["flags"] != "")
+    people = everyone.loc[
+        notable.sort_values(ascending=False, kind="stable").index[:MOST_ANNOTATORS]
+    ].sort_index()
+    columns = {
+        "Annotator": people["annotator"],
+        "Items": people["items"].map("{:,}".format),
+        "Catch passed": pd.Series(
+            f"{row.catch_pairs - row.catch_failed} of {row.catch_pairs}" if row.catch_pairs else MISSING
+            for row in people.itertuples()
+        ),
+        "Repeat distance": people["repeat_difference"].map(number),
+        "r with others": people["correlation"].map(number),
+        "Leniency": people["leniency"].map(lambda value: number(value, signed=True)),
+        "Minutes": people["minutes"].map(lambda value: number(value, 0)),
+        "Flags": people["flags"].str.replace(" ", ", ").replace("", "none"),
+        "Counted": people["counted"].map({True: "yes", False: "no"}),
+    }
+    columns = {name: cells for name, cells in columns.items() if (cells != MISSING).any()}
+    note = "Leniency is how many points a person rates above co-raters."
+    if len(people) < len(everyone):
+        note += f" {len(people)} of {len(everyone):,} are shown, flagged and uncounted ones first."
+    rows: Rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Display("The annotators.", list(columns), rows, note, (0, len(columns) - 2, len(columns) - 1))
+
+
+BUILDERS: dict[str, Callable[[Results], Display]] = {
+    "regression": _regression,
+    "halo_pairs": _halo,
+    "consistency": _consistency,
+    "presentation": _presentation,
+    "sensitivity": _sensitivity,
+    "annotator_checks": _annotators,
+}

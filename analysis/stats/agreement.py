@@ -1,0 +1,184 @@
+"""How far raters agree on one scale, and how reliable their mean is.
+
+`rows` has one row per rating, with the columns `pair_id`, `cluster` and `rating`, and `annotator`
+where the raters are known.
+"""
+
+import numpy as np
+import pandas as pd
+import pingouin
+from scipy import stats
+
+from analysis.stats.alpha import alpha, weighted_alpha
+from analysis.stats.resampling import ATANH, LOG_F, LOGIT, Array, Jackknife, Transform, jackknife, tally
+from analysis.stats.variance import Panel
+
+STATISTICS = [
+    *("alpha_ordinal", "alpha_interval", "icc_1_1", "icc_1_k", "icc_a_1", "icc_q_k"),
+    *("gwet_ac2", "exact", "within_one"),
+]
+COLUMNS = ["statistic", "n", "estimate", "ci_low", "ci_high", "note"]
+# Ratings with fractions and more distinct values than this come from a slider or are z-scores.
+MAX_FRACTIONAL_POINTS = 21
+NO_OVERLAP = "Undefined: no pair has more than one rating."
+NO_VARIATION = "Undefined: every rating is the same."
+
+
+def agreement(rows: pd.DataFrame, limits: tuple[float, float] | None = None) -> pd.DataFrame:
+    """One row per statistic. `limits` are the ends of the scale; by default, of the ratings given."""
+    shared = rows[rows.duplicated("pair_id", keep=False)]
+    cells = dict.fromkeys(STATISTICS, _undefined(0, NO_OVERLAP))
+    if len(shared):
+        cells |= _alphas(shared) | _one_way(rows) | _two_way(rows) | _matches(shared) | _gwet(rows, limits)
+    return pd.DataFrame([{"statistic": name, **cell} for name, cell in cells.items()], columns=COLUMNS)
+
+
+def reliability(rows: pd.DataFrame) -> dict[str, float]:
+    """Variance components, the approximate ceiling on a metric's correlation, and a human baseline."""
+    values = rows["rating"].to_numpy(float)
+    panel = Panel(rows["pair_id"], rows.get("annotator"))
+    pair, rater, residual = panel.variances(values)
+    if "annotator" not in rows or np.isnan(pair):
+        # Differences between raters then count as noise.
+        pair, _, residual = Panel(rows["pair_id"]).variances(values)
+        rater = np.nan
+    size, sizes = panel.mean_size(panel.whole)[0], panel.sizes[panel.pairs, 0]
+    with np.errstate(all="ignore"):
+        noise = np.nan_to_num(rater * panel.non_overlap(panel.whole)[0]) + residual / size
+        ceiling = np.sqrt(pair / (pair + noise)) if np.ptp(values) else np.nan
+        others = (np.bincount(panel.pairs, values)[panel.pairs] - values) / (sizes - 1)
+    own, others = values[sizes > 1], others[sizes > 1].round(10)
+    varied = len(own) and np.ptp(own) and np.ptp(others)
+    return {
+        "raters_per_pair": size,
+        "variance_pair": pair,
+        "variance_rater": rater,
+        "variance_residual": residual,
+        "ceiling": ceiling,
+        "rater_vs_others": stats.spearmanr(own, others).statistic if varied else np.nan,
+    }
+
+
+def pair_clusters(rows: pd.DataFrame) -> Array:
+    """The cluster of each pair, in the order in which `Panel` numbers them."""
+    return rows.drop_duplicates("pair_id")["cluster"].to_numpy()
+
+
+def _alphas(shared: pd.DataFrame) -> dict[str, dict]:
+    units, values = pd.factorize(shared["pair_id"])[0], shared["rating"].to_numpy(float)
+    cells = {}
+    for level in ("ordinal", "interval"):
+        resampled = jackknife(weighted_alpha(units, values, level), pair_clusters(shared))
+        resampled = Jackknife(np.array(alpha(units, values, level)), resampled.left_out)
+        cells[f"alpha_{level}"] = _cell(units.max() + 1, resampled, ATANH, NO_VARIATION)
+    return cells
+
+
+def _one_way(rows: pd.DataFrame) -> dict[str, dict]:
+    panel, values = Panel(rows["pair_id"]), rows[["rating"]].to_numpy(float)
+    n = len(panel.sizes)
+    if not np.ptp(values):
+        return dict.fromkeys(["icc_1_1", "icc_1_k"], _undefined(n, NO_VARIATION))
+
+    def statistic(weights: Array) -> Array:
+        pair, _, residual = (part[0, 0] for part in panel.components(values, weights))
+        total = panel.sizes[:, 0] @ weights
+        size = (total - panel.sizes[:, 0] ** 2 @ weights / total) / (weights.sum(axis=0) - 1)
+        return np.stack([_share(pair, residual), _share(pair, residual / size)])
+
+    found = jackknife(statistic, pair_clusters(rows))
+    # pingouin needs a full table of at least five ratings, so raters become slots within each pair.
+    if not np.ptp(panel.sizes) and len(rows) >= 5 and np.all(found.estimate < 1):
+        slots = rows.assign(pair_id=panel.pairs, slot=rows.groupby("pair_id").cumcount())
+        with np.errstate(all="ignore"):
+            table = pingouin.intraclass_corr(slots, targets="pair_id", raters="slot", ratings="rating")
+        found = Jackknife(
+            table.set_index("Type").loc[["ICC(1,1)", "ICC(1,k)"], "ICC"].to_numpy(), found.left_out
+        )
+    reason = "Undefined: the pairs' means do not differ."
+    return {"icc_1_1": _cell(n, found[0], ATANH, reason), "icc_1_k": _cell(n, found[1], LOG_F, reason)}
+
+
+def _two_way(rows: pd.DataFrame) -> dict[str, dict]:
+    n, values = rows["pair_id"].nunique(), rows[["rating"]].to_numpy(float)
+    if "annotator" not in rows or not np.ptp(values):
+        reason = NO_VARIATION if "annotator" in rows else "Undefined: the ratings do not say who gave them."
+        return dict.fromkeys(["icc_a_1", "icc_q_k"], _undefined(n, reason))
+    panel = Panel(rows["pair_id"], rows["annotator"])
+
+    def statistic(weights: Array) -> Array:
+        pair, rater, residual = (part[0, 0] for part in panel.components(values, weights))
+        rater, residual = np.maximum(rater, 0), np.maximum(residual, 0)
+        mean_noise = panel.non_overlap(weights) * rater + residual / panel.mean_size(weights)
+        return np.stack([_share(pair, rater + residual), _share(pair, mean_noise)])
+
+    # The pair variance is floored after resampling: a floor inside would hide its uncertainty.
+    found = jackknife(statistic, pair_clusters(rows))
+    reason = "Undefined: too few shared ratings to tell raters from pairs."
+    return {
+        "icc_a_1": _cell(n, found[0], ATANH, reason, floor=0),
+        "icc_q_k": _cell(n, found[1], LOG_F, reason, floor=0),
+    }
+
+
+def _matches(shared: pd.DataFrame) -> dict[str, dict]:
+    """The share of a pair's couples of raters who match, averaged over pairs."""
+    units = pd.factorize(shared["pair_id"])[0]
+    codes, domain = pd.factorize(shared["rating"].to_numpy(float), sort=True)
+    counts, n = tally(units, codes), units.max() + 1
+    sizes = counts.sum(axis=1)
+    equal = counts.power(2).sum(axis=1) - sizes
+    adjacent = 2 * (counts[:, :-1] * counts[:, 1:]) @ (np.diff(domain) == 1)
+    shares = np.stack([equal, equal + adjacent]) / (sizes * (sizes - 1))
+    found = jackknife(lambda weights: shares @ weights / weights.sum(axis=0), pair_clusters(shared))
+    whole, fractional = np.all(domain % 1 == 0), _undefined(n, "Undefined: the ratings are not whole points.")
+    return {
+        "exact": _cell(n, found[0], LOGIT) if whole or len(domain) <= MAX_FRACTIONAL_POINTS else fractional,
+        "within_one": _cell(n, found[1], LOGIT) if whole else fractional,
+    }
+
+
+def _gwet(rows: pd.DataFrame, limits: tuple[float, float] | None) -> dict[str, dict]:
+    """AC2 with quadratic weights. A pair rated once counts towards chance agreement only."""
+    panel, values = Panel(rows["pair_id"]), rows["rating"].to_numpy(float)
+    n, sizes = len(panel.sizes), panel.sizes[:, 0]
+    if np.any(values % 1):
+        return {"gwet_ac2": _undefined(n, "Undefined: the ratings are not whole points.")}
+    low, high = limits or (values.min(), values.max())
+    if low == high:
+        return {"gwet_ac2": _undefined(n, NO_VARIATION)}
+    points = high - low + 1
+    # The sum of the quadratic weights over all couples of points, in closed form.
+    weight_sum = points**2 * (1 - (points + 1) / (6 * (points - 1)))
+    apart = 2 * np.bincount(panel.pairs, panel.within_pairs(values) ** 2) / np.maximum(sizes - 1, 1)
+    counts = tally(panel.pairs, pd.factorize(values)[0])
+
+    def statistic(weights: Array) -> Array:
+        observed = 1 - apart @ weights / ((sizes > 1) @ weights) / (high - low) ** 2
+        usage = counts.T @ (weights / panel.sizes) / weights.sum(axis=0)
+        chance = weight_sum / (points * (points - 1)) * (usage * (1 - usage)).sum(axis=0)
+        return (observed - chance) / (1 - chance)
+
+    cell = _cell(n, jackknife(statistic, pair_clusters(rows)), LOG_F)
+    if not limits:
+        cell["note"] = f"Takes the scale to run from {low:g} to {high:g}. {cell['note']}".strip()
+    return {"gwet_ac2": cell}
+
+
+def _share(signal: Array, noise: Array) -> Array:
+    total = signal + noise
+    return signal / np.where(total > 1e-12 * np.abs(signal), total, np.nan)
+
+
+def _cell(n: int, found: Jackknife, transform: Transform, reason: str = "", floor: float = -np.inf) -> dict:
+    estimate, low, high = (max(float(value), floor) for value in found.interval(transform)[:3])
+    if not np.isfinite(estimate):
+        return _undefined(n, reason)
+    if not low < high:
+        note = "No interval: too few pairs vary to estimate one."
+        return {"n": n, "estimate": estimate, "note": note}
+    return {"n": n, "estimate": estimate, "ci_low": low, "ci_high": high, "note": ""}
+
+
+def _undefined(n: int, reason: str) -> dict:
+    return {"n": n, "note": reason}

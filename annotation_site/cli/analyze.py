@@ -1,0 +1,144 @@
+"""Commands that work from files and numbers alone: `analyze` and `plan`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis.errors import InputError
+from annotation_site.cli.terminal import OutFolder, comma_list, progress_bar, tell
+
+if TYPE_CHECKING:
+    from analysis.report.results import Results
+
+Metrics = Annotated[
+    Path | None, typer.Option("--metrics", metavar="FILE", help="Scores: pair_id and a column per metric.")
+]
+Standardize = Annotated[bool, typer.Option("--standardize", help="Analyse each rater's z-scores.")]
+Bootstrap = Annotated[
+    int, typer.Option(metavar="N", help="Percentile intervals for the correlations, from N resamples.")
+]
+
+
+def analyze(
+    ratings: Annotated[
+        Path, typer.Argument(metavar="RATINGS_OR_BUNDLE", help="A ratings file, or a folder from `export`.")
+    ],
+    out: OutFolder,
+    metrics: Metrics = None,
+    texts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The pairs' texts, to show beside disagreements.")
+    ] = None,
+    pair: Annotated[str | None, typer.Option(metavar="A,B", help="The columns that identify a pair.")] = None,
+    annotator: Annotated[
+        str | None, typer.Option(metavar="C", help="The column that says who rated.")
+    ] = None,
+    scales: Annotated[str | None, typer.Option(metavar="X,Y", help="The scales to analyse.")] = None,
+    prompt: Annotated[
+        str | None, typer.Option(metavar="C", help="The column shared by pairs of one prompt or source.")
+    ] = None,
+    scale_range: Annotated[
+        str | None, typer.Option("--range", metavar="LOW,HIGH", help="The ends of the rating scale.")
+    ] = None,
+    standardize: Standardize = False,
+    bootstrap: Bootstrap = 0,
+) -> None:
+    """Write the report from files alone: ratings from any tool, or a study's export.
+
+    \b
+    Examples:
+      pairjury analyze ratings.csv --metrics scores.csv --out report
+      pairjury analyze export/ --out report
+      pairjury analyze crowd.csv --pair sentence,system --annotator worker --out report
+    """
+    from analysis.report import build
+
+    with progress_bar() as progress:
+        results = build.analyze(
+            ratings,
+            metrics,
+            out=out,
+            texts=texts,
+            pair=comma_list(pair),
+            annotator=annotator,
+            scales=comma_list(scales),
+            prompt=prompt,
+            scale_range=_ends(scale_range) if scale_range else None,
+            standardize=standardize,
+            bootstrap=bootstrap,
+            progress=progress,
+        )
+    show_results(results, out)
+
+
+def show_results(results: "Results", out: Path) -> None:
+    tell(results.notes)
+    typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))
+
+
+def plan(
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="A study.toml to start from.")] = None,
+    annotators: Annotated[
+        int | None, typer.Option(help="People whose ratings count.", show_default="8")
+    ] = None,
+    main_pairs: Annotated[
+        int | None, typer.Option(help="Pairs that give the results.", show_default="90")
+    ] = None,
+    raters_per_pair: Annotated[
+        int | None, typer.Option(help="Ratings of each pair.", show_default="3")
+    ] = None,
+    agreement: Annotated[float, typer.Option(help="Assumed alpha of a single rating.")] = 0.4,
+    rho: Annotated[float, typer.Option(help="The correlation you hope to detect.")] = 0.3,
+    seconds_per_pair: Annotated[float, typer.Option(help="Time to read and rate one pair.")] = 60,
+    hourly_rate: Annotated[float, typer.Option(help="Pay per hour, with any fees.")] = 12,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
+) -> None:
+    """Precision, power, time and cost of a design, beside other ways to spend the same ratings.
+
+    \b
+    Examples:
+      pairjury plan
+      pairjury plan --main-pairs 200 --annotators 20 --agreement 0.5 --hourly-rate 15
+      pairjury plan --config study.toml
+    """
+    from analysis.config.files import parse_config, read_config
+    from analysis.stats import planning
+
+    study = read_config(config) if config else parse_config({})
+    given = {"annotators": annotators, "main_pairs": main_pairs, "raters_per_pair": raters_per_pair}
+    design = study.design.model_dump() | {name: value for name, value in given.items() if value is not None}
+    table = planning.plan(
+        parse_config({"design": design}, "plan").design,
+        agreement=agreement,
+        rho=rho,
+        seconds_per_pair=seconds_per_pair,
+        hourly_rate=hourly_rate,
+        rounds=len(study.schedule),
+    )
+    if as_json:
+        typer.echo(table.to_json(orient="records", indent=2))
+        return
+    typer.echo(
+        f"{design['annotators']:,} annotators, agreement {agreement:g}, "
+        f"{seconds_per_pair:g} s a pair, {hourly_rate:g} an hour\n\n"
+        "  Pairs x raters  Each rates  Minutes      Cost   Rho  Interval width  Power"
+    )
+    for row in table.itertuples():
+        typer.echo(
+            f"{'>' if row.chosen else ' '} {f'{row.main_pairs:,} x {row.raters_per_pair}':>14}  "
+            f"{row.pairs_per_person:10,}  {row.minutes:7,.0f}  {row.cost:8,.2f}  {row.rho:4.2f}  "
+            f"{row.interval_width:14.2f}  {row.power:5.0%}"
+        )
+    typer.echo(
+        "\n> is your design. Rho is what one and the same metric would show in each.\n"
+        "One rater per pair leaves agreement unknown. Power is for a single test at 5%;\n"
+        "many metrics, or many pairs per prompt, lower it."
+    )
+
+
+def _ends(option: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, option.split(","))
+    except ValueError:
+        raise InputError(f"--range {option}: write the two ends, such as --range 1,5.") from None
+    return low, high
