@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
 from analysis.metrics.arrays import Compare, Sequences, ratio, runs
 from analysis.metrics.corpus import Corpus
@@ -38,6 +39,8 @@ def infomatch(corpus: Corpus, encoder: Encoder) -> Compare:
     counts.eliminate_zeros()
     sizes = np.diff(counts.indptr)
 
+    # Threads make these small products ten times slower when another program wants a core.
+    @ThreadpoolController().wrap(limits=1, user_api="blas")
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores = np.full(len(left), np.nan)
         defined = np.flatnonzero((sizes[left] > 0) & (sizes[right] > 0))
