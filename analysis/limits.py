@@ -1,6 +1,7 @@
 """Limits on users' input, each far above real use. `docs/files.md` states them."""
 
 MAX_FILE_BYTES = 500_000_000
+MAX_UPLOAD_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_TEXT_CHARACTERS = 500_000

@@ -63,7 +63,7 @@ def render_wording(text: str) -> str:
 
 
 def _render(parser: MarkdownIt, text: str) -> str:
-    if sum(map(text.count, "[]*_`<&~|")) <= MAX_MARKUP_MARKS:
+    if sum(map(text.count, "[]*_`<&~|\n")) <= MAX_MARKUP_MARKS:
         tokens = parser.parse(text)
         # At its depth limit the parser drops text without a word.
         if all(token.level < PARSER_DEPTH - 1 for token in tokens):

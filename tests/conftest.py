@@ -1,7 +1,52 @@
 import os
+import shutil
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.needs import require
+from tests.support.postgres import Postgres
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="use a throwaway PostgreSQL instead of SQLite")
+
+
+def pytest_configure(config):
+    """Point Django at scratch places, and leave nothing in the environment that could reach real data."""
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
+    scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+    os.environ.pop("PAIRJURY_PUBLIC_URL", None)
+    os.environ |= {
+        "DJANGO_SETTINGS_MODULE": "annotation_site.settings",
+        "PAIRJURY_DATA": str(scratch / "data"),
+        "PAIRJURY_CACHE": str(scratch / "cache"),
+        "PAIRJURY_SECRET_KEY": "only-for-tests-" * 4,
+        # Playwright's synchronous API runs an event loop, which Django takes for async code.
+        "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
+    }
+    if config.getoption("--postgres") and Postgres.available():
+        os.environ["PAIRJURY_DATABASE_URL"] = cleanup.enter_context(Postgres()).url
+
+    from django.conf import settings
+
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    if not os.environ.pop("PAIRJURY_DATABASE_URL", None):
+        # A file, since an in-memory database hides locking.
+        settings.DATABASES["default"]["TEST"] = {"NAME": str(scratch / "test.sqlite3")}
+    del os.environ["PAIRJURY_SECRET_KEY"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _postgres_when_asked_for(pytestconfig):
+    require(Postgres.available() or not pytestconfig.getoption("--postgres"), "PostgreSQL")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +55,31 @@ def reference_data():
     if not folder:
         pytest.skip("PAIRJURY_REFERENCE_DATA does not name the folder of public data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = chromium or playwright.chromium.executable_path
+        require(Path(chromium).exists(), "Chromium")
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser context of its own; the keywords are the context's."""
+    contexts = []
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options}))
+        contexts[-1].set_default_timeout(20_000)
+        return contexts[-1].new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()

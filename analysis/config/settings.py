@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from analysis.config.recruiting import Recruiting
 from analysis.config.section import Section
-from analysis.config.wording import Wording
+from analysis.config.wording import DEFAULT_TEXTS, Wording
 from analysis.errors import suggest
 from analysis.limits import MAX_MAIN_PAIRS, MAX_SEATS
 
@@ -20,7 +20,7 @@ SIMILARITY_LABELS = [
 # A scale becomes a column of ratings.csv and a field of the rating form, beside these.
 RESERVED_NAMES = {
     *("annotator", "pair_id", "prompt_id", "kind", "counted", "scale", "rating"),
-    *("position", "round", "step", "shown", "correction", "csrfmiddlewaretoken"),
+    *("position", "round", "step", "shown"),
 }
 
 
@@ -59,9 +59,15 @@ class MetricSettings(Section):
 
 class Scale(Section):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
+    heading: str = Field(default="", description="What annotators see in place of the name")
     question: str = ""
+    guidance: str = Field(default="", description="Markdown for the instructions of this scale's round")
     labels: list[str] = Field(default=SIMILARITY_LABELS, min_length=2, max_length=9)
     identical: int | None = Field(default=None, description="The right answer for two copies of a text")
+
+    @property
+    def title(self) -> str:
+        return self.heading or self.name.replace("_", " ").capitalize()
 
     @property
     def points(self) -> range:
@@ -76,11 +82,7 @@ class Scale(Section):
         return self
 
 
-DEFAULT_SCALES = [
-    Scale(name="overall", question="How similar are the two responses overall?", identical=5),
-    Scale(name="meaning", question="How similar is what they say?", identical=5),
-    Scale(name="form", question="How similar is the way they say it?", identical=5),
-]
+DEFAULT_SCALES = [Scale(name=name, identical=5, **texts) for name, texts in DEFAULT_TEXTS["scales"].items()]
 
 
 class Round(Section):
@@ -105,7 +107,7 @@ class QualitySettings(Section):
     max_words_per_minute: float = Field(
         default=2500, gt=0, description="fast: the median pair was passed faster than this"
     )
-    instructed_check: bool = Field(default=False, description="Add one 'choose this answer' check")
+    instructed_check: bool = Field(default=False, description="Ask twice for a stated answer")
     idle_minutes: float = Field(
         default=30, gt=0, le=525_600, description="A seat idle this long goes to a newcomer who needs one"
     )
@@ -126,6 +128,11 @@ class StudyConfig(Section):
         """The rounds as run: one with every scale, unless the researcher lists some."""
         return self.rounds or [Round(scales=[scale.name for scale in self.scales])]
 
+    @property
+    def identical_answers(self) -> dict[str, int]:
+        """For each scale that catch pairs check, the right answer."""
+        return {scale.name: scale.identical for scale in self.scales if scale.identical}
+
     @field_validator("scales")
     @classmethod
     def _complete_default_scales(cls, scales: list[Scale]) -> list[Scale]:
@@ -133,7 +140,7 @@ class StudyConfig(Section):
         defaults = {scale.name: scale for scale in DEFAULT_SCALES}
         return [
             defaults[scale.name].model_copy(update=scale.model_dump(exclude_unset=True))
-            if scale.name in defaults and len(scale.labels) == len(SIMILARITY_LABELS)
+            if scale.name in defaults and scale.labels == SIMILARITY_LABELS
             else scale
             for scale in scales
         ]

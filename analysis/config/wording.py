@@ -1,7 +1,107 @@
+"""Every word that annotators read. `[text]` in study.toml can replace each."""
+
+import tomllib
+from importlib.resources import files
+
+from pydantic import Field
+
 from analysis.config.section import Section
+
+DEFAULT_TEXTS = tomllib.loads(files("analysis.config").joinpath("default_texts.toml").read_text("utf-8"))
+
+
+class PracticePair(Section):
+    prompt: str = ""
+    response_a: str
+    response_b: str
+    feedback: dict[str, str] = Field(description="By scale. The pair is shown in those scales' rounds")
 
 
 class Wording(Section):
-    consent: str = ""
-    instructions: str = ""
-    contact: str = ""
+    consent: str = Field(default=DEFAULT_TEXTS["consent"], description="Markdown")
+    instructions: str = Field(default=DEFAULT_TEXTS["instructions"], description="Markdown")
+    contact: str = Field(default="", description="Markdown: how annotators reach you")
+    practice: list[PracticePair] = Field(
+        default=[PracticePair(**pair) for pair in DEFAULT_TEXTS["practice"]], max_length=10
+    )
+    language: str = Field(default="en", pattern=r"^[A-Za-z0-9-]{2,20}$", description="Of this wording")
+
+    effort: str = "{pairs} pairs, about {minutes} minutes"
+    effort_in_rounds: str = "{pairs} pairs in each of {rounds} rounds, about {minutes} minutes in all"
+    agree: str = "I agree, start the study"
+    decline: str = "I do not agree"
+    contact_title: str = "Contact"
+    instructions_title: str = "Instructions"
+    start: str = "Start"
+    close: str = "Close"
+
+    practice_title: str = "Practice {number} of {total}"
+    practice_note: str = "Practice does not count"
+    see_feedback: str = "See feedback"
+    proceed: str = "Continue"
+
+    pair_title: str = "Pair {number} of {total}"
+    round_title: str = "Round {number} of {total}"
+    time_left: str = "about {minutes} min left"
+    prompt: str = "Prompt"
+    response_a: str = "Response A"
+    response_b: str = "Response B"
+    next: str = "Next"
+    shortcuts: str = "Number keys"
+    shortcuts_help: str = (
+        "With a keyboard, type one number for each question, then press Enter. Backspace steps back. "
+        "Untick “Number keys” to turn this off."
+    )
+    unanswered: str = "Choose one answer for each question."
+    already_answered: str = (
+        "That pair was already saved, so the earlier answer stands. This is where you are."
+    )
+    save_failed: str = "Not saved yet. Your answers are still here, and this page keeps trying."
+    check_title: str = "Reading check"
+    check: str = "To show that you are reading, choose {number} for every question on this page."
+
+    correct: str = "Change previous"
+    correct_title: str = "Change your answer to pair {number}"
+    save_correction: str = "Save change"
+    cancel: str = "Cancel"
+    report: str = "Report this pair"
+    report_question: str = "What is wrong with this pair?"
+    reported: str = "Thank you. Please rate the pair as best you can."
+    send: str = "Send"
+    withdraw: str = "Withdraw"
+    withdraw_question: str = "Leave the study? You cannot come back, and your answers will not be counted."
+    withdraw_confirm: str = "Yes, withdraw"
+
+    wait_title: str = "This round is done"
+    wait: str = "The next round opens in about {hours} h, at {time}. Save this link to come back:"
+    finished_title: str = "Thank you"
+    finished: str = "All your answers are saved."
+    code: str = "Your completion code"
+    other_code: str = "Your code"
+    go_back: str = "Return to the recruiting service"
+    comment_question: str = "Is there anything you would like to tell the researcher? (optional)"
+    commented: str = "Your comment is saved."
+    pseudonym: str = "To ask about your data, quote your pseudonym: {pseudonym}"
+
+    declined: str = "You have not joined the study, and nothing was stored. You can close this page."
+    withdrawn: str = "You have withdrawn, and your answers will not be counted. You can close this page."
+    full: str = (
+        "Every place in this study is taken. If you came through a recruiting service, please return "
+        "your submission there. Otherwise try again later, since a place may become free."
+    )
+    closed: str = (
+        "This study is not taking new participants. If you came through a recruiting service, please "
+        "return your submission there. Otherwise ask the person who sent you the link."
+    )
+    invitation_needed: str = "This study is by invitation. Please use the personal link that you were sent."
+    id_missing: str = (
+        "This link lacks your participant ID. Please open the study from the recruiting service."
+    )
+    preview: str = "Preview: nothing you do here is stored or counted."
+
+
+def fill(text: str, **values: object) -> str:
+    """Put values into `{name}` slots. Unlike `str.format`, any other brace is just text."""
+    for name, value in values.items():
+        text = text.replace(f"{{{name}}}", str(value))
+    return text

@@ -6,7 +6,7 @@ annotators  annotator, seat, state, counted, flags, decision, reason, consented_
 pairs       pair_id, kind, stratum, prompt_id, prompt, model_a, model_b, response_a, response_b, left_out
 scores      pair_id, and a column per metric
 
-`state` is rating, finished, displaced, withdrawn or erased. `flags` is space-separated. `decision` is the last
+`state` is rating, finished, withdrawn or erased. `flags` is space-separated. `decision` is the last
 of excluded and reinstated, or empty. `left_out` is the reason for dropping a broken pair, whose ratings
 are then uncounted. `round` and `position` start at 1; a repeat's `swapped` is opposite to its first showing.
 

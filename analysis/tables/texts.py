@@ -121,7 +121,7 @@ def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFr
             "", "unnamed" if "model" in headers else Path(table.name).stem
         )
     for name in (name for name in headers if name not in IDENTIFIERS):
-        if (lists := frame[name].map(type) == list).any():
+        if (lists := frame[name].map(lambda cell: isinstance(cell, list))).any():
             raise table.error(f"{headers[name]} is a list. Give one text.", frame.index[lists])
         if (too_long := frame[name].map(len) > MAX_TEXT_CHARACTERS).any():
             message = f"{headers[name]} is over {MAX_TEXT_CHARACTERS:,} characters. Shorten or remove it."

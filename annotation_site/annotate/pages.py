@@ -1,0 +1,118 @@
+"""Each page that an annotator can see, from where they stand."""
+
+import time
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from math import ceil
+from typing import Any
+
+from django.http import HttpResponse
+from django.template.loader import get_template
+from django.urls import reverse
+from django.utils import timezone
+
+from analysis.config.recruiting import Outcome
+from analysis.config.settings import StudyConfig
+from analysis.config.wording import fill
+from analysis.markdown import render_markdown
+from analysis.stats.planning import BRIEFING_MINUTES, Assumptions
+from annotation_site.studies.models import Participant, Sitting
+from annotation_site.studies.services import answers, steps
+from annotation_site.studies.services.places import Place, Showing, showing
+from annotation_site.studies.services.seats import Arrival
+from annotation_site.studies.services.status import public_link
+from annotation_site.studies.services.steps import Step
+
+ASSUMED_SECONDS = Assumptions().seconds_per_pair
+# The assumed pace weighs as much as this many of the person's own pairs.
+ASSUMED_PAIRS = 2
+
+_template = cache(get_template)
+_address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", args=[token]))
+
+
+def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
+    config, longest = arrival.study.config, max(arrival.study.seats.values_list("size", flat=True)[:1])
+    rounds = len(config.schedule)
+    minutes = ceil(rounds * (BRIEFING_MINUTES + longest * ASSUMED_SECONDS / 60))
+    effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
+    effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
+    return _page("consent", config, secret=secret, query=query, browser=arrival.cookie, effort=effort)
+
+
+def notice_page(
+    config: StudyConfig, wording: str, outcome: Outcome | None, recruiter_id: str
+) -> HttpResponse:
+    """A dead end, with what to do next."""
+    code, url = config.recruiting.way_back(outcome, recruiter_id) if outcome else ("", "")
+    return _page("notice", config, message=getattr(config.text, wording), code=code, return_url=url)
+
+
+def due_page(
+    place: Place,
+    token: str,
+    ratings: Mapping[str, int] | None = None,
+    notice: str = "",
+    shown: str | None = None,
+    status: int = 200,
+) -> HttpResponse:
+    """`notice` names a wording to show above the page."""
+    config, step = place.config, place.step
+    if place.state != Sitting.State.RATING:
+        return _ending(place, token)
+    context = _sitting_context(place, token, step, ratings or {}, notice)
+    if answers.is_waiting(place):
+        hours = ceil((place.due_at - timezone.now()).total_seconds() / 3600)
+        return _page("wait", config, **context, hours=hours, link=public_link("annotate:sitting", token))
+    if step.stage == "instructions":
+        return _page("instructions", config, **context)
+    if step.stage == "check":
+        return _page("check", config, status, **context, answer=steps.instructed_answer(step))
+    if step.stage == "pair":
+        pace = (place.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (place.answered + ASSUMED_PAIRS)
+        context["minutes"] = ceil(pace * (place.size - step.number + 1) / 60)
+        context["correctable"] = answers.previous_step(place)
+        return _page(
+            "pair", config, status, **context, pair=showing(place, step.number), shown=shown or time.time()
+        )
+    practice = steps.practice_in(config, step.round)
+    example = practice[step.number - 1]
+    pair = Showing(*map(render_markdown, (example.prompt, example.response_a, example.response_b)))
+    return _page("practice", config, **context, pair=pair, total=len(practice), feedback=example.feedback)
+
+
+def correction_page(
+    place: Place, token: str, step: Step, ratings: Mapping[str, int], notice: str = "", status: int = 200
+) -> HttpResponse:
+    context = _sitting_context(place, token, step, ratings, notice)
+    return _page("correction", place.config, status, **context, pair=showing(place, step.number))
+
+
+def _ending(place: Place, token: str) -> HttpResponse:
+    sitting = place.sitting()
+    recruiter_id = (
+        Participant.objects.filter(sitting=sitting).values_list("recruiter_id", flat=True).first() or ""
+    )
+    if place.state != Sitting.State.FINISHED:
+        return notice_page(place.config, "withdrawn", "no_consent", recruiter_id)
+    code, url = place.config.recruiting.way_back("complete", recruiter_id, sitting.completion_code)
+    context = _sitting_context(place, token, place.step, {}, "")
+    return _page("finished", place.config, **context, sitting=sitting, code=code, return_url=url)
+
+
+def _sitting_context(
+    place: Place, token: str, step: Step, ratings: Mapping[str, int], notice: str
+) -> dict[str, Any]:
+    return {
+        "place": place,
+        "step": step,
+        "address": _address(token),
+        "scales": steps.scales_in(place.config, step.round),
+        "ratings": ratings,
+        "notice": notice and getattr(place.config.text, notice),
+    }
+
+
+def _page(name: str, config: StudyConfig, status: int = 200, **context: Any) -> HttpResponse:
+    template = _template(f"annotate/{name}.html")
+    return HttpResponse(template.render({"config": config, "text": config.text, **context}), status=status)

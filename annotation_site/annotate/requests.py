@@ -1,0 +1,67 @@
+"""What all annotators' views share: their wrapper, and reading a form."""
+
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from annotation_site.logs import logger
+from annotation_site.studies.errors import NotFound
+from annotation_site.studies.services.places import Place
+from annotation_site.studies.services.steps import Step
+
+View = Callable[..., HttpResponse]
+
+
+def annotator_view(*methods: str) -> Callable[[View], View]:
+    """The secret in the address does a CSRF token's work, so these pages need no cookie and never expire."""
+
+    def decorate(view: View) -> View:
+        @csrf_exempt
+        @require_http_methods([*methods, "HEAD"] if "GET" in methods else list(methods))
+        @wraps(view)
+        def respond(request: HttpRequest, **route: Any) -> HttpResponse:
+            try:
+                return view(request, **route)
+            except NotFound:
+                return render(request, "annotate/lost.html", status=404)
+            except DatabaseError:
+                logger.exception("The database refused an annotator's request")
+                return render(request, "annotate/unavailable.html", status=503)
+
+        return respond
+
+    return decorate
+
+
+def whole_number(text: str | None) -> int:
+    """0, which is on no scale and no list, for anything else."""
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 8 else 0
+
+
+def posted_step(request: HttpRequest) -> Step:
+    """`step` is `ROUND-STAGE-NUMBER`, except that a real pair's number is its `position`."""
+    round_, stage, number, *_ = [*request.POST.get("step", "").split("-"), "", ""]
+    return Step(whole_number(round_), stage, whole_number(request.POST.get("position", number)))
+
+
+def posted_ratings(request: HttpRequest, place: Place) -> dict[str, int]:
+    """A scale that was sent twice has no answer."""
+    sent = {scale.name: request.POST.getlist(scale.name) for scale in place.config.scales}
+    return {name: whole_number(values[0]) for name, values in sent.items() if len(values) == 1}
+
+
+def seconds_on_screen(request: HttpRequest, place: Place) -> float:
+    """Since the page was sent, so that a break before reopening the link is not reading time."""
+    now, due = time.time(), place.due_at.timestamp()
+    try:
+        shown = float(request.POST.get("shown", ""))
+    except ValueError:
+        shown = due
+    return max(0.0, now - (shown if due < shown < now else due))

@@ -1,0 +1,51 @@
+"""Correcting the previous pair, reporting a pair, commenting and withdrawing."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import escape
+
+from annotation_site.annotate.pages import correction_page, due_page
+from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, whole_number
+from annotation_site.annotate.sitting import onward
+from annotation_site.studies.services import answers, remarks
+from annotation_site.studies.services.places import find_place
+
+
+@annotator_view("GET", "POST")
+def previous(request: HttpRequest, token: str) -> HttpResponse:
+    place = find_place(token)
+    step = answers.previous_step(place)
+    if request.method != "POST":
+        if step is None:
+            return redirect("annotate:sitting", token)
+        return correction_page(place, token, step, answers.stored_ratings(place, step))
+
+    step, ratings = posted_step(request), posted_ratings(request, place)
+    try:
+        answers.correct(place, step, ratings)
+    except answers.Incomplete:
+        return correction_page(place, token, step, ratings, notice="unanswered", status=422)
+    except answers.Stale:
+        return due_page(find_place(token), token, notice="already_answered")
+    return onward(request, place, token)
+
+
+@annotator_view("POST")
+def report(request: HttpRequest, token: str) -> HttpResponse:
+    place = find_place(token)
+    remarks.report_pair(place, whole_number(request.POST.get("pair")), request.POST.get("reason", ""))
+    if request.htmx:  # type: ignore[attr-defined]
+        return HttpResponse(escape(place.config.text.reported))
+    return due_page(place, token, notice="reported")
+
+
+@annotator_view("POST")
+def comment(request: HttpRequest, token: str) -> HttpResponse:
+    remarks.leave_comment(find_place(token), request.POST.get("comment", ""))
+    return redirect("annotate:sitting", token)
+
+
+@annotator_view("POST")
+def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    remarks.withdraw(find_place(token))
+    return redirect("annotate:sitting", token)

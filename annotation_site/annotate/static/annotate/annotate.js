@@ -1,0 +1,112 @@
+// The pages work without this file. It adds number keys, and retries a save that failed.
+
+const SHORTCUTS_OFF = "pairjury-shortcuts-off";
+const LONGEST_RETRY_MS = 8000;
+
+let cursor = 0; // The scale that the next number key answers.
+let retry = { timer: 0, delay: 0 };
+let shortcutsOn = remembered(() => !localStorage.getItem(SHORTCUTS_OFF)) ?? true;
+
+const scales = () => [...document.querySelectorAll("#step fieldset:enabled")];
+
+// A browser that blocks cookies throws on any use of storage.
+function remembered(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
+
+function moveCursor(to) {
+  cursor = to;
+  scales().forEach((scale, index) => scale.classList.toggle("current", shortcutsOn && index === cursor));
+}
+
+function startPage() {
+  clearTimeout(retry.timer);
+  retry = { timer: 0, delay: 0 };
+  moveCursor(0);
+  const shortcuts = document.getElementById("shortcuts");
+  if (shortcuts) {
+    shortcuts.checked = shortcutsOn;
+    shortcuts.parentElement.hidden = false;
+  }
+  // Code and tables that scroll sideways must be reachable by keyboard.
+  for (const block of document.querySelectorAll(".prose pre, .prose table")) {
+    if (block.scrollWidth > block.clientWidth) block.tabIndex = 0;
+  }
+}
+
+function answerWithKey(number) {
+  const all = scales();
+  const index = cursor % all.length;
+  const radio = all[index]?.querySelector(`input[value="${number}"]`);
+  if (!radio) return;
+  radio.checked = true;
+  // Or Enter would press whichever button was used last.
+  document.querySelector("h1").focus({ preventScroll: true });
+  moveCursor(index + 1);
+}
+
+document.addEventListener("keydown", (event) => {
+  const form = document.querySelector(".rating #step");
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (!form || modified || document.querySelector(":popover-open")) return;
+  // A key held down must not run through pairs.
+  if (event.repeat && event.key === "Enter") return event.preventDefault();
+  if (!shortcutsOn || event.repeat) return;
+
+  // The physical key too, since some layouts need Shift for digits.
+  const number = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
+  if (number) answerWithKey(number);
+  else if (event.key === "Backspace") moveCursor(Math.max(0, cursor - 1));
+  else if (event.key === "Enter" && !event.target.closest("a, button")) form.requestSubmit();
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("focusin", (event) => {
+  const index = scales().indexOf(event.target.closest("fieldset"));
+  if (index >= 0) moveCursor(index);
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "shortcuts") {
+    shortcutsOn = target.checked;
+    remembered(() => localStorage.setItem(SHORTCUTS_OFF, shortcutsOn ? "" : "yes"));
+    moveCursor(cursor);
+  } else if (target.type === "radio") {
+    moveCursor(scales().indexOf(target.closest("fieldset")) + 1);
+  }
+});
+
+// A network's sign-in page also answers 200. Only a reply with our header may replace the answers.
+const isOurs = (xhr) => xhr.getResponseHeader("X-Pairjury") !== null;
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!isOurs(detail.xhr)) detail.shouldSwap = false;
+  else if (detail.xhr.status === 404) location.reload(); // The sitting is gone; retrying cannot help.
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const form = detail.requestConfig.elt;
+  // A step that was saved has been replaced by the next one.
+  if (!form.isConnected || (form.id !== "step" && detail.successful)) return;
+  document.getElementById("save-failed").hidden = false;
+  clearTimeout(retry.timer);
+  retry.delay = Math.min(LONGEST_RETRY_MS, 2 * retry.delay || 1000);
+  retry.timer = setTimeout(() => form.isConnected && form.requestSubmit(), retry.delay);
+});
+
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  document.getElementById("save-failed")?.toggleAttribute("hidden", true);
+  if (detail.target !== document.body) return;
+  // A saved correction leads back to the sitting's own address.
+  history.replaceState(null, "", location.pathname.replace(/(previous|report)\/$/, ""));
+  startPage();
+  scrollTo(0, 0);
+  document.querySelector("h1")?.focus({ preventScroll: true });
+});
+
+startPage();

@@ -1,0 +1,93 @@
+"""Django's settings. All that differs between instances comes from `environment`."""
+
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from annotation_site import environment
+
+SITE = Path(__file__).parent
+PUBLIC_URL = environment.public_url()
+
+DEBUG = False
+SECRET_KEY = environment.secret_key()
+ROOT_URLCONF = "annotation_site.urls"
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "django_tasks",
+    "django_tasks_db",
+    "rest_framework",
+    "rest_framework.authtoken",
+    "annotation_site.studies",
+    "annotation_site.annotate",
+    "annotation_site.console",
+    "annotation_site.api",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "annotation_site.middleware.static_files",
+    "annotation_site.middleware.private_pages",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [SITE / "jinja2"],
+        "APP_DIRS": True,
+        "OPTIONS": {"environment": "annotation_site.templating.environment"},
+    },
+]
+
+# The database
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASE: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": environment.sqlite_file()}
+if environment.database_url():
+    DATABASE = dict(dj_database_url.parse(environment.database_url()))
+if DATABASE["ENGINE"].endswith("sqlite3"):
+    DATABASE["CONN_MAX_AGE"] = None
+    DATABASE["OPTIONS"] = {
+        # Taking the write lock at BEGIN makes writers queue instead of failing halfway.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        # An answer is on disk before the next pair appears, and an erased one is overwritten.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+else:
+    DATABASE["CONN_HEALTH_CHECKS"] = True
+    DATABASE.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 10, "timeout": 10}
+DATABASES = {"default": DATABASE}
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+
+# All that follows from the public address
+ALLOWED_HOSTS = [PUBLIC_URL.hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
+FORCE_SCRIPT_NAME = PUBLIC_URL.path or None
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PUBLIC_URL.path}/"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.scheme == "https"
+
+STATIC_URL = f"{PUBLIC_URL.path}/static/"
+STATICFILES_DIRS = [SITE / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"redacted": {"()": "annotation_site.logs.RedactingFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted", "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "root": {"handlers": ["stderr"]},
+}

@@ -1,0 +1,15 @@
+"""The services' errors. Each front door translates them, and `InputError` itself, in one place."""
+
+from analysis.errors import InputError
+
+
+class NotFound(InputError):
+    """There is no such thing, or this person may not know of it."""
+
+
+class Forbidden(InputError):
+    """A collaborator tried what only the owner may do."""
+
+
+class Refused(InputError):
+    """The request is well formed, but the study's state does not allow it."""

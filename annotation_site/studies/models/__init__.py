@@ -1,0 +1,23 @@
+"""A study's design is stored whole, as seats of items. A sitting occupies a seat and gathers answers."""
+
+from annotation_site.studies.models.design import Item, Pair, Seat
+from annotation_site.studies.models.people import Invitation, Participant
+from annotation_site.studies.models.sitting import Answer, Event, Rating, Sitting
+from annotation_site.studies.models.study import SourceFile, Study
+from annotation_site.studies.models.work import Job, Report
+
+__all__ = [
+    "Answer",
+    "Event",
+    "Invitation",
+    "Item",
+    "Job",
+    "Pair",
+    "Participant",
+    "Rating",
+    "Report",
+    "Seat",
+    "Sitting",
+    "SourceFile",
+    "Study",
+]

@@ -1,0 +1,58 @@
+from django.db import models
+
+from annotation_site.studies.models.study import Study
+
+
+class PairQuerySet(models.QuerySet["Pair"]):
+    def in_use(self) -> "PairQuerySet":
+        """Without the spares, which wait to replace an unsuitable pair."""
+        return self.filter(kind__in=["main", "halo", "catch"])
+
+
+class Pair(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="pairs")
+    name = models.TextField()  # The `pair_id` of files.
+    kind = models.CharField(max_length=20)
+    stratum = models.PositiveSmallIntegerField(null=True)
+    prompt_id = models.TextField()
+    model_a = models.TextField()
+    model_b = models.TextField()
+    left_out = models.TextField(default="")  # Why a broken pair is not analysed.
+    words = models.PositiveIntegerField()
+    scores = models.JSONField(default=dict)
+    prompt = models.TextField()
+    response_a = models.TextField()
+    response_b = models.TextField()
+    # Rendered once: every annotator sees the same page, and no request waits for a parser.
+    prompt_html = models.TextField()
+    response_a_html = models.TextField()
+    response_b_html = models.TextField()
+
+    objects = PairQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="pair_name_unique")]
+
+
+class Seat(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="seats")
+    number = models.PositiveIntegerField()
+    size = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="seat_number_unique")]
+
+
+class Item(models.Model):
+    """One showing of a pair in a seat's list. Positions start at 1."""
+
+    seat = models.ForeignKey(Seat, models.CASCADE, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="items")
+    kind = models.CharField(max_length=10)
+    swapped = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["seat", "position"], name="item_position_unique")]

@@ -1,0 +1,121 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation_site.studies.models.design import Item, Pair, Seat
+from annotation_site.studies.models.study import Study
+from annotation_site.studies.tokens import new_completion_code, new_token
+
+
+class WithoutPreviews(models.Manager["Sitting"]):
+    def get_queryset(self) -> models.QuerySet["Sitting"]:
+        return super().get_queryset().filter(preview=False)
+
+
+class Sitting(models.Model):
+    """One person's way through one seat."""
+
+    class State(models.TextChoices):
+        RATING = "rating"
+        FINISHED = "finished"
+        WITHDRAWN = "withdrawn"
+        ERASED = "erased"
+
+    class Claim(models.TextChoices):
+        HOLDER = "holder"
+        STANDBY = "standby"
+        NONE = ""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="sittings")
+    seat = models.ForeignKey(Seat, models.CASCADE, related_name="sittings")
+    pseudonym = models.CharField(max_length=20)
+    preview = models.BooleanField(default=False)
+    token = models.CharField(max_length=40, unique=True, default=new_token)
+    # Given for a recruiter's id alone, which can be guessed: it carries on, but cannot see or undo.
+    guest_token = models.CharField(max_length=40, unique=True, default=new_token)
+    browser = models.CharField(max_length=64, default="")  # A hash of the cookie that keeps the place.
+    completion_code = models.CharField(max_length=20, default=new_completion_code)
+    consented_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.RATING)
+    claim = models.CharField(max_length=10, choices=Claim, default=Claim.NONE)
+    excluded = models.BooleanField(default=False)
+    counted = models.BooleanField(default=False)
+
+    # The page that is due: see `services.steps`.
+    round = models.PositiveSmallIntegerField(default=1)
+    stage = models.CharField(max_length=20, default="instructions")
+    number = models.PositiveIntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)  # In the future while waiting for a round.
+    idle_at = models.DateTimeField(default=timezone.now)  # From then on a newcomer may take the seat.
+    answered = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)  # Spent on pairs, without long breaks.
+    checks_failed = models.PositiveSmallIntegerField(default=0)
+
+    comment = models.TextField(default="")
+    flags = models.JSONField(default=dict)  # {flag: evidence}; `services.review` owns this cache.
+
+    objects = WithoutPreviews()
+    with_previews = models.Manager["Sitting"]()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["seat", "claim"], condition=~Q(claim=""), name="one_claim_each"),
+            models.UniqueConstraint(fields=["seat"], condition=Q(counted=True), name="one_counted_sitting"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_unique"),
+            models.CheckConstraint(
+                condition=Q(counted=False) | Q(state="finished", excluded=False, preview=False),
+                name="only_acceptable_finishers_count",
+            ),
+        ]
+        indexes = [models.Index(fields=["browser"])]
+
+
+class Answer(models.Model):
+    """A sitting's current answer to one item in one round."""
+
+    sitting = models.ForeignKey(Sitting, models.CASCADE, related_name="answers", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="answers")
+    round = models.PositiveSmallIntegerField()
+    seconds = models.FloatField()
+    submitted_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sitting", "item", "round"], name="one_answer_each")]
+
+
+class Rating(models.Model):
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="ratings", db_index=False)
+    scale = models.CharField(max_length=40)
+    value = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "scale"], name="one_rating_each")]
+
+
+class Event(models.Model):
+    """The log of decisions and changes."""
+
+    class Action(models.TextChoices):
+        EXCLUDED = "excluded"
+        REINSTATED = "reinstated"
+        DISPLACED = "displaced"
+        WITHDREW = "withdrew"
+        ERASED = "erased"
+        CORRECTED = "corrected"
+        REPORTED_PAIR = "reported_pair"
+        LEFT_OUT_PAIR = "left_out_pair"
+        RESTORED_PAIR = "restored_pair"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="events")
+    sitting = models.ForeignKey(Sitting, models.CASCADE, null=True, related_name="events")
+    pair = models.ForeignKey(Pair, models.CASCADE, null=True, related_name="events")
+    action = models.CharField(max_length=20, choices=Action)
+    reason = models.TextField(default="")
+    actor = models.CharField(max_length=150, default="")  # Empty for a rule or the annotator.
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]

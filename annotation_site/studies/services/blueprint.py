@@ -1,0 +1,123 @@
+"""Computing a whole design away from the database, then storing it in one go."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import pandas as pd
+
+import analysis
+from analysis.config.settings import StudyConfig
+from analysis.design.items import Item as PlannedItem
+from analysis.design.sampling import sample_pairs
+from analysis.design.seating import seat_pairs
+from analysis.markdown import render_markdown
+from analysis.metrics.catalog import score_columns
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Upload
+from analysis.tables.texts import read_texts
+from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study
+from annotation_site.studies.services.scores import metric_entries, scores_by_pair
+from annotation_site.studies.tokens import new_token
+
+# Replacements cost money, so admissions pause at this many for each seat.
+ADMISSIONS_PER_SEAT = 2
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    config: StudyConfig
+    pairs: list[Pair]
+    seats: list[list[PlannedItem]]
+    metrics: list[dict[str, str]]
+    notes: list[str]
+
+
+def draw_blueprint(
+    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress = silent
+) -> Blueprint:
+    """Import, sample, score and seat. Slow, and so never done inside a transaction."""
+
+    def score(pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
+        texts = pairs[["pair_id", "response_a", "response_b"]]
+        return analysis.score(texts, only, settings=config.metrics, progress=progress)
+
+    wanted = score_columns(config.metrics.include, config.metrics.encoders)
+    texts = read_texts(files, columns)
+    sample = sample_pairs(texts, config.design, score)
+    seating = seat_pairs(sample.pairs, sample.settings)
+    # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
+    stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []
+    scores = score(sample.pairs, list(dict.fromkeys([*wanted, *stratifier])))
+    return Blueprint(
+        config=config.model_copy(update={"design": sample.settings}),
+        pairs=_unsaved_pairs(sample.pairs, scores_by_pair(scores)),
+        seats=seating.seats,
+        metrics=metric_entries(scores),
+        notes=list(dict.fromkeys(chain(texts.notes, sample.notes, seating.notes))),
+    )
+
+
+def store_blueprint(study: Study, blueprint: Blueprint) -> None:
+    """Replace the design of a study that the caller has locked."""
+    discard_design(study)
+    for pair in blueprint.pairs:
+        pair.pk, pair.study = None, study
+    Pair.objects.bulk_create(blueprint.pairs, batch_size=500)
+    store_seats(study, blueprint.seats)
+    study.metrics, study.notes = blueprint.metrics, blueprint.notes
+    study.admission_limit = ADMISSIONS_PER_SEAT * len(blueprint.seats)
+    store_config(study, blueprint.config)
+
+
+def stored_blueprint(study: Study) -> Blueprint:
+    seats: dict[int, list[PlannedItem]] = {}
+    items = Item.objects.filter(seat__study=study).order_by("seat__number", "position")
+    for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
+        seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))  # type: ignore[arg-type]
+    return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
+
+
+def store_seats(study: Study, lists: list[list[PlannedItem]]) -> None:
+    study.seats.all().delete()
+    pair_ids = dict(study.pairs.values_list("name", "id"))
+    seats = Seat.objects.bulk_create(
+        Seat(study=study, number=number, size=len(items)) for number, items in enumerate(lists, 1)
+    )
+    rows = (
+        Item(
+            seat=seat, position=position, pair_id=pair_ids[item.pair_id], kind=item.kind, swapped=item.swapped
+        )
+        for seat, items in zip(seats, lists, strict=True)
+        for position, item in enumerate(items, 1)
+    )
+    Item.objects.bulk_create(rows, batch_size=5000)
+
+
+def store_config(study: Study, config: StudyConfig) -> None:
+    study.built, study.revision = config.model_dump(mode="json"), new_token()
+    study.save()
+    # A preview may stand on a page that these settings no longer have.
+    Sitting.with_previews.filter(study=study, preview=True).delete()
+
+
+def discard_design(study: Study) -> None:
+    study.seats.all().delete()
+    study.pairs.only("id", "study").delete()
+    study.metrics, study.notes = [], []
+
+
+def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
+    texts = ["prompt", "response_a", "response_b"]
+    html = {text: render_markdown(text) for text in set(pairs[texts].to_numpy().flat)}
+    return [
+        Pair(
+            name=row["pair_id"],
+            stratum=None if pd.isna(row["stratum"]) else row["stratum"],
+            words=len(row["response_a"].split()) + len(row["response_b"].split()),
+            scores=scores[row["pair_id"]],
+            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *texts)},
+            **{f"{column}_html": html[row[column]] for column in texts},
+        )
+        for row in pairs.to_dict("records")
+    ]

@@ -1,0 +1,155 @@
+"""Changing a study's files, settings and pairs, which is possible until the first person consents."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+from django.db import transaction
+from django.db.models import Sum
+from django.db.models.functions import Length
+
+from analysis.config.files import parse_config
+from analysis.config.settings import StudyConfig
+from analysis.design.seating import seat_pairs
+from analysis.errors import InputError
+from analysis.limits import MAX_UPLOAD_BYTES
+from analysis.metrics.catalog import score_columns
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Upload
+from analysis.tables.texts import read_text_table, read_texts
+from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.models import Pair, SourceFile, Study
+from annotation_site.studies.services import blueprint
+from annotation_site.studies.services.decisions import find_pair
+from annotation_site.studies.services.studies import source_files
+
+# Nothing here changes what was asked or who counts.
+NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
+
+
+def add_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
+    """Keep readable tables. Their columns are checked by `set_columns`, and again by the build."""
+    stored = study.files.aggregate(size=Sum(Length("content")))["size"] or 0
+    if stored + sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"A study's uploads may total {MAX_UPLOAD_BYTES // 10**6} MB. Use `pairjury create` for more."
+        )
+    for file in files:
+        read_text_table(file)
+    with transaction.atomic():
+        _start_over(study)
+        return SourceFile.objects.bulk_create(
+            SourceFile(study=study, name=PurePath(file.name).name, content=file.content) for file in files
+        )
+
+
+@transaction.atomic
+def remove_file(study: Study, file_id: int) -> None:
+    _start_over(study)
+    if not study.files.filter(pk=file_id).delete()[0]:
+        raise NotFound("The study has no such file.")
+
+
+def set_columns(study: Study, columns: Mapping[str, str]) -> None:
+    """Say which of the files' headers are which. A mistake in any row is reported now."""
+    read_texts(_files_of(study), columns)
+    with transaction.atomic():
+        study.lock()
+        if columns != study.columns:
+            _start_over(study)
+            study.columns = dict(columns)
+            study.save()
+
+
+@transaction.atomic
+def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
+    """Replace all that the researcher set. A change to `design` or `metrics` calls for a new build."""
+    wanted = parse_config(requested)
+    score_columns(wanted.metrics.include, wanted.metrics.encoders)
+    study.lock()
+    before = parse_config(study.requested)
+    redraw = wanted.design not in (before.design, study.config.design) or wanted.metrics != before.metrics
+    if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
+        _require_unfrozen(study)
+    if redraw and study.seats.exists():
+        _files_of(study)
+        _start_over(study)
+    study.requested = wanted.model_dump(mode="json", exclude_unset=True)
+    if study.frozen_at:
+        text = study.config.text.model_copy(update={"contact": wanted.text.contact})
+        changes = {"title": wanted.title, "recruiting": wanted.recruiting, "text": text}
+        wanted = study.config.model_copy(update=changes)
+    elif study.seats.exists():
+        wanted = wanted.model_copy(update={"design": study.config.design})
+    blueprint.store_config(study, wanted)
+
+
+def check_buildable(study: Study) -> None:
+    _require_unfrozen(study)
+    if not study.files.exists():
+        raise Refused("The study has no files to draw pairs from. Upload responses or pairs first.")
+
+
+def build_design(study: Study, progress: Progress = silent) -> None:
+    """Draw the design from the study's files and settings. A job's work."""
+    check_buildable(study)
+    revision = study.revision
+    drawn = blueprint.draw_blueprint(
+        source_files(study), study.columns, parse_config(study.requested), progress
+    )
+    with transaction.atomic():
+        study.lock()
+        _require_unfrozen(study)
+        if study.revision != revision:
+            raise Refused("The files or settings changed while the design was being built. Build it again.")
+        blueprint.store_blueprint(study, drawn)
+
+
+@transaction.atomic
+def swap_pair(study: Study, name: str) -> Pair:
+    """Replace an unsuitable main or halo pair by a spare of its quartile, and seat the pairs anew."""
+    study.lock()
+    _require_unfrozen(study)
+    pair = find_pair(study, name)
+    spare_kind = {"main": "spare", "halo": "spare_halo"}.get(pair.kind)
+    if not (spare := study.pairs.filter(kind=spare_kind, stratum=pair.stratum).first()):
+        raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
+    spare.kind = pair.kind
+    spare.save(update_fields=["kind"])
+    pair.delete()
+    pairs = pd.DataFrame(
+        study.pairs.values_list("name", "kind", "prompt_id"), columns=["pair_id", "kind", "prompt_id"]
+    )
+    blueprint.store_seats(study, seat_pairs(pairs, study.config.design).seats)
+    study.notes = [
+        *study.notes,
+        f"The researcher replaced pair {name} by {spare.name} before the study began.",
+    ]
+    study.save()
+    return spare
+
+
+def _frozen_part(config: StudyConfig) -> dict[str, Any]:
+    return config.model_dump(exclude=NEVER_FROZEN | {"design": True})
+
+
+def _require_unfrozen(study: Study) -> None:
+    if study.frozen_at:
+        raise Refused(
+            "Someone has consented to this study, so its texts, wording, design and quality rules are "
+            "frozen. Clone it to change them."
+        )
+
+
+def _files_of(study: Study) -> list[Upload]:
+    check_buildable(study)
+    return source_files(study)
+
+
+def _start_over(study: Study) -> None:
+    study.lock()
+    _require_unfrozen(study)
+    blueprint.discard_design(study)
+    study.state = Study.State.DRAFT
+    blueprint.store_config(study, parse_config(study.requested))

@@ -1,0 +1,41 @@
+"""Reports kept in the database, so that every host can serve them."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+
+import analysis
+from analysis.progress import Progress, silent
+from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.models import Report, Sitting, Study
+from annotation_site.studies.services.exporting import export_study
+
+
+def check_reportable(study: Study) -> None:
+    if not study.sittings.filter(counted=True).exists():
+        raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
+
+
+def build_report(study: Study, progress: Progress = silent) -> Report:
+    """Export, analyse and store. A job's work."""
+    check_reportable(study)
+    erased = study.sittings.filter(state=Sitting.State.ERASED)
+    erased_before = erased.count()
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "report")
+        analysis.analyze(export_study(study), out=folder, progress=progress)
+        html = (folder / "report.html").read_text(encoding="utf-8")
+        archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+    with transaction.atomic():
+        study.lock()
+        if erased.count() != erased_before:
+            raise Refused("Someone was erased while the report was being built. Build it again.")
+        return Report.objects.create(study=study, html=html, archive=archive)
+
+
+def find_report(study: Study, report_id: int) -> Report:
+    if report := study.reports.defer("html", "archive").filter(pk=report_id).first():
+        return report
+    raise NotFound("The study has no such report.")

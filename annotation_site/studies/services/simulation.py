@@ -1,0 +1,59 @@
+"""A rehearsal: a simulated panel takes a copy of a study through the real services."""
+
+from django.db import transaction
+
+from analysis.panel import Panel, Rater
+from analysis.progress import Progress, silent
+from annotation_site.studies.errors import Refused
+from annotation_site.studies.models import Item, Sitting, Study
+from annotation_site.studies.services import decisions, recruiting, seats
+from annotation_site.studies.services.answers import advance
+from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services.steps import instructed_answer
+from annotation_site.studies.services.studies import clone_study
+
+CARELESS_ARRIVAL = 3
+
+
+def simulate(study: Study, progress: Progress = silent) -> Study:
+    """Fill every seat of a new `NAME-simulated`, which replaces an earlier rehearsal."""
+    if not (total := study.seats.count()):
+        raise Refused("The study has no pairs yet. Build its design first.")
+    with transaction.atomic():
+        name = f"{study.name}-simulated"
+        Study.objects.filter(name=name, simulated=True).delete()
+        copy = clone_study(study, name, study.owner)
+        copy.simulated, copy.state = True, Study.State.OPEN
+        copy.save()
+
+    config = copy.config
+    panel = Panel(dict(copy.pairs.in_use().values_list("name", "scores")), config.scales, config.design.seed)
+    arrivals = 0
+    while (done := copy.sittings.filter(counted=True).count()) < total:
+        progress("Simulating annotators", done, total)
+        arrivals += 1
+        careless = arrivals == min(CARELESS_ARRIVAL, total)
+        sitting = _sit(copy, panel.new_rater(careless))
+        # With fewer than two catch pairs no rule excludes by itself, so act as a researcher would.
+        if careless and sitting.counted and sitting.flags:
+            decisions.exclude(copy, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", "simulation")
+    Study.objects.filter(pk=copy.pk).update(state=Study.State.CLOSED)
+    copy.refresh_from_db()
+    return copy
+
+
+@transaction.atomic
+def _sit(study: Study, rater: Rater) -> Sitting:
+    [invitation] = recruiting.invite(study, ["simulated"])
+    place = find_place(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
+    rows = Item.objects.filter(seat=place.seat_id).values_list(
+        "position", "pair__name", "kind", "pair__words"
+    )
+    items = {position: item for position, *item in rows}
+    while place.state == Sitting.State.RATING:
+        ratings, seconds = {scale.name: instructed_answer(place.step) for scale in place.config.scales}, 0.0
+        if place.step.stage == "pair":
+            ratings, seconds = rater.rate(*items[place.step.number])
+        place.due_at = study.created_at  # A rehearsal does not wait for the next round.
+        place = advance(place, place.step, ratings, seconds)
+    return place.sitting()

@@ -1,0 +1,77 @@
+"""How far a study has come."""
+
+from dataclasses import dataclass
+from urllib.parse import urlunsplit
+
+from django.conf import settings
+from django.db.models import Count, Q, Sum
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation_site.studies.models import Sitting, Study
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str  # draft, open, paused, finished or closed
+    seats: int
+    counted: int
+    rating: int
+    excluded: int
+    admitted: int
+    answers: int
+
+    @property
+    def finished(self) -> bool:
+        return self.counted == self.seats > 0
+
+    @property
+    def advice(self) -> str:
+        if self.state != "paused":
+            return ""
+        return (
+            f"Admissions are paused: {self.admitted} people have been admitted to {self.seats} seats. "
+            "Find out why so many left or were excluded, then open the study again."
+        )
+
+
+def study_status(study: Study) -> Status:
+    seats = study.seats.count()
+    totals = study.sittings.aggregate(
+        n_counted=Count("id", filter=Q(counted=True)),
+        n_rating=Count("id", filter=Q(state=Sitting.State.RATING)),
+        n_excluded=Count("id", filter=Q(excluded=True)),
+        n_admitted=Count("id"),
+        n_answers=Sum("answered", default=0),
+    )
+    counts = {name.removeprefix("n_"): total for name, total in totals.items()}
+    state = study.state
+    if counts["counted"] == seats > 0:
+        state = "finished"
+    elif state == Study.State.OPEN and counts["admitted"] >= study.admission_limit:
+        state = "paused"
+    return Status(state, seats, **counts)
+
+
+def standing(sitting: Sitting) -> str:
+    """One or two words for where a person stands."""
+    if sitting.excluded:
+        return "excluded"
+    if sitting.state == Sitting.State.FINISHED:
+        return "counted" if sitting.counted else "not counted"
+    if sitting.state != Sitting.State.RATING:
+        return sitting.state
+    if sitting.claim != Sitting.Claim.HOLDER:
+        return "standing by" if sitting.claim else "displaced"
+    now = timezone.now()
+    return "idle" if sitting.idle_at <= now else "waiting" if sitting.due_at > now else "rating"
+
+
+def public_link(route: str, *arguments: object) -> str:
+    """A route's address as people outside must type it."""
+    return urlunsplit(settings.PUBLIC_URL._replace(path=reverse(route, args=arguments)))
+
+
+def study_link(study: Study) -> str:
+    """The annotators' link, with the recruiting service's placeholder for their id."""
+    return public_link("annotate:welcome", study.secret) + study.config.recruiting.link_query

@@ -1,0 +1,49 @@
+"""The order of pages in a sitting. Each round is instructions, practice, then the seat's pairs."""
+
+from typing import NamedTuple
+
+from analysis.config.settings import Scale, StudyConfig
+from analysis.config.wording import PracticePair
+
+
+class Step(NamedTuple):
+    round: int
+    stage: str  # instructions, practice, feedback, pair or check
+    number: int = 0  # Of the practice pair or the position. A check has the position before it.
+
+
+def scales_in(config: StudyConfig, round_: int) -> list[Scale]:
+    by_name = {scale.name: scale for scale in config.scales}
+    return [by_name[name] for name in config.schedule[round_ - 1].scales]
+
+
+def practice_in(config: StudyConfig, round_: int) -> list[PracticePair]:
+    asked = set(config.schedule[round_ - 1].scales)
+    return [pair for pair in config.text.practice if pair.feedback.keys() & asked]
+
+
+def check_positions(config: StudyConfig, size: int) -> list[int]:
+    """The first round's pairs that an instructed check follows: two, since one slip proves little."""
+    return sorted({size // 3, 2 * size // 3} - {0}) if config.quality.instructed_check else []
+
+
+def instructed_answer(step: Step) -> int:
+    """A point that every scale has, and that people seldom give to all scales at once."""
+    return 1 + step.number % 2
+
+
+def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:
+    """None after the last pair of the last round."""
+    round_, stage, number = step
+    if stage == "practice":
+        return Step(round_, "feedback", number)
+    if stage in ("instructions", "feedback"):
+        more_practice = number < len(practice_in(config, round_))
+        return Step(round_, "practice", number + 1) if more_practice else Step(round_, "pair", 1)
+    if stage == "pair" and round_ == 1 and number in check_positions(config, size):
+        return Step(round_, "check", number)
+    if number < size:
+        return Step(round_, "pair", number + 1)
+    if round_ < len(config.schedule):
+        return Step(round_ + 1, "instructions")
+    return None

@@ -1,0 +1,66 @@
+"""An annotator who knows only what the pages show, over Django's test client or any other."""
+
+from html.parser import HTMLParser
+
+
+class StepForm(HTMLParser):
+    """The page's `#step` form: where it goes, its hidden fields, and its radios."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.action, self.hidden, self.radios, self.checked = None, {}, {}, {}
+        self._inside = False
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        if tag == "form":
+            self._inside = attrs.get("id") == "step"
+            self.action = attrs["action"] if self._inside else self.action
+        elif tag == "input" and self._inside and attrs["type"] == "hidden":
+            self.hidden[attrs["name"]] = attrs["value"]
+        elif tag == "input" and self._inside:
+            self.radios.setdefault(attrs["name"], []).append(attrs["value"])
+            if "checked" in attrs:
+                self.checked[attrs["name"]] = attrs["value"]
+
+    def handle_endtag(self, tag):
+        self._inside = self._inside and tag != "form"
+
+    def filled(self, value):
+        return self.hidden | dict.fromkeys(self.radios, value)
+
+
+class Annotator:
+    def __init__(self, link, client=None):
+        from django.test import Client
+
+        self.client = client or Client()
+        self.responses = []
+        self.get(link)
+
+    def get(self, address):
+        return self._see(self.client.get(address, follow=True))
+
+    def post(self, address, fields=None, **options):
+        return self._see(self.client.post(address, fields or {}, follow=True, **options))
+
+    def submit(self, value=5):
+        return self.post(self.form.action, self.form.filled(value))
+
+    def go_to(self, position):
+        while self.form.hidden.get("position") != str(position):
+            self.submit()
+        return self
+
+    def finish(self):
+        """Until there is no step to take."""
+        while self.form.action:
+            self.submit()
+        return self
+
+    def _see(self, response):
+        self.responses.append(response)
+        self.status, self.html = response.status_code, response.content.decode()
+        self.form = StepForm(self.html)
+        return self

@@ -1,0 +1,72 @@
+"""Studies of made-up responses, built without any model, and people who rate them through the services."""
+
+import json
+from functools import cache
+from random import Random
+
+from analysis.config.files import parse_config
+from analysis.tables.reader import Upload
+from annotation_site.studies.models import Item, Study
+from annotation_site.studies.services import blueprint, seats, studies
+from annotation_site.studies.services.answers import advance
+from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services.steps import instructed_answer
+from annotation_site.studies.tokens import new_token
+from tests.support.responses import made_up_responses, without_models
+
+# Three seats of eight items.
+SMALL = {"annotators": 3, "main_pairs": 6, "raters_per_pair": 2, "halo_pairs": 1, "repeats": 1}
+
+
+def responses_file():
+    return Upload("responses.json", json.dumps(made_up_responses()).encode())
+
+
+@cache
+def _blueprint(settings):
+    return blueprint.draw_blueprint([responses_file()], {}, parse_config(json.loads(settings)))
+
+
+def make_study(name="pilot", owner=None, design=SMALL, **settings):
+    """An open study. Pass `design={}` for the default eight seats; other keywords are study.toml's tables."""
+    settings = without_models(design, **settings)
+    study = studies.create_draft(name, owner, parse_config(settings), [responses_file()])
+    study.state = Study.State.OPEN
+    blueprint.store_blueprint(study, _blueprint(json.dumps(settings)))
+    return study
+
+
+def join(study, recruiter_id=""):
+    """Consent as a new person. Returns their token."""
+    return seats.admit(seats.Arrival(Study.objects.get(pk=study.pk), None, new_token(), recruiter_id))
+
+
+def honest(pair_id, kind):
+    return 5 if kind == "catch" else Random(pair_id).randint(1, 5)
+
+
+def careless(pair_id, kind):
+    return 1 if kind == "catch" else Random(pair_id + kind + "careless").randint(1, 5)
+
+
+def rate(token, rater=honest, pairs=None):
+    """Go on for that many pairs, or to the end. `rater(pair_id, kind)` gives the answer for every scale."""
+    place = find_place(token)
+    stop = None if pairs is None else place.answered + pairs
+    rows = Item.objects.filter(seat=place.seat_id).values_list("position", "pair__name", "kind")
+    items = {position: item for position, *item in rows}
+    while place.state == "rating" and not (
+        place.answered == stop and place.step.stage in ("pair", "instructions")
+    ):
+        step = place.step
+        value = rater(*items[step.number]) if step.stage == "pair" else instructed_answer(step)
+        place = advance(place, step, {scale.name: value for scale in place.config.scales}, seconds=40)
+    return place.sitting()
+
+
+def fill(study):
+    """Honest people finish every free seat."""
+    while study.sittings.filter(counted=True).count() < study.seats.count():
+        rate(join(study))
+    study.refresh_from_db()
+    return study
