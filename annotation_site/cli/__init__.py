@@ -5,7 +5,7 @@ import sys
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli import analyze, score
+from annotation_site.cli import analyze, score, server
 
 app = typer.Typer(
     help="Human similarity studies: from LLM responses to a report you can publish.",
@@ -17,6 +17,9 @@ app = typer.Typer(
 app.command()(score.score)
 app.command()(analyze.analyze)
 app.command()(analyze.plan)
+app.command()(server.serve)
+app.command()(server.worker)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(server.manage)
 
 
 def main() -> None:

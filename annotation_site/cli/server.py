@@ -1,0 +1,70 @@
+"""Operating an instance: `serve`, `worker` and `manage`."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from annotation_site import environment, instance
+from annotation_site.cli.instance import Data
+from annotation_site.cli.terminal import tell
+
+Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other computers in.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+
+
+def serve(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
+    """Serve the studies and run background jobs, until Ctrl-C.
+
+    \b
+    Examples:
+      pairjury serve
+      pairjury serve --host 192.168.1.20 --port 8080
+      PAIRJURY_PUBLIC_URL=https://example.org/studies pairjury serve
+    """
+    from annotation_site import server
+
+    server.serve(host, port, lambda: _announce(host, server.local_url(host, port)))
+
+
+def worker(data: Data = None) -> None:
+    """Run background jobs only. `serve` has a worker of its own; this adds one.
+
+    \b
+    Example:
+      PAIRJURY_DATABASE_URL=postgres://pairjury@db/pairjury pairjury worker
+    """
+    from annotation_site.processes import job_worker
+
+    instance.open_instance(create=True)
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    with job_worker():
+        typer.echo("Waiting for jobs. Press Ctrl-C to stop.", err=True)
+        signal.pause()
+
+
+def manage(context: typer.Context, data: Data = None) -> None:
+    """Run one of Django's management commands.
+
+    \b
+    Examples:
+      pairjury manage check --deploy
+      pairjury manage help
+    """
+    instance.manage(context.args)
+
+
+def _announce(host: str, local_url: str) -> None:
+    from annotation_site.studies.models import Study
+    from annotation_site.studies.services import accounts
+    from annotation_site.studies.services.status import study_link
+
+    public = environment.public_url()
+    behind = "" if public.geturl() == local_url else f" (listening on {local_url})"
+    typer.echo(f"Serving {public.geturl()}/{behind}. Press Ctrl-C to stop.")
+    for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
+        typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
+    if link := accounts.first_sign_in_link():
+        typer.echo(f"Create your account (this link works once): {link}")
+    if not environment.is_loopback(host) and environment.is_loopback(public.hostname or ""):
+        tell(["Only this computer can open these links. Set PAIRJURY_PUBLIC_URL to the address others use."])

@@ -1,0 +1,105 @@
+"""The production server: granian for pages, and the job worker beside it."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from analysis.errors import InputError
+from annotation_site.instance import open_instance
+from annotation_site.processes import end_with_parent, job_worker
+
+# Threads let rating go on beside a slow download or a wait for the disk. More only contend.
+THREADS = 4
+# Each open browser tab keeps a connection.
+CONNECTIONS = 8192
+SECONDS_TO_FINISH_REQUESTS = 3
+ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def local_url(host: str, port: int) -> str:
+    """Where this computer reaches a server that listens on `host`."""
+    host = ANY_ADDRESS.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def link_to(host: str, port: int) -> None:
+    """Make links point at this server, unless PAIRJURY_PUBLIC_URL is set. Call it before Django starts."""
+    if not os.environ.get("PAIRJURY_PUBLIC_URL"):
+        os.environ["PAIRJURY_PUBLIC_URL"] = local_url(host, port)
+
+
+def free_address(host: str, port: int) -> str:
+    """`host` as an IP address, if its port is free. granian itself would share a port with another granian."""
+    try:
+        address = host if ":" in host else socket.gethostbyname(host)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((address, port), family=family).close()
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0].lower()
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
+        ) from None
+    return address
+
+
+def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> None:
+    """Serve until Ctrl-C or SIGTERM. `announce` is called once the port answers."""
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    address = free_address(host, port)
+    link_to(host, port)
+    open_instance(create=True)
+    from django.conf import settings
+
+    server = Granian(
+        "annotation_site.wsgi:application",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        blocking_threads=THREADS,
+        backlog=CONNECTIONS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=SECONDS_TO_FINISH_REQUESTS,
+        log_level=LogLevels.error,
+        log_dictconfig=settings.LOGGING,
+    )
+    if announce:
+        threading.Thread(target=_once_answering, args=(address, port, announce), daemon=True).start()
+    with job_worker():
+        server.serve(target_loader=_load_site, wrap_loader=False)
+
+
+def _load_site() -> Any:
+    end_with_parent()
+    from annotation_site.wsgi import application
+
+    return application
+
+
+def _once_answering(address: str, port: int, announce: Callable[[], None]) -> None:
+    from django.db import connection
+
+    while not _answers(ANY_ADDRESS.get(address, address), port):
+        time.sleep(0.05)
+    announce()
+    connection.close()
+
+
+def _answers(address: str, port: int) -> bool:
+    client = HTTPConnection(address, port)
+    try:
+        client.request("GET", "/health")
+        client.getresponse()
+    except (OSError, HTTPException):
+        return False
+    finally:
+        client.close()
+    return True
