@@ -12,3 +12,11 @@ MAX_SEATS = 10_000
 MAX_MAIN_PAIRS = 100_000
 MAX_ITEMS = 500_000
 MAX_SCORED_PAIRS = 20_000_000
+
+# Rates, as (times, in this many seconds). Rating has none: seats bound it.
+RATES = {
+    "sign-ins": (10, 300),  # Failed ones, for one account.
+    "sign-ins from new browsers": (120, 60),  # For the whole site, since each costs a password hash.
+    "uploads": (120, 600),  # For one account, as is the next.
+    "API calls": (3000, 60),
+}

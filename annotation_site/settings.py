@@ -52,6 +52,15 @@ TEMPLATES = [
     },
 ]
 
+FILE_UPLOAD_HANDLERS = ["annotation_site.uploads.LimitedUploadHandler"]
+
+# Researchers' accounts
+LOGIN_URL = "console:sign_in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("MinimumLength", "CommonPassword")
+]
+
 # The database
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASE: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": environment.sqlite_file()}

@@ -17,8 +17,10 @@ notes (what import and design had to change) and metrics ({column: {"signature",
 
 import json
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
@@ -68,6 +70,14 @@ def bundle_files(bundle: Bundle) -> dict[str, str]:
         for name, frame in bundle.tables.items()
     }
     return files | {"manifest.json": json.dumps(bundle.manifest, indent=2, ensure_ascii=False) + "\n"}
+
+
+def bundle_zip(bundle: Bundle) -> bytes:
+    file = BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for name, text in bundle_files(bundle).items():
+            archive.writestr(name, text)
+    return file.getvalue()
 
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:

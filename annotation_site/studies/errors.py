@@ -13,3 +13,11 @@ class Forbidden(InputError):
 
 class Refused(InputError):
     """The request is well formed, but the study's state does not allow it."""
+
+
+class Throttled(InputError):
+    """Past a rate in `analysis.limits`. `wait` is the seconds until the next try can succeed."""
+
+    def __init__(self, message: str, wait: int) -> None:
+        super().__init__(message)
+        self.wait = wait

@@ -1,5 +1,6 @@
 """A study's design is stored whole, as seats of items. A sitting occupies a seat and gathers answers."""
 
+from annotation_site.studies.models.accounts import SignInLink, Tally
 from annotation_site.studies.models.design import Item, Pair, Seat
 from annotation_site.studies.models.people import Invitation, Participant
 from annotation_site.studies.models.sitting import Answer, Event, Rating, Sitting
@@ -17,7 +18,9 @@ __all__ = [
     "Rating",
     "Report",
     "Seat",
+    "SignInLink",
     "Sitting",
     "SourceFile",
     "Study",
+    "Tally",
 ]

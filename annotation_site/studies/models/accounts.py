@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.db import models
+
+from annotation_site.studies.models.study import Study
+
+
+class SignInLink(models.Model):
+    """A way in that works once: to `user`'s account, to `study` as a collaborator, or as the first account."""
+
+    digest = models.CharField(max_length=64, unique=True)  # Of the secret, so that a backup opens nothing.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="sign_in_links")
+    expires_at = models.DateTimeField()
+
+
+class Tally(models.Model):
+    """How often someone has done one thing in the current period. `services.throttle` owns it."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    times = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField(db_index=True)
