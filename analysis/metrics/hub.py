@@ -65,7 +65,9 @@ class ModelSource:
         except Exception as error:  # The hub's own errors, and those of whichever HTTP library it uses.
             if time.time() - started >= TIMEOUT_SECONDS:
                 self._cache.write("quiet until", {hub: b"%d" % (time.time() + 60 * QUIET_MINUTES)})
-            raise self._unavailable(f"could not be downloaded ({_first_line(error)})") from error
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            reason = f"Hugging Face answered {status}" if status else _first_line(error)
+            raise self._unavailable(f"could not be downloaded ({reason})") from error
 
     def _unavailable(self, problem: str) -> Unavailable:
         return Unavailable(

@@ -38,17 +38,13 @@ class Parser:
         self.signature = f"parser:{identity},spacy-{version('spacy')}"
 
     def _locate(self, cache: Cache) -> str:
-        name, meta = self._name, Path(self._name).expanduser() / "meta.json"
-        # A pipeline's name starts with its language.
-        spoken = (
-            json.loads(meta.read_bytes()).get("lang") if meta.is_file() else Path(name).name.split("_")[0]
-        )
-        if spoken != self._language:
+        name = self._name
+        if _language_of(name) != self._language:
             raise Unavailable(
                 f"'{name}' is not a spaCy pipeline for the language '{self._language}'. Install one "
                 "and name it, or its folder, with --parser or metrics.parser."
             )
-        if meta.is_file() or "/" in name:
+        if "/" in name or Path(name).is_dir():
             self._source = ModelSource(name, "parser", cache, "meta.json")
             return self._source.identity
         try:
@@ -80,35 +76,44 @@ class Parser:
         return source.load(load) if source else load(self._name)
 
     def parse(self, responses: list[Views]) -> list[Parse]:
-        blocks = dict.fromkeys(block for views in responses for block in views.running + views.prose)
-        sentences: dict[str, list[str]] = {block: [] for block in blocks}
-        tokens: dict[str, list[tuple[str, str, bool]]] = {block: [] for block in blocks}
-        pieces = [(piece, block) for block in blocks for piece in _pieces(block)]
+        running = [_pieces(views.running) for views in responses]
+        prose = [_pieces(views.prose) for views in responses]
+        distinct = list(dict.fromkeys(piece for pieces in running + prose for piece in pieces))
+        sentences: dict[str, list[str]] = {}
+        tokens: dict[str, list[tuple[str, str, bool]]] = {}
         pipeline = self._pipeline
         # The matrices are too small to gain from threads, which stall when another program wants a core.
         with threadpool_limits(1, "blas"):
-            for part in runs([len(piece) for piece, _ in pieces], BATCH_CHARACTERS):
-                for doc, block in pipeline.pipe(pieces[part], as_tuples=True):
-                    sentences[block] += [text for sentence in doc.sents if (text := sentence.text.strip())]
-                    if not self.absence:
-                        words = (token for token in doc if not token.is_space and not token.is_punct)
-                        tokens[block] += [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
+            for part in runs(list(map(len, distinct)), BATCH_CHARACTERS):
+                for piece, doc in zip(distinct[part], pipeline.pipe(distinct[part]), strict=True):
+                    sentences[piece] = [text for sentence in doc.sents if (text := sentence.text.strip())]
+                    words = (token for token in doc if token.pos and not (token.is_space or token.is_punct))
+                    tokens[piece] = [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
 
-        def gather(views: Views) -> Parse:
-            prose = [token for block in views.prose for token in tokens[block]]
+        def gather(running: list[str], prose: list[str]) -> Parse:
+            words = [word for piece in prose for word in tokens[piece]]
             return Parse(
-                sentences=[sentence for block in views.running for sentence in sentences[block]],
-                prose_sentences=[sentence for block in views.prose for sentence in sentences[block]],
-                tags=Counter(tag for tag, _, _ in prose),
-                relations=Counter(relation for _, relation, _ in prose),
-                articles=Counter(tag for tag, _, is_article in prose if is_article),
+                sentences=[sentence for piece in running for sentence in sentences[piece]],
+                prose_sentences=[sentence for piece in prose for sentence in sentences[piece]],
+                tags=Counter(tag for tag, _, _ in words),
+                relations=Counter(relation for _, relation, _ in words),
+                articles=Counter(tag for tag, _, is_article in words if is_article),
             )
 
-        return [gather(views) for views in responses]
+        return list(map(gather, running, prose))
 
 
-def _pieces(block: str) -> list[str]:
-    return PIECE.findall(NEEDS_SPACE.sub(r"\g<0> ", block))
+def _pieces(blocks: list[str]) -> list[str]:
+    """The blocks, with only the enormous ones cut."""
+    return [piece for block in blocks for piece in PIECE.findall(NEEDS_SPACE.sub(r"\g<0> ", block))]
+
+
+def _language_of(name: str) -> str:
+    """A pipeline's folder states its language, and a pipeline's name starts with it."""
+    try:
+        return json.loads((Path(name).expanduser() / "meta.json").read_bytes())["lang"]
+    except (OSError, ValueError, KeyError):
+        return Path(name).name.split("_")[0]
 
 
 def _rule_pipeline(language: str) -> Any:

@@ -28,7 +28,7 @@ def tokens(blocks: list[str], language: str) -> list[str]:
 
 @dataclass
 class Parse:
-    """What spaCy finds in a response. The counts are of the prose, and empty without a parser."""
+    """What spaCy finds in a response. The counts are of the prose, and empty when only rules split it."""
 
     sentences: list[str] = field(default_factory=list)
     prose_sentences: list[str] = field(default_factory=list)

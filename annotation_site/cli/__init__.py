@@ -12,7 +12,6 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    callback=lambda: None,  # Or Typer would run a lone command without its name.
 )
 app.command()(score.score)
 app.command()(analyze.analyze)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -31,6 +31,9 @@ Parser = Annotated[
 Language = Annotated[
     str | None, typer.Option("--language", metavar="CODE", help="The responses' language. Default: en.")
 ]
+Config = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Use the metric settings of a study.toml.")
+]
 DECIMALS = 6
 
 
@@ -44,6 +47,7 @@ def score(
     emotion_model: EmotionModel = None,
     parser: Parser = None,
     language: Language = None,
+    config: Config = None,
     column: Columns = None,
 ) -> None:
     """Compute similarity metrics for given pairs, or for all pairs of responses to each prompt.
@@ -52,7 +56,7 @@ def score(
     Examples:
       pairjury score pairs.csv --out scores.csv
       pairjury score gpt.json llama.json --only embedding,rouge_l --out scores.csv
-      pairjury score pairs.csv --encoder all-MiniLM-L6-v2 --encoder all-mpnet-base-v2
+      pairjury score pairs.csv --encoder all-mpnet-base-v2 --out scores.csv
     """
     from analysis.metrics.pairs import list_pairs
     from analysis.metrics.scorer import Scorer
@@ -62,7 +66,9 @@ def score(
 
     if out and out.resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out {out} would overwrite the input. Name another file.")
-    settings = metric_settings(encoder=encoder, emotion_model=emotion_model, parser=parser, language=language)
+    settings = metric_settings(
+        config, encoder=encoder, emotion_model=emotion_model, parser=parser, language=language
+    )
     pairs = list_pairs(read_texts(files, column_mapping(column), keep_empty=True))
     with progress_bar() as progress:
         run = ScoringRun(pairs, Scorer(comma_list(only), settings, progress), {}, progress)
@@ -76,18 +82,13 @@ def score(
         typer.echo(f"Scored {counted(len(pairs.left), 'pair')}: {out}, with its signatures in {about.name}")
 
 
-def metric_settings(**options: Any) -> "MetricSettings":
-    """The default settings, under the options that were given."""
-    from pydantic import ValidationError
+def metric_settings(config: Path | None, **options: object) -> "MetricSettings":
+    """The [metrics] table of a study.toml, if one is named, under the options that were given."""
+    from analysis.config.files import parse_config, read_config
 
-    from analysis.config.settings import MetricSettings
-
-    try:
-        return MetricSettings(**{name: value for name, value in options.items() if value})
-    except ValidationError as error:
-        name = str(error.errors()[0]["loc"][0])
-        expected = MetricSettings.model_fields[name].description
-        raise InputError(f"--{name.replace('_', '-')} {options[name]} is not valid. {expected}.") from error
+    values = read_config(config).metrics.model_dump() if config else {}
+    given = {name: value for name, value in options.items() if value}
+    return parse_config({"metrics": values | given}, "options").metrics
 
 
 def grouped_notes(notes: dict[str, str]) -> list[str]:

@@ -49,11 +49,18 @@ def test_without_out_the_scores_are_all_of_stdout():
     assert run("--only", "length").stdout == "pair_id,length\n'=a,0.0\nb,-12.0\n"
 
 
+def test_options_override_the_config_file(folder):
+    (folder / "study.toml").write_text('[metrics]\ninclude = ["jaccard"]\nlanguage = "fr"\n')
+    run("--config", "study.toml", "--language", "de", "--out", "scores.csv")
+    about = json.loads((folder / "scores.signatures.json").read_text())
+    assert about["signatures"] == {"jaccard": "jaccard|v1|language:de"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["--only", "lenght", "--out", "scores.csv"], "Did you mean 'length'"),
-        (["--language", "English", "--out", "scores.csv"], "ISO 639"),
+        (["--language", "English", "--out", "scores.csv"], "metrics.language"),
         (["--only", "length", "--out", "pairs.csv"], "overwrite the input"),
         (["--only", "length", "--out", "."], "not a file"),
     ],
