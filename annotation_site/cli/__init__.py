@@ -1,11 +1,13 @@
 """The `pairjury` command. Each module holds one group of commands and imports its heavy parts late."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli import analyze, score, server
+from annotation_site.cli import analyze, create, decisions, demo, results, score, server, status
+from annotation_site.cli.instance import Data
 
 app = typer.Typer(
     help="Human similarity studies: from LLM responses to a report you can publish.",
@@ -13,12 +15,29 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(score.score)
-app.command()(analyze.analyze)
-app.command()(analyze.plan)
-app.command()(server.serve)
-app.command()(server.worker)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(server.manage)
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "From responses to a report": [demo.demo, create.init, create.create, server.serve, results.report],
+    "Run a study": [
+        *(status.status, status.open_study, status.close_study, status.invite),
+        *(decisions.exclude, decisions.reinstate, decisions.erase, decisions.leave_out, decisions.payments),
+        *(create.rescore, create.simulate, results.export),
+    ],
+    "Without a database": [analyze.analyze, score.score, analyze.plan],
+    "Operate an instance": [server.worker],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        name = command.__name__.removesuffix("_study").replace("_", "-")
+        app.command(name, rich_help_panel=panel)(command)
+app.command(
+    rich_help_panel="Operate an instance",
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)(server.manage)
+
+
+@app.callback()
+def _before_any_command(data: Data = None) -> None:
+    """Lets --data stand before the command as well as after it."""
 
 
 def main() -> None:

@@ -20,7 +20,9 @@ def _use_folder(folder: Path | None) -> None:
 
 Data = Annotated[
     Path | None,
-    typer.Option("--data", metavar="DIR", callback=_use_folder, help="The data folder. Default: ./pairjury-data"),
+    typer.Option(
+        "--data", metavar="DIR", callback=_use_folder, help="The data folder. Default: ./pairjury-data"
+    ),
 ]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

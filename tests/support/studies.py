@@ -30,10 +30,8 @@ def _blueprint(settings):
 def make_study(name="pilot", owner=None, design=SMALL, **settings):
     """An open study. Pass `design={}` for the default eight seats; other keywords are study.toml's tables."""
     settings = without_models(design, **settings)
-    study = studies.create_draft(name, owner, parse_config(settings), [responses_file()])
-    study.state = Study.State.OPEN
-    blueprint.store_blueprint(study, _blueprint(json.dumps(settings)))
-    return study
+    drawn = _blueprint(json.dumps(settings))
+    return studies.create_study(name, owner, parse_config(settings), [responses_file()], {}, drawn)
 
 
 def join(study, recruiter_id=""):

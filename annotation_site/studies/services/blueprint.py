@@ -74,7 +74,7 @@ def stored_blueprint(study: Study) -> Blueprint:
     seats: dict[int, list[PlannedItem]] = {}
     items = Item.objects.filter(seat__study=study).order_by("seat__number", "position")
     for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
-        seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))  # type: ignore[arg-type]
+        seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))
     return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
 
 

@@ -3,14 +3,19 @@
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
 import analysis
 from analysis.progress import Progress, silent
+from analysis.tables.bundle import write_bundle
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Report, Sitting, Study
 from annotation_site.studies.services.exporting import export_study
+
+if TYPE_CHECKING:
+    from analysis.report.results import Results
 
 
 def check_reportable(study: Study) -> None:
@@ -18,16 +23,24 @@ def check_reportable(study: Study) -> None:
         raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
 
 
-def build_report(study: Study, progress: Progress = silent) -> Report:
-    """Export, analyse and store. A job's work."""
+def write_report(study: Study, folder: Path, **options: Any) -> "Results":
+    """Export, then analyse. The options are those of `analysis.analyze`."""
     check_reportable(study)
+    bundle = export_study(study)
+    results = analysis.analyze(bundle, out=folder, **options)
+    write_bundle(bundle, folder / "bundle")
+    return results
+
+
+def build_report(study: Study, progress: Progress = silent, keep_in: Path | None = None) -> Report:
+    """Write a report and store it. A job's work."""
     erased = study.sittings.filter(state=Sitting.State.ERASED)
     erased_before = erased.count()
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "report")
-        analysis.analyze(export_study(study), out=folder, progress=progress)
+        folder = keep_in or Path(scratch, "report")
+        write_report(study, folder, progress=progress)
         html = (folder / "report.html").read_text(encoding="utf-8")
-        archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+        archive = Path(shutil.make_archive(f"{scratch}/archive", "zip", folder)).read_bytes()
     with transaction.atomic():
         study.lock()
         if erased.count() != erased_before:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import isnan
 
 import pandas as pd
-from analysis.tables.scores import read_scores
 from django.db import transaction
 
 import analysis
@@ -13,8 +12,10 @@ from analysis.errors import InputError, counted, listing
 from analysis.metrics.catalog import metric_for
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
+from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Pair, Study
+from annotation_site.studies.tokens import new_token
 
 
 def rescore(
@@ -23,20 +24,19 @@ def rescore(
     settings: MetricSettings | None = None,
     progress: Progress = silent,
 ) -> list[str]:
-    """Add or renew built-in metrics (all of them by default). Returns what the researcher should know."""
-    texts = pd.DataFrame(
-        study.pairs.values_list("name", "response_a", "response_b"),
-        columns=["pair_id", "response_a", "response_b"],
-    )
-    if texts.empty:
+    """Add or renew built-in metrics (all of them by default). Returns what the researcher should know.
+
+    `settings` names other models than the study's, and then becomes the study's.
+    """
+    rows = study.pairs.values_list("name", "response_a", "response_b")
+    if not rows:
         raise Refused("The study has no pairs yet. Build its design first.")
-    settings = (settings or study.config.metrics).model_copy(update={"include": None})
-    scores = analysis.score(texts, only, settings=settings, progress=progress)
+    texts = pd.DataFrame(rows, columns=["pair_id", "response_a", "response_b"])
+    every_metric = (settings or study.config.metrics).model_copy(update={"include": None})
+    scores = analysis.score(texts, only, settings=every_metric, progress=progress)
     # A model that cannot be had today must not wipe out the scores that it gave before.
-    known = {metric["name"] for metric in study.metrics}
-    _merge(
-        study, scores.drop(columns=[name for name in scores if name in known and scores[name].isna().all()])
-    )
+    renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
+    _merge(study, scores.drop(columns=[name for name in renewed if scores[name].isna().all()]), settings)
     return metric_notes(metric_entries(scores))
 
 
@@ -88,11 +88,14 @@ def scores_by_pair(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
 
 
 @transaction.atomic
-def _merge(study: Study, scores: pd.DataFrame) -> None:
+def _merge(study: Study, scores: pd.DataFrame, settings: MetricSettings | None = None) -> None:
     study.lock()
     new = scores_by_pair(scores)
     for pair_id, name, old in list(study.pairs.values_list("id", "name", "scores")):
         kept = {metric: value for metric, value in old.items() if metric not in scores.columns}
         Pair.objects.filter(pk=pair_id).update(scores=kept | new.get(name, {}))
     study.metrics = list({entry["name"]: entry for entry in study.metrics + metric_entries(scores)}.values())
-    study.save(update_fields=["metrics"])
+    if settings and settings != study.config.metrics:
+        study.built["metrics"] = study.requested["metrics"] = settings.model_dump(mode="json")
+        study.revision = new_token()
+    study.save()

@@ -10,32 +10,29 @@ from django.db import IntegrityError, transaction
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from analysis.limits import MAX_UPLOAD_BYTES
-from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, SourceFile, Study
 from annotation_site.studies.services.access import Actor, first_user, require_owner
-from annotation_site.studies.services.blueprint import draw_blueprint, store_blueprint, stored_blueprint
+from annotation_site.studies.services.blueprint import Blueprint, store_blueprint, stored_blueprint
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
 
+@transaction.atomic
 def create_study(
     name: str,
-    files: Sequence[Upload],
+    owner: User | None,
     config: StudyConfig,
+    files: Sequence[Upload],
     columns: Mapping[str, str],
-    owner: User | None = None,
-    progress: Progress = silent,
+    blueprint: Blueprint,
 ) -> Study:
-    """From files to an open study, or to nothing at all."""
-    check_name(name)
-    blueprint = draw_blueprint(files, columns, config, progress)
-    with transaction.atomic():
-        small = sum(len(file.content) for file in files) <= MAX_UPLOAD_BYTES
-        study = create_draft(name, owner, config, files if small else [], columns)
-        study.state = Study.State.OPEN
-        store_blueprint(study, blueprint)
+    """An open study, from a blueprint and what it was drawn from."""
+    small = sum(len(file.content) for file in files) <= MAX_UPLOAD_BYTES
+    study = create_draft(name, owner, config, files if small else [], columns)
+    study.state = Study.State.OPEN
+    store_blueprint(study, blueprint)
     return study
 
 
@@ -118,10 +115,14 @@ def source_files(study: Study) -> list[Upload]:
 
 
 def check_name(name: str) -> None:
-    if not NAME.fullmatch(name):
-        raise InputError(f"{name!a:.100} cannot name a study. Use up to 80 letters, digits, - and _.")
+    check_spelling(name)
     if Study.objects.filter(name=name).exists():
         raise _taken(name)
+
+
+def check_spelling(name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise InputError(f"{name!a:.100} cannot name a study. Use up to 80 letters, digits, - and _.")
 
 
 def _taken(name: str) -> Refused:

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint setup lock
+
+demo: $(READY)
+	$(BIN)/pairjury demo
+
+# The tests of the database run twice: on SQLite with everything else, then on PostgreSQL.
+test: $(READY) .venv/.browser
+	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal --postgres tests/site
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+
+$(READY): pyproject.toml requirements.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pairjury needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	scripts/install_parser.sh .venv
+	touch $@
+
+.venv/.browser: | $(READY)
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium || \
+		echo "Chromium could not be installed, so the browser tests will not run."
+	touch $@
+
+# Pin what is installed. A local suffix such as +cpu exists on one platform only.
+lock:
+	{ echo "# The versions that make installs. Rewrite with: make lock"; \
+	  $(BIN)/pip freeze --exclude-editable --exclude en_core_web_sm | sed 's/+cpu$$//'; } > requirements.txt

@@ -1,0 +1,151 @@
+"""Making a study: `init`, `create`, `simulate` and `rescore`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis.errors import InputError, counted
+from annotation_site import environment, instance
+from annotation_site.cli.analyze import Metrics
+from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
+from annotation_site.cli.score import EmotionModel, Encoders, Only, Parser
+from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
+
+if TYPE_CHECKING:
+    from analysis.config.settings import StudyConfig
+    from annotation_site.studies.models import Study
+
+CONFIG_FILE = Path("study.toml")
+
+
+def init(
+    file: Annotated[Path, typer.Argument(help="The file to write.")] = CONFIG_FILE,
+    paper: Annotated[bool, typer.Option("--paper", help="The paper's two rounds and its trim.")] = False,
+) -> None:
+    """Write a study.toml that lists every setting with its default."""
+    from analysis.config.files import starter_toml
+
+    if file.exists():
+        raise InputError(f"{file} exists already. Move it, or name another file.")
+    file.write_text(starter_toml(paper), encoding="utf-8")
+    typer.echo(f"Wrote {file}. Edit it, then: pairjury create STUDY FILE... --config {file}")
+
+
+def create(
+    name: StudyName,
+    files: Files,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; see `init`.")] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first account.")] = None,
+    column: Columns = None,
+    as_json: AsJson = False,
+    data: Data = None,
+) -> None:
+    """Import responses or pairs, sample, score and seat them, and print the annotators' link.
+
+    \b
+    Examples:
+      pairjury create pilot responses.csv
+      pairjury create main gpt.json llama.json --config study.toml
+      pairjury create given pairs.xlsx --column response_a=Left --column response_b=Right
+    """
+    from analysis.config.files import parse_config, read_config
+
+    if not config and CONFIG_FILE.exists():
+        tell([f"{CONFIG_FILE} is here but is not used. To use it, add --config {CONFIG_FILE}."])
+    settings = read_config(config) if config else parse_config({})
+    study = build_study(name, files, settings, column_mapping(column), owner)
+
+    from annotation_site.studies.services.status import study_link
+
+    if environment.is_loopback(environment.public_url().hostname or ""):
+        tell(
+            [
+                "Only this computer can open the link. For others, set PAIRJURY_PUBLIC_URL (docs/deployment.md)."
+            ]
+        )
+    if as_json:
+        typer.echo(json.dumps({"study": study.name, "link": study_link(study)}))
+        return
+    design, sizes = study.config.design, sorted(set(study.seats.values_list("size", flat=True)))
+    typer.echo(
+        f"Created {study.name}: {counted(design.main_pairs, 'main pair')}, each rated by "
+        f"{design.raters_per_pair} of {counted(design.annotators, 'annotator')}, "
+        f"who get {' or '.join(map(str, sizes))} pairs each.\n"
+        f"Run `pairjury serve`, and send annotators this link:\n{study_link(study)}"
+    )
+
+
+def build_study(
+    name: str, paths: list[Path], config: "StudyConfig", columns: dict[str, str], owner: str | None = None
+) -> "Study":
+    """Quick checks come before slow work, and the data folder is made only for a design that holds."""
+    from analysis.tables.reader import load
+
+    files = [load(path) for path in paths]
+    started = bool(owner) or instance.exists()
+    (instance.open_instance if started else instance.start_django)()
+
+    from annotation_site.studies.services import access, blueprint, scores, studies
+
+    (studies.check_name if started else studies.check_spelling)(name)
+    account = access.find_user(owner) if owner else None
+    with progress_bar() as progress:
+        drawn = blueprint.draw_blueprint(files, columns, config, progress)
+    instance.open_instance(create=True)
+    study = studies.create_study(name, account, config, files, columns, drawn)
+    tell([*study.notes, *scores.metric_notes(study.metrics)])
+    return study
+
+
+def simulate(name: StudyName, data: Data = None) -> None:
+    """Rehearse with a simulated panel, on a copy named STUDY-simulated. The real study is untouched."""
+    study = named_study(name)
+    from annotation_site.studies.services import simulation, status
+
+    with progress_bar() as progress:
+        copy = simulation.simulate(study, progress)
+    result = status.study_status(copy)
+    typer.echo(
+        f"{copy.name}: {counted(result.counted, 'simulated annotator')} counted, {result.excluded} excluded.\n"
+        f"See the report: pairjury report {copy.name} --out rehearsal"
+    )
+
+
+def rescore(
+    name: StudyName,
+    only: Only = None,
+    encoder: Encoders = None,
+    emotion_model: EmotionModel = None,
+    parser: Parser = None,
+    metrics: Metrics = None,
+    data: Data = None,
+) -> None:
+    """Add metrics to a study: built-in ones, a further encoder's, or your own from a file.
+
+    \b
+    Examples:
+      pairjury rescore pilot
+      pairjury rescore pilot --only embedding,infomatch --encoder all-mpnet-base-v2
+      pairjury rescore pilot --metrics judge.csv
+    """
+    study = named_study(name)
+    from analysis.tables.reader import load
+    from annotation_site.studies.services import scores
+
+    models = {"emotion_model": emotion_model, "parser": parser}
+    changes: dict[str, object] = {key: value for key, value in models.items() if value}
+    if encoder:  # Added after the study's own, so that `embedding` keeps its meaning.
+        changes["encoder"] = list(dict.fromkeys([*study.config.metrics.encoders, *encoder]))
+    if metrics and (only or changes):
+        raise InputError("--metrics adds your own scores. Compute built-in ones in a separate call.")
+    if metrics:
+        notes = scores.add_own_scores(study, load(metrics))
+    else:
+        with progress_bar() as progress:
+            notes = scores.rescore(
+                study, comma_list(only), study.config.metrics.model_copy(update=changes), progress
+            )
+    tell(notes)
+    typer.echo(f"{study.name} now has {counted(len(study.metrics), 'metric')}.")

@@ -1,0 +1,97 @@
+"""Decisions about people and pairs: `exclude`, `reinstate`, `erase`, `leave-out` and `payments`."""
+
+from typing import Annotated
+
+import typer
+
+from annotation_site.cli.instance import Data, StudyName, named_study
+
+Who = Annotated[
+    str, typer.Argument(metavar="ANNOTATOR", help="A pseudonym from `status`, or a recruiter's id.")
+]
+Reason = Annotated[str, typer.Option(help="Why. It is logged, exported and reported.")]
+ACTOR = "command line"
+
+
+def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
+    """Stop counting an annotator and reopen their seat. Their ratings stay in the export.
+
+    \b
+    Example:
+      pairjury exclude pilot a003 --reason "answered 5 throughout"
+    """
+    study = named_study(name)
+    from annotation_site.studies.services import decisions
+
+    sitting = decisions.exclude(study, who, reason, ACTOR)
+    holder = sitting.seat.sittings.filter(claim="holder").first()
+    fate = f"is held by {holder.pseudonym}" if holder else "is open for a replacement"
+    typer.echo(f"{sitting.pseudonym} is excluded. Seat {sitting.seat.number} {fate}.")
+
+
+def reinstate(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
+    """Undo an exclusion. If a replacement counts by now, the reinstated person stays uncounted."""
+    study = named_study(name)
+    from annotation_site.studies.services import decisions, status
+
+    sitting = decisions.reinstate(study, who, reason, ACTOR)
+    typer.echo(f"{sitting.pseudonym} is reinstated, and is {status.standing(sitting)}.")
+
+
+def erase(
+    name: StudyName,
+    who: Who,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    data: Data = None,
+) -> None:
+    """Delete one person's ratings, comment and id for good, as an erasure request demands."""
+    study = named_study(name)
+    from annotation_site.studies.services import decisions
+
+    pseudonym = decisions.find_sitting(study, who).pseudonym
+    if not yes:
+        typer.confirm(
+            f"Erase {pseudonym} from {study.name}? This cannot be undone (--yes skips this)",
+            abort=True,
+            err=True,
+        )
+    decisions.erase(study, pseudonym, ACTOR)
+    typer.echo(
+        f"{pseudonym} is erased. Backups, exports and report folders made earlier still hold their data."
+    )
+
+
+def leave_out(
+    name: StudyName,
+    pair: Annotated[str, typer.Argument(metavar="PAIR_ID")],
+    reason: Reason = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Analyse the pair again.")] = False,
+    data: Data = None,
+) -> None:
+    """Keep a broken pair out of the analysis.
+
+    \b
+    Example:
+      pairjury leave-out pilot p017 --reason "response B is cut off"
+    """
+    study = named_study(name)
+    from annotation_site.studies.services import decisions
+
+    if undo:
+        decisions.restore_pair(study, pair, ACTOR)
+    else:
+        decisions.leave_out_pair(study, pair, reason, ACTOR)
+    typer.echo(f"{pair} is {'analysed again' if undo else 'left out'}.")
+
+
+def payments(
+    name: StudyName,
+    bonus: Annotated[float | None, typer.Option(metavar="AMOUNT", help="Print id,amount lines.")] = None,
+    data: Data = None,
+) -> None:
+    """Print the recruiters' ids of everyone who finished, for bulk approval or bonuses."""
+    study = named_study(name)
+    from annotation_site.studies.services import recruiting
+
+    for line in recruiting.approval_list(study) if bonus is None else recruiting.bonus_list(study, bonus):
+        typer.echo(line)

@@ -1,0 +1,54 @@
+"""Taking results out of a study: `export` and `report`."""
+
+from typing import Annotated
+
+import typer
+
+from analysis.errors import counted
+from annotation_site.cli.analyze import Bootstrap, Metrics, Standardize, show_results
+from annotation_site.cli.instance import Data, StudyName, named_study
+from annotation_site.cli.terminal import OutFolder, progress_bar
+
+
+def export(
+    name: StudyName,
+    out: OutFolder,
+    recruiter_ids: Annotated[
+        bool, typer.Option("--recruiter-ids", help="Add them to annotators.csv. Do not publish that file.")
+    ] = False,
+    data: Data = None,
+) -> None:
+    """Write the bundle: ratings, trials, annotators, pairs, scores and a manifest."""
+    study = named_study(name)
+    from analysis.tables.bundle import write_bundle
+    from annotation_site.studies.services.exporting import export_study
+
+    bundle = export_study(study, recruiter_ids)
+    write_bundle(bundle, out)
+    items = counted(len(bundle.ratings), "simulated item" if study.simulated else "rated item")
+    typer.echo(f"Exported {items}, {bundle.ratings['counted'].sum():,} of them counted, to {out}")
+
+
+def report(
+    name: StudyName,
+    out: OutFolder,
+    metrics: Metrics = None,
+    standardize: Standardize = False,
+    bootstrap: Bootstrap = 0,
+    data: Data = None,
+) -> None:
+    """Write a study's report, with the bundle that it was made from in DIR/bundle.
+
+    \b
+    Examples:
+      pairjury report pilot --out report
+      pairjury report pilot --out report --metrics judge.csv
+    """
+    study = named_study(name)
+    from annotation_site.studies.services.reports import write_report
+
+    with progress_bar() as progress:
+        results = write_report(
+            study, out, metrics=metrics, standardize=standardize, bootstrap=bootstrap, progress=progress
+        )
+    show_results(results, out)

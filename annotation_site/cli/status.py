@@ -1,0 +1,135 @@
+"""Watching and steering a study: `status`, `open`, `close` and `invite`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotation_site import instance
+from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
+
+if TYPE_CHECKING:
+    from annotation_site.studies.models import Study
+
+
+def status(
+    name: Annotated[str | None, typer.Argument(metavar="[STUDY]", help="Default: list all studies.")] = None,
+    as_json: AsJson = False,
+    data: Data = None,
+) -> None:
+    """Show progress, and for one study each annotator with their flags."""
+    if name:
+        details = _details(named_study(name))
+        typer.echo(json.dumps(details, indent=2) if as_json else _describe(details))
+        return
+    summaries = []
+    if instance.exists():
+        instance.open_instance()
+        from annotation_site.studies.services.access import visible_studies
+
+        summaries = [_summary(study) for study in visible_studies(None)]
+    lines = "\n".join(map(_headline, summaries)) or "There are no studies yet. Run `pairjury create`."
+    typer.echo(json.dumps(summaries, indent=2) if as_json else lines)
+
+
+def open_study(name: StudyName, data: Data = None) -> None:
+    """Admit annotators again, after `close` or a pause."""
+    study = named_study(name)
+    from annotation_site.studies.services import status, studies
+
+    studies.open_study(study)
+    typer.echo(f"{study.name} is open: {status.study_link(study)}")
+
+
+def close_study(name: StudyName, data: Data = None) -> None:
+    """Admit nobody new. Whoever has started may finish."""
+    study = named_study(name)
+    from annotation_site.studies.services import studies
+
+    studies.close_study(study)
+    typer.echo(f"{study.name} is closed.")
+
+
+def invite(
+    name: StudyName,
+    labels: Annotated[
+        list[str] | None, typer.Argument(metavar="[LABEL]...", help="Whom each is for.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, max=10_000, help="Links to make without labels.")] = 1,
+    data: Data = None,
+) -> None:
+    """Print personal links. Each admits one person, from any browser.
+
+    \b
+    Examples:
+      pairjury invite pilot --count 8
+      pairjury invite pilot desk-1 desk-2
+    """
+    study = named_study(name)
+    from annotation_site.studies.services import recruiting
+
+    for invitation in recruiting.invite(study, labels or [""] * count):
+        typer.echo(f"{recruiting.invitation_link(invitation)} {invitation.label}".strip())
+
+
+def _summary(study: "Study") -> dict[str, Any]:
+    from annotation_site.studies.services.status import study_link, study_status
+
+    progress = study_status(study)
+    about = {"study": study.name, "simulated": study.simulated, "link": study_link(study)}
+    return about | asdict(progress) | {"advice": progress.advice}
+
+
+def _details(study: "Study") -> dict[str, Any]:
+    from annotation_site.studies.services import review
+    from annotation_site.studies.services.status import standing
+
+    review.refresh(study)
+    rounds = len(study.config.schedule)
+    annotators = [
+        {
+            "annotator": sitting.pseudonym,
+            "seat": sitting.seat.number,
+            "state": sitting.state,
+            "standing": standing(sitting),
+            "counted": sitting.counted,
+            "answered": sitting.answered,
+            "items": sitting.seat.size * rounds,
+            "minutes": round(sitting.seconds / 60, 1),
+            "flags": sitting.flags,
+        }
+        for sitting in study.sittings.select_related("seat")
+    ]
+    reports = study.events.filter(action="reported_pair").values_list("pair__name", "reason")
+    return _summary(study) | {
+        "alpha_ordinal": study.agreement,
+        "annotators": annotators,
+        "reported_pairs": [{"pair_id": pair, "reason": reason} for pair, reason in reports],
+    }
+
+
+def _headline(summary: dict[str, Any]) -> str:
+    line = "{study}: {state}, {counted} of {seats} seats done, {rating} rating, {excluded} excluded"
+    return f"{line.format(**summary)}{' (simulated)' * summary['simulated']}\n{summary['advice']}".strip()
+
+
+def _describe(details: dict[str, Any]) -> str:
+    lines = [_headline(details), f"Link: {details['link']}"]
+    if alphas := [
+        f"{scale} {value:.2f}" for scale, value in details["alpha_ordinal"].items() if value is not None
+    ]:
+        lines.append(f"Ordinal alpha so far: {', '.join(alphas)}")
+    if details["annotators"]:
+        lines.append("\nAnnotator  Seat  Standing     Answered  Minutes  Flags")
+    for person in details["annotators"]:
+        row = "{annotator:9}  {seat:4}  {standing:11}  {answered:4}/{items:<3}  {minutes:7.1f}  ".format(
+            **person
+        )
+        flags = (f"{flag}: {evidence}" for flag, evidence in person["flags"].items())
+        lines.append((row + f"\n{' ' * len(row)}".join(flags)).rstrip())
+    # An annotator's words are quoted, so that they cannot steer the terminal.
+    lines += [
+        f"Reported pair {report['pair_id']}: {report['reason']!r}" for report in details["reported_pairs"]
+    ]
+    return "\n".join(lines)
