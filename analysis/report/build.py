@@ -77,7 +77,6 @@ def analyze(
 def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
     pictures, displays = figures.draw_figures(study, results), tables.display_tables(results)
     files = report_files(results.tables, pictures, displays)
-    spearman = results.correlations[results.correlations["method"] == "spearman"]
     context = facts.facts(study, results, resamples) | {
         "results": results,
         "warnings": warnings(study),
@@ -85,11 +84,9 @@ def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str
         "pictures": pictures,
         "tables": displays,
         "examples": facts.examples(study, results),
-        "agreement_notes": facts.cell_notes(results.agreement, "statistic"),
-        "correlation_notes": facts.cell_notes(spearman, "metric"),
+        "table_notes": tables.table_notes(results),
     }
-    paragraphs = render_template("paragraphs.md", **context).split("\n\n")
-    context["paragraph"] = "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+    context["paragraphs"] = render_template("paragraphs.md", **context).strip()
     files |= {name: render_template(name, **context).encode() for name in ("report.html", "methods.md")}
     stale = [
         *(f"{name}.csv" for name in results.omitted),

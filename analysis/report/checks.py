@@ -100,6 +100,6 @@ def _lowest_quartile(study: Study) -> pd.Index:
         return strata.index[strata == strata.min()]
     metric = (study.config.design if study.config else DesignSettings()).stratify_by
     if metric not in study.scores:
-        raise NotApplicable(f"Without the metric {metric}, there is no lowest quartile to compare them with.")
+        raise NotApplicable(f"Without the metric {metric}, there is no lowest quartile to compare with.")
     scores = study.main_scores[metric]
     return scores.index[scores <= scores.quantile(0.25)]

@@ -21,6 +21,7 @@ LATEX = str.maketrans(
 def number(value: float, digits: int = 2, signed: bool = False) -> str:
     if pd.isna(value):
         return MISSING
+    value *= 1 + 1e-12  # Readers round 2.125 up, where Python rounds it to even.
     sign = "+" if signed and round(value, digits) else ""
     return f"{value:{sign}z,.{digits}f}".replace("-", "−")
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from analysis.errors import counted
 from analysis.metrics.catalog import metric_for
 from analysis.report.results import Results
@@ -48,6 +46,7 @@ def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
         "left_out": {pair: reason for pair, reason in study.texts.get("left_out", {}).items() if reason},
         "annotators": [person for person in people if person["counted"]],
         "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
+        "consented": len(study.bundle.annotators) if study.bundle else 0,
         "timing": _timing(study, results),
         "metrics": _metrics(study, results),
         "standardize": study.standardize,
@@ -63,14 +62,9 @@ def examples(study: Study, results: Results) -> list[dict[str, Any]]:
     if results.disagreements.empty:
         return []
     shown = results.disagreements.groupby(["scale", "higher"]).head(EXAMPLES_EACH_WAY)
-    texts = study.texts.reindex(columns=["prompt", "model_a", "model_b", "response_a", "response_b"])
-    return shown.join(texts, on="pair_id").fillna("").to_dict("records")
-
-
-def cell_notes(table: pd.DataFrame, subject: str) -> dict[str, list[str]]:
-    """Each distinct note of a table, with the values of `subject` that it is about."""
-    noted = table[table["note"] != ""]
-    return {note: list(rows[subject].unique()) for note, rows in noted.groupby("note", sort=False)}
+    columns = ["prompt", "model_a", "model_b", "response_a", "response_b"]
+    texts = study.texts.reindex(study.means.index, columns=columns, fill_value="")
+    return shown.join(texts, on="pair_id").to_dict("records")
 
 
 def _controls(study: Study) -> list[str]:

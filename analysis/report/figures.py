@@ -3,6 +3,7 @@
 import re
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ MOST_BARS = 11
 
 def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
-    pictures = {}
+    pictures: dict[str, Picture] = {}
     ranked = {scale: cells for scale in study.scales if len(cells := results.ranked(scale))}
     for scale, cells in ranked.items():
         name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
@@ -45,12 +46,12 @@ def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
         shown = dict(list(ranked.items())[:MOST_SCATTER_SCALES])
         columns = min(SCATTERS_PER_SCALE, max(map(len, shown.values())))
         scatter = partial(_scatter, study=study, ranked=shown, columns=columns)
-        size = (max(COLUMN, PAGE * columns / SCATTERS_PER_SCALE), 2.0 * len(shown))
+        size = (max(COLUMN, PAGE * columns / SCATTERS_PER_SCALE), 1.85 * len(shown))
         pictures["scatter"] = render(scatter, size, "Mean ratings against each scale's strongest metrics")
         if count > 1 and len(results.metric_correlations):
             matrix = partial(_matrix, table=results.metric_correlations, groups=groups)
-            side = 2.4 + 0.11 * count
-            pictures["metrics"] = render(matrix, (side + 0.5, side), "Correlations between the metrics")
+            side = 2.2 + 0.11 * count
+            pictures["metrics"] = render(matrix, (side + 0.4, side), "Correlations between the metrics")
     size = (max(COLUMN, PAGE * min(len(study.scales), 3) / 3), 1.7 * ceil(len(study.scales) / 3))
     pictures["distributions"] = render(
         partial(_distributions, study=study), size, "How often each rating was given"
@@ -65,15 +66,15 @@ def _forest(figure: Figure, results: Results, scale: str) -> None:
     bare = cells["ci_low"].isna().to_numpy()
     axes, key = figure.subplots(), []
     axes.axvline(0, color=INK, linewidth=0.6)
-    for chosen, name, look in (
-        (leading, "Best, or not distinguishable from it", {"color": BLUE, "marker": "D", "markersize": 3.6}),
-        (~leading & ~bare, "Other metrics", {"color": GREY, "marker": "o", "markersize": 3.4}),
-        (bare, "No interval", {"color": GREY, "marker": "o", "markersize": 3.4, "markerfacecolor": "white"}),
+    for chosen, name, colour, marker, fill in (
+        (leading, "Best, or not distinguishable from it", BLUE, "D", BLUE),
+        (~leading & ~bare, "Weaker than the best", GREY, "o", GREY),
+        (bare, "No interval", GREY, "o", "white"),
     ):
         if chosen.any():
-            part = cells[chosen]
-            axes.hlines(rows[chosen], part["ci_low"], part["ci_high"], color=look["color"], linewidth=1.1)
-            key += axes.plot(part["estimate"], rows[chosen], linestyle="", label=name, **look)
+            part, at = cells[chosen], rows[chosen]
+            axes.hlines(at, part["ci_low"], part["ci_high"], color=colour, linewidth=1.1)
+            key += axes.plot(part["estimate"], at, marker, color=colour, mfc=fill, markersize=3.5, label=name)
     if ceiling > 0:
         key.append(axes.axvline(ceiling, color=VERMILION, linestyle="--", linewidth=1))
         key[-1].set_label(f"Ceiling, about {number(ceiling)}")
@@ -112,7 +113,7 @@ def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, 
     axes.set_yticks(np.arange(len(rows)) + 0.5, [label(metric or name.capitalize()) for name, metric in rows])
     for tick, metric in zip(axes.get_yticklabels(), metrics, strict=True):
         tick.set(fontsize=7.5, fontweight="normal" if metric else "bold")
-    slant = {"rotation": 35, "ha": "left"} if max(map(len, ranked)) > 8 else {}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "left"} if max(map(len, ranked)) > 8 else {}
     axes.set_xticks(np.arange(len(ranked)) + 0.5, map(label, ranked), **slant)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
@@ -132,7 +133,7 @@ def _matrix(figure: Figure, table: pd.DataFrame, groups: dict[str, list[str]]) -
     axes.set_yticks(centres, map(label, metrics), size=7)
     axes.tick_params(length=0)
     bar = figure.colorbar(axes.collections[0], shrink=0.6, label="Spearman ρ", ticks=[-1, -0.5, 0, 0.5, 1])
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def _tiles(axes: Axes, rho: np.ndarray) -> None:
@@ -143,6 +144,7 @@ def _tiles(axes: Axes, rho: np.ndarray) -> None:
 
 def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], columns: int) -> None:
     grid = figure.subplots(len(ranked), columns, sharey="row", squeeze=False)
+    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
     crowded = len(study.means) > MOST_VECTOR_POINTS
     dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
@@ -151,9 +153,9 @@ def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], colu
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
             points = study.main_scores[metric], study.means[scale]
             axes.plot(*points, "o", color=BLUE, markeredgewidth=0, rasterized=crowded, **dots)
-            axes.set_xlabel(label(metric))
-            axes.set_title(f"ρ = {number(cell['estimate'])}", weight="normal", size=8)
-            axes.locator_params(nbins=4)
+            axes.set_xlabel(f"{label(metric)} (ρ = {number(cell['estimate'])})")
+            axes.locator_params(axis="x", nbins=4)
+            axes.locator_params(axis="y", nbins=5, integer=True)
             if points[0].nunique() == 2:
                 axes.set_xticks(points[0].dropna().unique())
                 axes.margins(x=0.5)

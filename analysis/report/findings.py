@@ -1,6 +1,7 @@
 """The findings in plain sentences. Each claim rests on an interval or an adjusted p, never on a point."""
 
 from bisect import bisect_right
+from math import ceil
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from analysis.report.display import number, percent, series
 from analysis.report.grouping import leaders
 from analysis.report.results import OUTCOME, Results
 from analysis.report.study import Study
-from analysis.stats.resampling import LEVEL
+from analysis.stats.resampling import LEVEL, benjamini_hochberg
 
 # The customary words for an intraclass correlation, and where each of the later ones starts.
 GRADES, GRADE_STARTS = ("poor", "moderate", "good", "excellent"), (0.5, 0.75, 0.9)
@@ -25,7 +26,7 @@ def warnings(study: Study) -> list[str]:
         )
     if not manifest.get("finished", True):
         seats = f"{manifest.get('seats_counted', 0):,} of {counted(manifest.get('seats', 0), 'seat')}"
-        found.append(f"Unfinished study. Only {seats} count so far, so every number will change.")
+        found.append(f"Unfinished study. The ratings of only {seats} count, so the numbers may change.")
     return found
 
 
@@ -38,6 +39,8 @@ def findings(study: Study, results: Results) -> list[tuple[str, str]]:
         found.append((f"What {OUTCOME} ratings follow", _regression(results.regression)))
     if len(results.halo):
         found.append(("Halo", _halo(results.halo)))
+    if len(results.presentation):
+        found.append(("Side and order", _presentation(results.presentation)))
     if len(results.annotator_checks):
         found.append(("Annotators", _annotators(results)))
     return [(topic, text) for topic, text in found if text]
@@ -75,25 +78,31 @@ def _grade(cell: pd.Series) -> str:
 
 
 def _metrics(results: Results, scale: str) -> str:
-    cells = results.ranked(scale)
-    if not (leading := leaders(results, scale)):
-        return "Too few pairs vary in both rating and score to say which metrics track it."
-    best, *tied = leading
+    cells, leading = results.ranked(scale), leaders(results, scale)
+    text = _leaders(cells, *leading) if leading else "These data cannot show which metrics track it."
+    if len(cells) and cells.index[0] not in leading:
+        rho = number(cells["estimate"].iloc[0])
+        text += f" The largest correlation, ρ = {rho} for {cells.index[0]}, has no interval to judge it by."
+    return text
+
+
+def _leaders(cells: pd.DataFrame, best: str, *tied: str) -> str:
     top, tracking = cells.loc[best], int((cells["p_adjusted"] < LEVEL).sum())
     value = f"ρ = {number(top['estimate'])}, {_interval(top)}"
-    value += f", on only {counted(int(top['n']), 'pair')}" if top["n"] < 0.8 * cells["n"].max() else ""
-    verb = "runs against" if top["estimate"] < 0 else "tracks"
+    if top["n"] < 0.8 * cells["n"].max():
+        value += f", on only {counted(int(top['n']), 'pair')}"
     if len(cells) == 1:
+        verb = "runs against" if top["estimate"] < 0 else "tracks"
         return f"{best} {verb if tracking else 'shows no clear link with'} these ratings ({value})."
     if not tracking:
         return (
             f"None of the {len(cells)} metrics shows a clear link once the number of tests is allowed for. "
-            f"The largest correlation, for {best} ({value}), may be chance; a larger study could find one."
+            f"Even that of {best} ({value}) may be chance. A larger study could still find one."
         )
-    text = f"{tracking} of {len(cells)} metrics {'is' if tracking == 1 else 'are'} correlated with these ratings. "
+    text = f"{tracking} of {len(cells)} metrics {'shows' if tracking == 1 else 'show'} a clear link. "
     text += f"The strongest here is {best}{', inversely' if top['estimate'] < 0 else ''} ({value})"
     if not top["p_adjusted"] < LEVEL:
-        text += ", though that one may be chance"
+        text += ", which may be chance"
     if tied:
         return f"{text}, but the study cannot tell it apart from {series(tied)}."
     compared = cells["ci_low"].notna().sum() > 1
@@ -101,40 +110,47 @@ def _metrics(results: Results, scale: str) -> str:
 
 
 def _regression(table: pd.DataFrame) -> str:
-    slopes = table[(table["model"] == "corrected") & table["p"].notna()]
+    slopes = table[(table["model"] == "corrected") & table["p"].notna()].set_index("predictor")
     clear = slopes["p"] < LEVEL
     parts = [
-        f"one point of {cell['predictor']} goes with {number(cell['estimate'])} points of {OUTCOME} "
-        f"({_interval(cell)})"
-        for _, cell in slopes[clear].iterrows()
+        f"one point of {name} goes with {number(cell['estimate'])} points of {OUTCOME} ({_interval(cell)})"
+        for name, cell in slopes[clear].iterrows()
     ]
-    text = f"With the other ratings held level, {series(parts)}. " if parts else ""
-    for _, cell in slopes[~clear].iterrows():
-        text += f"Whether {cell['predictor']} adds anything is open ({number(cell['estimate'])}, {_interval(cell)}). "
-    return text.strip()
+    sentences = [f"With the other scales held level, {series(parts)}."] if parts else []
+    sentences += [
+        f"Whether {name} adds anything is open (slope {number(cell['estimate'])}, {_interval(cell)})."
+        for name, cell in slopes[~clear].iterrows()
+    ]
+    return " ".join(sentences)
 
 
 def _halo(table: pd.DataFrame) -> str:
     """Halo pairs are chosen to match in form, so the question is what happens to the other ratings."""
-    table = table.dropna(subset="p")
-    asked = table[table["scale"] != "form"]
+    asked = table[(table["scale"] != "form") & table["p"].notna()].set_index("scale")
     if asked.empty:
         return ""
-    parts = [
-        f"{number(cell['difference'], signed=True)} points on {cell['scale']} ({_interval(cell)})"
-        for _, cell in asked.iterrows()
-    ]
-    pairs = counted(int(asked["halo_pairs"].max()), "pair")
-    text = (
-        f"Against other dissimilar pairs, the {pairs} chosen to match in form alone scored {series(parts)}. "
+    changes = series(
+        f"{number(cell['difference'], signed=True)} points on {scale} ({_interval(cell)})"
+        for scale, cell in asked.iterrows()
     )
-    if len(raised := asked[asked["ci_low"] > 0]):
-        return (
-            text + f"That suggests matching form raises ratings of {series(raised['scale'])}, on few pairs."
-        )
+    pairs = counted(int(asked["halo_pairs"].max()), "pair")
+    text = f"Against other dissimilar pairs, the {pairs} chosen to match in form alone scored {changes}."
+    if len(raised := asked.index[asked["ci_low"] > 0]):
+        return f"{text} That suggests that matching form raises ratings of {series(raised)}."
     if (asked["ci_high"] > 0).any():
-        return text + "That neither shows nor rules out that matching form raises ratings."
-    return text.strip()
+        return f"{text} That neither shows nor rules out that matching form raises ratings."
+    return text
+
+
+def _presentation(table: pd.DataFrame) -> str:
+    """Said only when there is something to say."""
+    clear = table[benjamini_hochberg(table["p"]) < LEVEL]
+    causes = {"side": "when the responses changed sides", "order": "from the first item to the last"}
+    return " ".join(
+        f"Ratings of {cell['scale']} moved by {number(cell['estimate'], signed=True)} points "
+        f"{causes[cell['effect']]} ({_interval(cell)})."
+        for _, cell in clear.iterrows()
+    )
 
 
 def _annotators(results: Results) -> str:
@@ -145,7 +161,8 @@ def _annotators(results: Results) -> str:
     table = results.sensitivity
     changes = table.loc[(table["variant"] == WITHOUT_FLAGGED) & (table["statistic"] == "spearman"), "change"]
     if changes.notna().any():
-        text += f" Leaving flagged annotators out moves no correlation by more than {number(changes.abs().max())}."
+        most = ceil(100 * changes.abs().max()) / 100
+        text += f" Leaving flagged annotators out moves no correlation by more than {number(most)}."
     if left := len(people) - len(kept):
         text += f" The ratings of {counted(left, 'other')} are not counted."
     return text

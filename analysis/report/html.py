@@ -12,9 +12,13 @@ from analysis.markdown import render_markdown
 from analysis.report.display import number, percent, series
 
 
+def _one_line(value: object) -> str:
+    return " ".join(str(value).split())
+
+
 def _as_markdown_text(value: object) -> str:
     """A user's words on one line of a Markdown file, with no markup left active."""
-    return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
+    return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(value))
 
 
 _TEMPLATES = Environment(
@@ -29,6 +33,7 @@ _TEMPLATES.globals["version"] = __version__
 _TEMPLATES.filters |= {
     "markdown": lambda text: Markup(render_markdown(text)),
     "text": _as_markdown_text,
+    "one_line": _one_line,
     "number": number,
     "percent": percent,
     "counted": counted,

@@ -82,9 +82,10 @@ def compute(study: Study, resamples: int, progress: Progress) -> Results:
 
     # Say why a metric could not be computed, where the study knows.
     cells = tables["correlations"]
-    reasons = cells["metric"].map({name: entry.get("note") for name, entry in study.signatures.items()})
-    cells["note"] = cells["note"].mask((cells["n"] == 0) & (reasons.fillna("") != ""), reasons)
-    return Results(**tables, omitted=omitted, notes=study.notes)  # type: ignore[arg-type]
+    for metric, entry in study.signatures.items():
+        if entry.get("note"):
+            cells.loc[(cells["metric"] == metric) & (cells["n"] == 0), "note"] = entry["note"]
+    return Results(**tables, omitted=omitted, notes=study.notes)
 
 
 def _agreement(study: Study) -> pd.DataFrame:

@@ -193,18 +193,21 @@ def _add_scores(study: Study, scores: pd.DataFrame, name: str) -> None:
             f"{listing(rated, 3)}. Ids are text, so 007 is not 7: write them alike in both files.",
             scores.index,
         )
+    short = Path(name).name  # Notes go into the report, which should not show the researcher's folders.
     if len(lost):
         study.notes.append(
-            f"{name}: {len(lost):,} of {counted(len(rated), 'rated pair')} have no row here ({listing(lost)}), "
-            "and are lost to these metrics' correlations."
+            f"{short}: no scores for {len(lost):,} of {counted(len(rated), 'rated pair')} ({listing(lost)}). "
+            f"Its metrics are correlated on the other {len(rated) - len(lost):,}."
         )
     known = scores["pair_id"].isin(study.keys["pair_id"]) | scores["pair_id"].isin(study.texts.index)
     if len(spare := scores["pair_id"][~known]):
-        message = f"{counted(len(spare), 'pair')} with no ratings ({listing(spare)}), and so not used."
-        study.notes.append(str(located(name, message, spare.index)))
+        message = (
+            f"no ratings for {counted(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
+        )
+        study.notes.append(str(located(short, message, spare.index)))
     scores = scores.set_index("pair_id")
     if replaced := [metric for metric in scores if metric in study.scores]:
-        study.notes.append(f"{name}: its {listing(replaced)} replaced the study's own of the same name.")
+        study.notes.append(f"{short}: its {listing(replaced)} replaced the study's own of the same name.")
         study.signatures = {
             metric: entry for metric, entry in study.signatures.items() if metric not in replaced
         }

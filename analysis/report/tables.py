@@ -37,6 +37,21 @@ def display_tables(results: Results) -> dict[str, Display]:
     return tables | {name: build(results) for name, build in BUILDERS.items() if name not in results.omitted}
 
 
+def table_notes(results: Results) -> dict[str, list[str]]:
+    """Why cells are empty or lack an interval, for the page to list under each table."""
+    names = {statistic: name for group in AGREEMENT.values() for statistic, name in group.items()}
+    spearman = results.correlations[results.correlations["method"] == "spearman"]
+    return {
+        "agreement": _notes(results.agreement, results.agreement["statistic"].map(names)),
+        "spearman": _notes(spearman, spearman["metric"]),
+    }
+
+
+def _notes(table: pd.DataFrame, subjects: pd.Series) -> list[str]:
+    noted = subjects[table["note"] != ""].groupby(table["note"], sort=False)
+    return [f"{'; '.join(names.unique())}. {note}" for note, names in noted]
+
+
 def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
     return Cell(number(cell.estimate, signed=signed), bounds(cell.ci_low, cell.ci_high), strong)
 
@@ -81,6 +96,19 @@ def _correlations(results: Results, method: str) -> Display:
     )
 
 
+def _comparisons(results: Results) -> Display:
+    rows: Rows = []
+    table = results.comparisons.rename(columns={"difference": "estimate"})
+    for (scale, best), cells in table.groupby(["scale", "best"], sort=False):
+        rows.append([f"{scale}: {best} less each other metric"])
+        rows += [
+            [cell.metric, _estimate(cell), p_value(cell.p_adjusted), cell.verdict]
+            for cell in cells.itertuples()
+        ]
+    caption = "Differences in the size of Spearman's ρ on the same pairs, with 95% intervals."
+    return Display(caption, ["Metric", "Difference", "Adjusted p", "Verdict"], rows, text_columns=(0, 3))
+
+
 def _regression(results: Results) -> Display:
     corrected, plain = (
         results.regression[results.regression["model"] == name] for name in ("corrected", "ols")
@@ -93,7 +121,8 @@ def _regression(results: Results) -> Display:
         f"Points of {plain['outcome'].iloc[0]} for one point of each other scale, with 95% intervals.",
         ["Scale", "Corrected for rater noise", "p", "Plain regression"],
         rows,
-        f"The plain regression of the pair means (R² = {number(plain['r_squared'].iloc[0])}) only describes them.",
+        f"The plain regression only describes the pair means (R² = {number(plain['r_squared'].iloc[0])}). "
+        + corrected["note"].iloc[0],
     )
 
 
@@ -157,7 +186,7 @@ def _sensitivity(results: Results) -> Display:
     header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
     if "correlations" in results.omitted:
         header, rows = header[:2], [row[:2] for row in rows]
-    note = "Removing raters' habits raises alpha by construction; report the first row."
+    note = "Removing raters' habits raises alpha by construction, so do not quote those rows as agreement."
     return Display(
         "The results under other treatments of the raters.", header, rows, note, text_columns=(0, 2)
     )
@@ -184,7 +213,7 @@ def _annotators(results: Results) -> Display:
         "Counted": people["counted"].map({True: "yes", False: "no"}),
     }
     columns = {name: cells for name, cells in columns.items() if (cells != MISSING).any()}
-    note = "Leniency is how many points a person rates above co-raters."
+    note = "Leniency is how many points a person rates above co-raters, over all scales."
     if len(people) < len(everyone):
         note += f" {len(people)} of {len(everyone):,} are shown, flagged and uncounted ones first."
     rows: Rows = [list(row) for row in zip(*columns.values(), strict=True)]
@@ -192,6 +221,7 @@ def _annotators(results: Results) -> Display:
 
 
 BUILDERS: dict[str, Callable[[Results], Display]] = {
+    "comparisons": _comparisons,
     "regression": _regression,
     "halo_pairs": _halo,
     "consistency": _consistency,

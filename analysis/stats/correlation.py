@@ -87,7 +87,7 @@ def compare_with_best(
 
 def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """Plain Spearman correlations, as the columns `first`, `second`, `n` and `estimate`."""
-    cells = {}
+    cells: dict[tuple, tuple] = {}
     for left, right, rows in _complete_blocks(first, second):
         x, y = first.loc[rows, left].to_numpy(float), second.loc[rows, right].to_numpy(float)
         rho = np.full((len(left), len(right), 1), np.nan)
@@ -136,7 +136,8 @@ def _block(
         p_classic = float(classic(x[:, i], y[:, j]).pvalue)
         cell = {"n": n, "estimate": np.clip(estimate[i, j], -1, 1), "p": p_classic, "p_classic": p_classic}
         if off < MIN_OFF_MODE:
-            note = f"No interval, classic p: {subject} leaves its commonest value on only {counted(off, 'pair')}."
+            pairs = counted(off, "pair")
+            note = f"No interval, classic p: {subject} leaves its commonest value on only {pairs}."
         elif np.isnan(p[i, j]):
             note = "No interval, classic p: the correlation is perfect, or rests on a single prompt."
         else:

@@ -46,7 +46,7 @@ def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Fore
     assumed = assumed or Assumptions()
     if design.raters_per_pair > design.annotators:
         raise InputError(
-            f"raters_per_pair is {design.raters_per_pair}, but there are only {design.annotators} annotators. "
+            f"raters_per_pair is {design.raters_per_pair}, but annotators is {design.annotators}. "
             "Lower raters_per_pair or raise annotators."
         )
     share = design.main_pairs * design.raters_per_pair / design.annotators
@@ -86,7 +86,7 @@ def plan(design: DesignSettings | None = None, **assumptions: float) -> "pd.Data
     chosen = forecast(design, assumed)
     if assumed.rho > sqrt(chosen.reliability):
         raise InputError(
-            f"No metric can reach rho {assumed.rho:g} when agreement is {assumed.agreement:g}: the ceiling is "
+            f"No metric can reach rho {assumed.rho:g} at agreement {assumed.agreement:g}: the ceiling is "
             f"{sqrt(chosen.reliability):.2f}. Lower rho, or raise agreement or raters_per_pair."
         )
     ratings, rows = design.main_pairs * design.raters_per_pair, []

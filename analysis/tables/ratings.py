@@ -57,7 +57,8 @@ def read_ratings(
         "kind": table.find("kind"),
         "counted": table.find("counted"),
     }
-    keys, notes = _keys(table, key, headers), []
+    keys = _keys(table, key, headers)
+    notes: list[str] = []
     scale, rating = table.find("scale"), table.find("rating")
     if scale and rating:
         keys, values = _from_long(
@@ -72,13 +73,14 @@ def read_ratings(
             refuse_duplicates(table, keys[["pair_id", "kind"]], DUPLICATE_REMEDY)
             keys = pd.concat([keys.assign(annotator=name) for name in values])
             values = values.melt()[["value"]].rename(columns={"value": "rating"})
-            notes = [f"{table.name}: read {listing(chosen)} as one column per rater."]
+            notes = [f"Each of the columns {listing(chosen)} was read as one rater."]
     _limit_scales(table, values.columns)
 
     keys, values = keys.reset_index(drop=True), values.reset_index(drop=True)
     rated = keys[values.notna().any(axis=1)]
     order = rated.sort_values(list(rated.columns.intersection(["pair_id", "annotator", "kind"]))).index
-    return Ratings(table.name, *(part.loc[order].reset_index(drop=True) for part in (keys, values)), notes)
+    keys, values = (part.loc[order].reset_index(drop=True) for part in (keys, values))
+    return Ratings(table.name, keys, values, notes)
 
 
 def _keys(table: Table, key: list[str], headers: dict[str, str | None]) -> pd.DataFrame:
@@ -115,10 +117,8 @@ def _scale_columns(
     unused = [name for name in table.frame if name not in chosen and name not in taken]
     if all(header_key(name) in USUAL_SCALES for name in chosen) and not unused:
         return chosen, []
-    passed = f" and passed over {listing(unused, most=12)}" if unused else ""
-    return chosen, [
-        f"{table.name}: read {listing(chosen, most=12)} as ratings{passed}. --scales changes that."
-    ]
+    passed = f" Passed over: {listing(unused, most=12)}." if unused else ""
+    return chosen, [f"Read as ratings: {listing(chosen, most=12)}.{passed} --scales changes that."]
 
 
 def _scale_name(header: str) -> str:
