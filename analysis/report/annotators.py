@@ -7,9 +7,10 @@ from analysis.quality import FLAGS, Rated, assess
 from analysis.report.study import NotApplicable, Study
 from analysis.stats.variance import Panel
 
+DECISION = ["state", "decision", "reason"]
 COLUMNS = [
     *("annotator", "counted", "items", "catch_pairs", "catch_failed", "repeat_difference", "modal_share"),
-    *("correlation", "leniency", "median_seconds", "minutes", "flags", "state", "decision", "reason"),
+    *("correlation", "leniency", "median_seconds", "minutes", "flags", *DECISION),
 ]
 ANONYMOUS = "The ratings do not say who gave them."
 
@@ -39,7 +40,7 @@ def annotator_checks(study: Study) -> pd.DataFrame:
     if study.bundle:
         seconds = study.bundle.trials.groupby("annotator")["seconds"]
         table = table.assign(median_seconds=seconds.median(), minutes=seconds.sum(min_count=1) / 60)
-    table[["state", "decision", "reason"]] = recorded.reindex(table.index, columns=COLUMNS[-3:]).fillna("")
+    table[DECISION] = recorded.reindex(table.index, columns=DECISION).astype(str).fillna("")
     measures = dict.fromkeys(["repeat_difference", "modal_share", "correlation"], float)
     return table.reset_index().reindex(columns=COLUMNS).astype(measures)
 

@@ -63,7 +63,7 @@ def examples(study: Study, results: Results) -> list[dict[str, Any]]:
         return []
     shown = results.disagreements.groupby(["scale", "higher"]).head(EXAMPLES_EACH_WAY)
     columns = ["prompt", "model_a", "model_b", "response_a", "response_b"]
-    texts = study.texts.reindex(study.means.index, columns=columns, fill_value="")
+    texts = study.texts.reindex(study.means.index, columns=columns).astype(object).fillna("")
     return shown.join(texts, on="pair_id").to_dict("records")
 
 
