@@ -2,12 +2,14 @@
 
 import ipaddress
 import os
+import re
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from analysis.errors import InputError
 
 DEFAULT_PUBLIC_URL = "http://127.0.0.1:8000"
+PUBLIC_URL_FORM = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w.~-]+)*/*", re.ASCII | re.I)
 
 
 def data_folder() -> Path:
@@ -23,7 +25,10 @@ def secret_file() -> Path:
 
 
 def database_url() -> str:
-    return os.environ.get("PAIRJURY_DATABASE_URL", "")
+    url = os.environ.get("PAIRJURY_DATABASE_URL", "")
+    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        raise InputError("Write PAIRJURY_DATABASE_URL like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
+    return url
 
 
 def secret_key() -> str:
@@ -33,9 +38,9 @@ def secret_key() -> str:
 
 def public_url() -> SplitResult:
     text = os.environ.get("PAIRJURY_PUBLIC_URL") or DEFAULT_PUBLIC_URL
+    if not PUBLIC_URL_FORM.fullmatch(text.strip()):
+        raise InputError(f"PAIRJURY_PUBLIC_URL is '{text}'. Write it like https://example.org/similarity.")
     url = urlsplit(text.strip().rstrip("/"))
-    if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
-        raise InputError(f"PAIRJURY_PUBLIC_URL is '{text}'. Write it like https://example.org/studies.")
     # Browsers leave a default port out of the origin that they send.
     return url._replace(netloc=url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80"))
 

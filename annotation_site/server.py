@@ -9,6 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 from analysis.errors import InputError
+from annotation_site import environment
 from annotation_site.instance import open_instance
 from annotation_site.processes import end_with_parent, job_worker
 
@@ -86,7 +87,9 @@ def _load_site() -> Any:
 
 def _once_answering(address: str, port: int, announce: Callable[[], None]) -> None:
     from django.db import connection
+    from django.urls import set_script_prefix
 
+    set_script_prefix(f"{environment.public_url().path}/")  # Django keeps it for each thread.
     while not _answers(ANY_ADDRESS.get(address, address), port):
         time.sleep(0.05)
     announce()

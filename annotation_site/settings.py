@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import dj_database_url
+from django.http.request import split_domain_port
 
 from annotation_site import environment
 
@@ -33,6 +34,7 @@ INSTALLED_APPS = [
     "annotation_site.api",
 ]
 MIDDLEWARE = [
+    "annotation_site.proxy.public_address",
     "django.middleware.security.SecurityMiddleware",
     "annotation_site.middleware.static_files",
     "annotation_site.middleware.private_pages",
@@ -77,16 +79,24 @@ if DATABASE["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASE["CONN_HEALTH_CHECKS"] = True
-    DATABASE.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 10, "timeout": 10}
+    DATABASE.setdefault("OPTIONS", {})["pool"] = {
+        "min_size": 1,
+        "max_size": 10,
+        "timeout": 10,
+        "reconnect_timeout": 2,  # Then the next request tries afresh, in place of ever longer pauses.
+    }
 DATABASES = {"default": DATABASE}
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 
 # All that follows from the public address
-ALLOWED_HOSTS = [PUBLIC_URL.hostname, "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = [split_domain_port(PUBLIC_URL.netloc)[0], "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
 FORCE_SCRIPT_NAME = PUBLIC_URL.path or None
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PUBLIC_URL.path}/"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.scheme == "https"
+SECURE_HSTS_SECONDS = 24 * 3600 if SECURE_SSL_REDIRECT else 0
+# These two ask to force https on every subdomain, for good. A study is a guest on its domain.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 STATIC_URL = f"{PUBLIC_URL.path}/static/"
 STATICFILES_DIRS = [SITE / "static"]

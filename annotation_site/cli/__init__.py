@@ -23,7 +23,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         *(create.rescore, create.simulate, results.export),
     ],
     "Without a database": [analyze.analyze, score.score, analyze.plan],
-    "Operate an instance": [server.worker],
+    "Operate an instance": [server.worker, server.backup, server.restore],
 }
 for panel, commands in PANELS.items():
     for command in commands:

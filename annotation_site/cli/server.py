@@ -1,6 +1,7 @@
-"""Operating an instance: `serve`, `worker` and `manage`."""
+"""Operating an instance: `serve`, `worker`, `backup`, `restore` and `manage`."""
 
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ from annotation_site.cli.terminal import tell
 
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other computers in.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+BackupFile = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, one SQLite file.")]
 
 
 def serve(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
@@ -20,7 +22,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> Non
     Examples:
       pairjury serve
       pairjury serve --host 192.168.1.20 --port 8080
-      PAIRJURY_PUBLIC_URL=https://example.org/studies pairjury serve
+      PAIRJURY_PUBLIC_URL=https://example.org/similarity pairjury serve
     """
     from annotation_site import server
 
@@ -32,7 +34,7 @@ def worker(data: Data = None) -> None:
 
     \b
     Example:
-      PAIRJURY_DATABASE_URL=postgres://pairjury@db/pairjury pairjury worker
+      PAIRJURY_DATABASE_URL=postgresql://pairjury@db/pairjury pairjury worker
     """
     from annotation_site.processes import job_worker
 
@@ -41,6 +43,34 @@ def worker(data: Data = None) -> None:
     with job_worker():
         typer.echo("Waiting for jobs. Press Ctrl-C to stop.", err=True)
         signal.pause()
+
+
+def backup(file: BackupFile, data: Data = None) -> None:
+    """Copy every study and account into one new file. The server can keep running.
+
+    \b
+    Example:
+      pairjury backup monday.sqlite3
+    """
+    instance.open_instance()
+    from annotation_site.backups import write_backup
+
+    write_backup(file)
+    typer.echo(f"Wrote {file}. It holds annotators' links and ids, so keep it private.")
+
+
+def restore(file: BackupFile, data: Data = None) -> None:
+    """Fill an empty instance from a backup, on SQLite or PostgreSQL.
+
+    \b
+    Examples:
+      pairjury restore monday.sqlite3 --data restored
+      PAIRJURY_DATABASE_URL=postgresql://pairjury@db/pairjury pairjury restore monday.sqlite3
+    """
+    instance.start_django()
+    from annotation_site.backups import restore_backup
+
+    typer.echo(f"Restored {file}. Studies: {', '.join(restore_backup(file)) or 'none'}.")
 
 
 def manage(context: typer.Context, data: Data = None) -> None:
