@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli import analyze, create, decisions, demo, results, score, server, status
+from annotation_site.cli import analyze, create, decisions, demo, results, score, server, status, users
 from annotation_site.cli.instance import Data
 
 app = typer.Typer(
@@ -33,6 +33,7 @@ app.command(
     rich_help_panel="Operate an instance",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(server.manage)
+app.add_typer(users.app, name="user", rich_help_panel="Operate an instance")
 
 
 @app.callback()

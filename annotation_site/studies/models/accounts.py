@@ -5,7 +5,7 @@ from annotation_site.studies.models.study import Study
 
 
 class SignInLink(models.Model):
-    """A way in that works once: to `user`'s account, to `study` as a collaborator, or as the first account."""
+    """A one-time way in: to `user`'s account, to `study` as a collaborator, or as the first account."""
 
     digest = models.CharField(max_length=64, unique=True)  # Of the secret, so that a backup opens nothing.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
