@@ -75,7 +75,7 @@ def analyze(
 
 
 def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
-    pictures, displays = figures.draw_figures(study, results), tables.display_tables(results)
+    pictures, displays = figures.draw_figures(study, results), tables.display_tables(results, study.stamp)
     files = report_files(results.tables, pictures, displays)
     context = facts.facts(study, results, resamples) | {
         "results": results,

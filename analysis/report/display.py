@@ -74,32 +74,35 @@ class Display:
 
     def latex(self, label: str) -> str:
         """A float that needs only the booktabs package."""
-        width = len(self.header)
-        alignment = "".join("l" if column in self.text_columns else "r" for column in range(width))
-        body = [
-            " & ".join(map(_latex_cell, row))
-            if len(row) > 1
-            else rf"\addlinespace\multicolumn{{{width}}}{{l}}{{\emph{{{_latex_cell(row[0])}}}}}"
-            for row in self.cells
-        ]
+        columns, detailed = range(len(self.header)), self.detailed_columns
+        # An estimate and its interval take a column each, so that both line up.
+        alignment = [r"r@{\,}l" if i in detailed else "l" if i in self.text_columns else "r" for i in columns]
+        header = [name.translate(LATEX) for name in self.header]
+        header = [rf"\multicolumn{{2}}{{c}}{{{header[i]}}}" if i in detailed else header[i] for i in columns]
         caption = f"{self.caption} {self.note}".strip().translate(LATEX)
         lines = [
             r"\begin{table*}[tp]",
-            r"\centering\footnotesize",
-            rf"\caption{{{caption}}}\label{{tab:{label}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
+            rf"\begin{{tabular}}{{{''.join(alignment)}}}",
             r"\toprule",
-            " & ".join(name.translate(LATEX) for name in self.header) + r" \\",
+            " & ".join(header) + r" \\",
             r"\midrule",
-            *(row + r" \\" for row in body),
+            *(self._latex_row(row) + r" \\" for row in self.cells),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table*}",
         ]
         return "\n".join(lines) + "\n"
 
-
-def _latex_cell(cell: Cell) -> str:
-    text = cell.text.translate(LATEX)
-    text = rf"\textbf{{{text}}}" if cell.strong else text
-    return rf"{text} {{\scriptsize {cell.detail.translate(LATEX)}}}" if cell.detail else text
+    def _latex_row(self, row: list[Cell]) -> str:
+        if len(row) == 1:
+            width = len(self.header) + len(self.detailed_columns)
+            return rf"\addlinespace\multicolumn{{{width}}}{{l}}{{\emph{{{row[0].text.translate(LATEX)}}}}}"
+        parts = []
+        for column, cell in enumerate(row):
+            text = cell.text.translate(LATEX)
+            parts.append(rf"\textbf{{{text}}}" if cell.strong else text)
+            if column in self.detailed_columns:
+                parts.append(rf"{{\scriptsize {cell.detail.translate(LATEX)}}}")
+        return " & ".join(parts)

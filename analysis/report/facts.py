@@ -48,7 +48,8 @@ def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
         "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
         "consented": len(study.bundle.annotators) if study.bundle else 0,
         "timing": _timing(study, results),
-        "metrics": _metrics(study, results),
+        "metrics": _metrics(study),
+        "metrics_compared": results.correlations.dropna(subset="estimate")["metric"].nunique(),
         "standardize": study.standardize,
         "resamples": resamples,
         "unit": "prompt" if clusters < len(sizes) else "pair",
@@ -99,12 +100,10 @@ def _timing(study: Study, results: Results) -> dict[str, Any] | None:
     }
 
 
-def _metrics(study: Study, results: Results) -> list[dict[str, Any]]:
-    defined = set(results.correlations.dropna(subset="estimate")["metric"])
+def _metrics(study: Study) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "defined": name in defined,
             "description": entry.description if (entry := metric_for(name)) else "",
             "signature": "",
             "note": "",

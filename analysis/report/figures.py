@@ -21,7 +21,7 @@ from analysis.stats.resampling import LEVEL
 
 NAMES = ("forest-*", "heatmap", "scatter", "metrics", "distributions")
 MOST_METRICS = 40
-SCATTERS_PER_SCALE = 3
+PANELS_ACROSS = 3
 MOST_SCATTER_SCALES = 6
 MOST_VECTOR_POINTS = 1000
 MOST_BARS = 11
@@ -29,34 +29,44 @@ MOST_BARS = 11
 
 def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
+    draw = partial(render, stamp=study.stamp)
     pictures: dict[str, Picture] = {}
     ranked = {scale: cells for scale in study.scales if len(cells := results.ranked(scale))}
     for scale, cells in ranked.items():
         name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
         name += f"-{len(pictures) + 1}" if name == "forest" or name in pictures else ""
-        size = (COLUMN, 1.35 + 0.15 * min(len(cells), MOST_METRICS))
+        size = (COLUMN, 1.45 + 0.15 * min(len(cells), MOST_METRICS))
         description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
-        pictures[name] = render(partial(_forest, results=results, scale=scale), size, description)
+        pictures[name] = draw(partial(_forest, results=results, scale=scale), size, description)
+
     if ranked:
         groups = by_dimension(strongest(results, MOST_METRICS))
-        count, scales = sum(map(len, groups.values())), list(ranked)
-        size = (max(COLUMN, 2 + 0.55 * len(scales)), 0.8 + 0.17 * (count + len(groups)))
+        count = sum(map(len, groups.values()))
         heatmap = partial(_heatmap, ranked=ranked, groups=groups)
-        pictures["heatmap"] = render(heatmap, size, "Correlations of metrics with scales, by dimension")
+        size = (max(COLUMN, 2 + 0.5 * len(ranked)), 1.2 + 0.16 * (count + len(groups)))
+        pictures["heatmap"] = draw(heatmap, size, "Correlations of metrics with scales, by dimension")
+
         shown = dict(list(ranked.items())[:MOST_SCATTER_SCALES])
-        columns = min(SCATTERS_PER_SCALE, max(map(len, shown.values())))
+        columns = min(PANELS_ACROSS, max(map(len, shown.values())))
         scatter = partial(_scatter, study=study, ranked=shown, columns=columns)
-        size = (max(COLUMN, PAGE * columns / SCATTERS_PER_SCALE), 1.85 * len(shown))
-        pictures["scatter"] = render(scatter, size, "Mean ratings against each scale's strongest metrics")
+        size = (_width(columns), 1.85 * len(shown))
+        pictures["scatter"] = draw(scatter, size, "Mean ratings against each scale's strongest metrics")
+
         if count > 1 and len(results.metric_correlations):
             matrix = partial(_matrix, table=results.metric_correlations, groups=groups)
             side = 2.2 + 0.11 * count
             pictures["metrics"] = render(matrix, (side + 0.4, side), "Correlations between the metrics")
-    size = (max(COLUMN, PAGE * min(len(study.scales), 3) / 3), 1.7 * ceil(len(study.scales) / 3))
-    pictures["distributions"] = render(
-        partial(_distributions, study=study), size, "How often each rating was given"
+
+    grid = ceil(len(study.scales) / PANELS_ACROSS), min(len(study.scales), PANELS_ACROSS)
+    bars = partial(_distributions, study=study, shape=grid)
+    pictures["distributions"] = draw(
+        bars, (_width(grid[1]), 1.8 * grid[0]), "How often each rating was given"
     )
     return pictures
+
+
+def _width(panels: int) -> float:
+    return max(COLUMN, PAGE * panels / PANELS_ACROSS)
 
 
 def _forest(figure: Figure, results: Results, scale: str) -> None:
@@ -113,7 +123,9 @@ def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, 
     axes.set_yticks(np.arange(len(rows)) + 0.5, [label(metric or name.capitalize()) for name, metric in rows])
     for tick, metric in zip(axes.get_yticklabels(), metrics, strict=True):
         tick.set(fontsize=7.5, fontweight="normal" if metric else "bold")
-    slant: dict[str, Any] = {"rotation": 35, "ha": "left"} if max(map(len, ranked)) > 8 else {}
+    slant: dict[str, Any] = (
+        {"rotation": 35, "ha": "left"} if max(map(len, ranked)) > 8 and len(ranked) > 1 else {}
+    )
     axes.set_xticks(np.arange(len(ranked)) + 0.5, map(label, ranked), **slant)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
@@ -163,8 +175,8 @@ def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], colu
             axes.set_visible(False)
 
 
-def _distributions(figure: Figure, study: Study) -> None:
-    grid = figure.subplots(ceil(len(study.scales) / 3), min(len(study.scales), 3), sharey=True, squeeze=False)
+def _distributions(figure: Figure, study: Study, shape: tuple[int, int]) -> None:
+    grid = figure.subplots(*shape, sharey=True, squeeze=False)
     for axes, scale in zip(grid.flat, study.scales, strict=False):
         ratings = study.rows(scale, raw=True)["rating"]
         low, high = study.limits.get(scale, (ratings.min(), ratings.max()))

@@ -49,6 +49,11 @@ class Study:
     def has_annotators(self) -> bool:
         return "annotator" in self.keys
 
+    @property
+    def stamp(self) -> str:
+        """For every figure and table, since they travel without the report."""
+        return "Simulated ratings." if self.bundle and self.bundle.manifest.get("simulated") else ""
+
     @cached_property
     def main(self) -> pd.DataFrame:
         """The keys of the ratings that give the results: counted first showings of main pairs."""

@@ -59,13 +59,20 @@ class Picture:
         return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
 
 
-def render(draw: Callable[[Figure], None], size: tuple[float, float], description: str) -> Picture:
-    """Call `draw` on a new figure of `size` inches, in our style, and save it both ways."""
+def render(
+    draw: Callable[[Figure], None], size: tuple[float, float], description: str, stamp: str = ""
+) -> Picture:
+    """Call `draw` on a new figure of `size` inches, in our style, and save it both ways.
+
+    `stamp` is a warning that must stay with the figure wherever it is copied.
+    """
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         # The SVG keeps text as text, so the browser has the glyphs that our font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=size, layout="constrained")
         draw(figure)
+        if stamp:
+            figure.suptitle(stamp, x=0.99, ha="right", size=7, color=VERMILION)
         svg, pdf = BytesIO(), BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})
         figure.set_layout_engine("none")  # The layout is the slow part, and it is done.

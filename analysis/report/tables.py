@@ -1,6 +1,7 @@
 """The report's tables, worded once for both the page and LaTeX."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from analysis.report.checks import AS_REPORTED
 from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value, percent
 from analysis.report.grouping import by_dimension
 from analysis.report.results import Results
+from analysis.stats.correlation import BEHIND
 from analysis.stats.resampling import LEVEL
 
 Rows = list[list[str | Cell]]
@@ -26,15 +28,24 @@ AGREEMENT = {
 }
 METHOD_NAMES = {"spearman": "Spearman's ρ", "kendall": "Kendall's tau-b", "pearson": "Pearson's r"}
 EFFECTS = {"side": "Responses swapped", "order": "Last item against first"}
-MOST_ANNOTATORS = 60
+ANNOTATOR_KEY = {
+    "Catch": "identical pairs rated as such",
+    "Repeats": "mean distance between two answers to one pair",
+    "Others": "correlation with co-raters",
+    "Leniency": "points above co-raters, over all scales",
+}
+MOST_ANNOTATORS = 50
 
 
-def display_tables(results: Results) -> dict[str, Display]:
-    """Each table that applies, by its file name."""
+def display_tables(results: Results, stamp: str) -> dict[str, Display]:
+    """Each table that applies, by its file name. `stamp` goes into each caption."""
     tables = {"agreement": _agreement(results)}
     if len(results.correlations):
         tables |= {method: _correlations(results, method) for method in METHOD_NAMES}
-    return tables | {name: build(results) for name, build in BUILDERS.items() if name not in results.omitted}
+    tables |= {name: build(results) for name, build in BUILDERS.items() if name not in results.omitted}
+    return {
+        name: replace(table, caption=f"{table.caption} {stamp}".strip()) for name, table in tables.items()
+    }
 
 
 def table_notes(results: Results) -> dict[str, list[str]]:
@@ -97,16 +108,20 @@ def _correlations(results: Results, method: str) -> Display:
 
 
 def _comparisons(results: Results) -> Display:
-    rows: Rows = []
     table = results.comparisons.rename(columns={"difference": "estimate"})
-    for (scale, best), cells in table.groupby(["scale", "best"], sort=False):
-        rows.append([f"{scale}: {best} less each other metric"])
-        rows += [
-            [cell.metric, _estimate(cell), p_value(cell.p_adjusted), cell.verdict]
-            for cell in cells.itertuples()
-        ]
-    caption = "Differences in the size of Spearman's ρ on the same pairs, with 95% intervals."
-    return Display(caption, ["Metric", "Difference", "Adjusted p", "Verdict"], rows, text_columns=(0, 3))
+    cells = {(row.metric, row.scale): _estimate(row, row.verdict == BEHIND) for row in table.itertuples()}
+    cells |= {(row.best, row.scale): Cell("best") for row in table.itertuples()}
+    scales = table["scale"].unique()
+    rows: Rows = [
+        [metric, *(cells.get((metric, scale), MISSING) for scale in scales)]
+        for metric in results.correlations["metric"].unique()
+    ]
+    return Display(
+        "How far each metric's Spearman ρ falls short of the best, on the same pairs, with 95% intervals.",
+        ["Metric", *scales],
+        rows,
+        "Bold: weaker than the best (adjusted p < 0.05). The rest are not distinguishable from the best.",
+    )
 
 
 def _regression(results: Results) -> Display:
@@ -186,7 +201,7 @@ def _sensitivity(results: Results) -> Display:
     header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
     if "correlations" in results.omitted:
         header, rows = header[:2], [row[:2] for row in rows]
-    note = "Removing raters' habits raises alpha by construction, so do not quote those rows as agreement."
+    note = "Removing raters' habits can flatter alpha, so do not quote those rows as agreement."
     return Display(
         "The results under other treatments of the raters.", header, rows, note, text_columns=(0, 2)
     )
@@ -201,19 +216,19 @@ def _annotators(results: Results) -> Display:
     columns = {
         "Annotator": people["annotator"],
         "Items": people["items"].map("{:,}".format),
-        "Catch passed": pd.Series(
+        "Catch": pd.Series(
             f"{row.catch_pairs - row.catch_failed} of {row.catch_pairs}" if row.catch_pairs else MISSING
             for row in people.itertuples()
         ),
-        "Repeat distance": people["repeat_difference"].map(number),
-        "r with others": people["correlation"].map(number),
+        "Repeats": people["repeat_difference"].map(number),
+        "Others": people["correlation"].map(number),
         "Leniency": people["leniency"].map(lambda value: number(value, signed=True)),
         "Minutes": people["minutes"].map(lambda value: number(value, 0)),
         "Flags": people["flags"].str.replace(" ", ", ").replace("", "none"),
         "Counted": people["counted"].map({True: "yes", False: "no"}),
     }
     columns = {name: cells for name, cells in columns.items() if (cells != MISSING).any()}
-    note = "Leniency is how many points a person rates above co-raters, over all scales."
+    note = " ".join(f"{name}: {meaning}." for name, meaning in ANNOTATOR_KEY.items() if name in columns)
     if len(people) < len(everyone):
         note += f" {len(people)} of {len(everyone):,} are shown, flagged and uncounted ones first."
     rows: Rows = [list(row) for row in zip(*columns.values(), strict=True)]

@@ -24,6 +24,8 @@ METHODS = {
 MIN_PAIRS = 4
 # With fewer pairs than this away from the commonest value, resampling finds effects that are not there.
 MIN_OFF_MODE = 10
+# A kernel holds its columns sorted, so a large table is taken a few columns at a time.
+BLOCK_SCORES = 300_000
 CORRELATION_COLUMNS = [
     *("metric", "scale", "method", "n", "estimate", "ci_low", "ci_high"),
     *("p", "p_adjusted", "p_classic", "note"),
@@ -87,18 +89,11 @@ def compare_with_best(
 
 def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """Plain Spearman correlations, as the columns `first`, `second`, `n` and `estimate`."""
-    cells: dict[tuple, tuple] = {}
-    for left, right, rows in _complete_blocks(first, second):
-        x, y = first.loc[rows, left].to_numpy(float), second.loc[rows, right].to_numpy(float)
-        rho = np.full((len(left), len(right), 1), np.nan)
-        if len(x) >= MIN_PAIRS:
-            with np.errstate(invalid="ignore"):
-                rho = kernels.spearman(x, y)(np.ones((len(x), 1)))
-        cells |= {names: (len(x), value) for names, value in zip(product(left, right), rho.flat, strict=True)}
-    return pd.DataFrame(
-        [(*names, *cells[names]) for names in product(first, second)],
-        columns=["first", "second", "n", "estimate"],
-    )
+    both = pd.concat([first, second], axis=1, ignore_index=True)
+    rho = both.corr("spearman", min_periods=MIN_PAIRS).to_numpy()[: first.shape[1], first.shape[1] :]
+    n = first.notna().to_numpy(float).T @ second.notna().to_numpy(float)
+    names = pd.DataFrame(product(first, second), columns=["first", "second"])
+    return names.assign(n=n.ravel().astype(int), estimate=rho.ravel())
 
 
 def _complete_blocks(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[list, list, Array]]:
@@ -111,7 +106,12 @@ def _patterns(frame: pd.DataFrame) -> list[tuple[list, Array]]:
     columns = defaultdict(list)
     for name, present in frame.notna().items():
         columns[present.to_numpy().tobytes()].append(name)
-    return [(names, np.frombuffer(pattern, dtype=bool)) for pattern, names in columns.items()]
+    width = max(1, BLOCK_SCORES // len(frame))
+    return [
+        (names[start : start + width], np.frombuffer(pattern, dtype=bool))
+        for pattern, names in columns.items()
+        for start in range(0, len(names), width)
+    ]
 
 
 def _block(

@@ -1,0 +1,66 @@
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from analysis import InputError
+from annotation_site.cli import app
+from tests.support.simulated_ratings import simulate
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_analyze_reads_another_tools_columns(folder):
+    ratings, scores = simulate(pairs=30, per_prompt=3)
+    scores = scores.merge(ratings[["pair_id", "prompt_id"]].drop_duplicates())[:25]
+    for name, table in (("r.csv", ratings), ("s.csv", scores[["prompt_id", "pair_id", "layout"]])):
+        table.rename(columns={"annotator": "who", "pair_id": "system", "prompt_id": "source"}).to_csv(name)
+
+    done = run(
+        "analyze r.csv --metrics s.csv --pair source,system --annotator who --prompt source --scales form "
+        "--range 1,7 --bootstrap 200 --standardize --out out"
+    )
+
+    assert "Metrics for form: layout " in done.stdout
+    assert done.stdout.endswith("Report: out/report.html\n")
+    assert "no scores for 5 of 30 rated pairs" in done.stderr
+    assert pd.read_csv("out/correlations.csv")["n"].tolist() == [25] * 3
+    methods = (folder / "out/methods.md").read_text()
+    assert all(fact in methods for fact in ("1 to 7", "z-scores", "200 bootstrap resamples of prompts"))
+
+
+def test_plan_marks_the_chosen_design():
+    assert [line.split()[:5] for line in run("plan").stdout.splitlines() if " x 3" in line] == [
+        [">", "90", "x", "3", "42"]
+    ]
+
+
+def test_plan_takes_a_study_file_and_options_over_it(folder):
+    rounds = '[[rounds]]\nscales = ["overall"]\n[[rounds]]\nscales = ["meaning", "form"]\n'
+    (folder / "study.toml").write_text(f"[design]\nannotators = 10\nmain_pairs = 50\n{rounds}")
+    rows = json.loads(run("plan --config study.toml --main-pairs 100 --json").stdout)
+    assert [(row["pairs_per_person"], row["minutes"]) for row in rows if row["chosen"]] == [(38, 82)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("analyze none.csv --out out", "no such file"),
+        ("analyze . --out out", "no manifest.json"),
+        ("analyze r.csv --range five --out out", "--range 1,5"),
+        ("plan --annotators 0", "annotators"),
+    ],
+)
+def test_mistakes_are_named(line, message, folder):
+    with pytest.raises(InputError, match=message):
+        run(line)
+    assert not list(folder.iterdir())
