@@ -6,6 +6,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_TEXT_CHARACTERS = 500_000
 MAX_ID_CHARACTERS = 200
+MAX_JSON_NESTING = 20  # In a request to the API.
 MAX_MARKDOWN_NESTING = 20
 MAX_MARKUP_MARKS = 20_000
 MAX_SEATS = 10_000
@@ -20,3 +21,4 @@ RATES = {
     "uploads": (120, 600),  # For one account, as is the next.
     "API calls": (3000, 60),
 }
+MAX_COMPARED_MODELS = 300
