@@ -1,12 +1,13 @@
 """A table of metric scores: one row per pair, one column per metric."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from analysis.errors import listing, suggest
 from analysis.tables.reader import Source, read_table
-from analysis.tables.table import Table, header_key
+from analysis.tables.table import MISSING_NUMBERS, Table, header_key
 from analysis.tables.writer import unguard
 
 MAX_METRICS = 300
@@ -19,23 +20,33 @@ LABELS = {
         *("sample_a", "sample_b", "row_a", "row_b", "kind", "stratum", "", "index", "Unnamed: 0"),
     )
 }
+ID_HEADER = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
+NUMBER_LIKE = r"[-+−(]?\d[\d \xa0']*(?:[.,]\d+)? ?[-%)]?"
+BINARY = {"true": 1, "false": 0}
 
 
 def read_scores(source: Source, pair: Sequence[str] | None = None) -> pd.DataFrame:
     """`pair_id` and a float column per metric, indexed by the file's row numbers.
 
-    `pair` names the columns that identify a pair. Columns of text are passed over.
+    `pair` names the columns that identify a pair. True and false are 1 and 0; other text columns
+    are passed over.
     """
     table = read_table(source, [*PAIR_SPELLINGS, *(pair or ())])
     key = pair_columns(table, pair)
     ids = pair_ids(table, key)
     refuse_duplicates(table, ids.to_frame("pair"), "Keep one row for each pair.")
-    metrics = measured_columns(table, key, keep_blank=True)
+    numeric, metrics = measured_columns(table, key), {}
+    for header in _unlabelled(table, key):
+        cells = table.frame[header].astype(str).str.strip().str.lower()
+        if header in numeric:
+            metrics[unguard(header)] = table.numbers(header)
+        elif cells.isin([*MISSING_NUMBERS, *BINARY]).all():
+            metrics[unguard(header)] = cells.map(BINARY).astype(float)
     if not metrics:
         raise table.error(f"there is no column of numbers beside {listing(key)}. Give a column per metric.")
     if len(metrics) > MAX_METRICS:
         raise table.error(f"there are {len(metrics):,} metrics; the limit is {MAX_METRICS}. Keep fewer.")
-    return pd.DataFrame({"pair_id": ids} | {unguard(name): table.numbers(name) for name in metrics})
+    return pd.DataFrame({"pair_id": ids} | metrics)
 
 
 def named_column(table: Table, name: str) -> str:
@@ -69,15 +80,15 @@ def filled_identifiers(table: Table, header: str) -> pd.Series:
     return ids
 
 
-def measured_columns(table: Table, taken: Sequence[str | None], keep_blank: bool = False) -> list[str]:
-    """The columns of numbers that are neither `taken` nor labels, such as `prompt_id`."""
+def measured_columns(table: Table, taken: Sequence[str | None]) -> list[str]:
+    """The columns of numbers that are neither `taken` nor labels, such as `prompt_id`.
+
+    Numbers that we cannot read, such as `45%`, count, so that they are refused rather than passed over.
+    """
     return [
         header
-        for header, cells in table.frame.items()
-        if header not in taken
-        and header_key(header) not in LABELS
-        and not _names_an_id(header)
-        and (table.is_numeric(header) or (keep_blank and (cells == "").all()))
+        for header in _unlabelled(table, taken)
+        if table.is_numeric(header) or table.frame[header].astype(str).str.fullmatch(NUMBER_LIKE).mean() > 0.5
     ]
 
 
@@ -92,5 +103,9 @@ def refuse_duplicates(table: Table, keys: pd.DataFrame, remedy: str) -> None:
         )
 
 
-def _names_an_id(header: str) -> bool:
-    return header.lower().endswith(("_id", " id", "-id", ".id")) or header.endswith(("Id", "ID"))
+def _unlabelled(table: Table, taken: Sequence[str | None]) -> list[str]:
+    return [
+        header
+        for header in table.frame
+        if header not in taken and header_key(header) not in LABELS and not ID_HEADER.search(header)
+    ]
