@@ -26,6 +26,8 @@ INSTALLED_APPS = [
     "django_htmx",
     "django_tasks",
     "django_tasks_db",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
     "rest_framework.authtoken",
     "annotation_site.studies",
@@ -101,6 +103,34 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 STATIC_URL = f"{PUBLIC_URL.path}/static/"
 STATICFILES_DIRS = [SITE / "static"]
 WHITENOISE_USE_FINDERS = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": [
+        "annotation_site.api.parsing.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotation_site.api.parsing.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "annotation_site.api.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "annotation_site.api.errors.handle_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "pairjury API",
+    "DESCRIPTION": "Under Authorize, enter `Token`, a space, and what `pairjury user token NAME` prints.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",  # Which the settings' pydantic models need.
+    "SERVERS": [{"url": PUBLIC_URL.path or "/"}],
+    "PARSER_WHITELIST": ["annotation_site.api.parsing.JSONParser"],
+    "COMPONENT_SPLIT_REQUEST": True,  # Makes files binary in a request.
+    "SORT_OPERATIONS": False,
+    # Each enum stays where it is used, without a name or a second listing.
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+}
 
 LOGGING = {
     "version": 1,

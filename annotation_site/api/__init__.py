@@ -1,1 +1,1 @@
-"""The REST API."""
+"""The REST API. `urls` lists every route, and `resources` holds what each takes, calls and returns."""

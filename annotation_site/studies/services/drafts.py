@@ -69,7 +69,9 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     score_columns(wanted.metrics.include, wanted.metrics.encoders)
     study.lock()
     before = parse_config(study.requested)
-    redraw = wanted.design not in (before.design, study.config.design) or wanted.metrics != before.metrics
+    # Setting a number to its default is a change too: it may then no longer shrink.
+    same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
+    redraw = not (same_request or wanted.design == study.config.design) or wanted.metrics != before.metrics
     if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
         _require_unfrozen(study)
     if redraw and study.seats.exists():
@@ -83,6 +85,13 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     elif study.seats.exists():
         wanted = wanted.model_copy(update={"design": study.config.design})
     blueprint.store_config(study, wanted)
+
+
+@transaction.atomic
+def amend_settings(study: Study, changes: Mapping[str, Any]) -> None:
+    """Change some settings and keep the rest. None returns a setting to its default."""
+    study.lock()
+    change_settings(study, _merged(study.requested, changes))
 
 
 def check_buildable(study: Study) -> None:
@@ -128,6 +137,14 @@ def swap_pair(study: Study, name: str) -> Pair:
     ]
     study.save()
     return spare
+
+
+def _merged(old: Any, change: Any) -> Any:
+    if not isinstance(change, Mapping):
+        return change
+    old = old if isinstance(old, Mapping) else {}
+    kept = {key: value for key, value in old.items() if key not in change}
+    return kept | {key: _merged(old.get(key), value) for key, value in change.items() if value is not None}
 
 
 def _frozen_part(config: StudyConfig) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """Slow work, done by the background worker."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress
+from analysis.tables.reader import Upload
+from analysis.tables.texts import read_texts
 from annotation_site.logs import logger
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.models.work import HEARTBEAT
-from annotation_site.studies.services import drafts, reports, review, scores
+from annotation_site.studies.services import drafts, reports, review, scores, studies
 from annotation_site.studies.services.status import study_status
 from annotation_site.studies.tasks import run_job_task
 
@@ -39,6 +43,21 @@ def start_job(study: Study, kind: str, **arguments: Any) -> Job:
     job = Job.objects.create(study=study, kind=kind, arguments=arguments)
     run_job_task.enqueue(job.pk)  # The queue is in the same database, and so in this transaction.
     return job
+
+
+def start_study(
+    name: str, owner: User, config: StudyConfig, files: Sequence[Upload], columns: Mapping[str, str]
+) -> Study:
+    """A draft whose build is queued if it has files. After a mistake in a file or setting there is none."""
+    studies.check_name(name)
+    score_columns(config.metrics.include, config.metrics.encoders)
+    if files:
+        read_texts(files, columns)  # Slow, and so before the transaction.
+    with transaction.atomic():
+        study = studies.create_draft(name, owner, config, files, columns)
+        if files:
+            start_job(study, Job.Kind.BUILD)
+    return study
 
 
 def find_job(study: Study, job_id: int) -> Job:

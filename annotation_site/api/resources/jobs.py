@@ -1,0 +1,50 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_site.api.base import Resource, link
+from annotation_site.api.parsing import Input
+from annotation_site.studies import models
+from annotation_site.studies.services import jobs
+
+STATUSES = [*models.Job.State.values, "interrupted"]
+
+
+class Job(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField(help_text="Ask here until `active` is false")
+    status = serializers.ChoiceField(STATUSES)
+    active = serializers.BooleanField()
+
+    class Meta:
+        model = models.Job
+        fields = read_only_fields = [
+            *("id", "url", "kind", "status", "active", "stage", "done", "total"),
+            *("error", "report", "created_at"),
+        ]
+
+    def get_url(self, job: models.Job) -> str:
+        return link(self, "job", job.study.name, job.pk)
+
+
+class JobFilter(Input):
+    kind = serializers.ChoiceField(models.Job.Kind.values, required=False)
+
+
+class Jobs(Resource):
+    @extend_schema(parameters=[JobFilter], responses=Job(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the jobs, newest first."""
+        return self.page(Job, self.study.jobs.all(), JobFilter)
+
+    @extend_schema(responses=Job)
+    def retrieve(self, request: Request, job: int, **path: Any) -> Response:
+        """Show a job's progress, or why it failed."""
+        return self.reply(Job, jobs.find_job(self.study, job))
+
+    @extend_schema(request=None, responses={202: Job})
+    def retry(self, request: Request, job: int, **path: Any) -> Response:
+        """Run a failed or interrupted job again, as a new job."""
+        return self.reply(Job, jobs.retry_job(jobs.find_job(self.study, job)), 202)

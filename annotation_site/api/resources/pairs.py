@@ -1,0 +1,61 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.tables.bundle import COLUMNS
+from annotation_site.api.base import Resource
+from annotation_site.api.parsing import Input
+from annotation_site.studies import models
+from annotation_site.studies.services import decisions, drafts
+
+
+class Pair(serializers.ModelSerializer):
+    pair_id = serializers.CharField(source="name")
+    scores = serializers.DictField(child=serializers.FloatField(), help_text="Without undefined scores")
+
+    class Meta:
+        model = models.Pair
+        fields = read_only_fields = [*COLUMNS["pairs"], "scores"]
+        extra_kwargs = {"left_out": {"help_text": "Why the pair is not analysed; empty if it is"}}
+
+
+class PairFilter(Input):
+    kind = serializers.ChoiceField(["main", "halo", "catch"], required=False)
+    stratum = serializers.IntegerField(required=False)
+    prompt_id = serializers.CharField(required=False)
+
+
+class PairReason(Input):
+    reason = serializers.CharField(help_text="The report quotes it")
+
+
+class Pairs(Resource):
+    @extend_schema(parameters=[PairFilter], responses=Pair(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the pairs, with their texts and scores."""
+        pairs = self.study.pairs.in_use().defer("prompt_html", "response_a_html", "response_b_html")
+        return self.page(Pair, pairs, PairFilter)
+
+    @extend_schema(responses=Pair)
+    def retrieve(self, request: Request, pair: str, **path: Any) -> Response:
+        """Show a pair."""
+        return self.reply(Pair, decisions.find_pair(self.study, pair))
+
+    @extend_schema(request=None, responses=Pair)
+    def swap(self, request: Request, pair: str, **path: Any) -> Response:
+        """Replace an unsuitable pair by a spare, before anyone has consented. Returns the spare."""
+        return self.reply(Pair, drafts.swap_pair(self.study, pair))
+
+    @extend_schema(request=PairReason, responses=Pair)
+    def leave_out(self, request: Request, pair: str, **path: Any) -> Response:
+        """Keep a broken pair's ratings out of the analysis."""
+        reason = self.body(PairReason)["reason"]
+        return self.reply(Pair, decisions.leave_out_pair(self.study, pair, reason, self.actor))
+
+    @extend_schema(request=None, responses=Pair)
+    def restore(self, request: Request, pair: str, **path: Any) -> Response:
+        """Count a left-out pair again."""
+        return self.reply(Pair, decisions.restore_pair(self.study, pair, self.actor))

@@ -1,0 +1,41 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_site.api.base import Resource
+from annotation_site.api.parsing import Input
+from annotation_site.studies.services import rating_rows
+
+KINDS = ["main", "halo", "repeat", "catch"]
+
+
+class Rating(serializers.Serializer):
+    """A row of ratings.csv. Every other key is a scale, null until its round is answered."""
+
+    annotator = serializers.CharField()
+    pair_id = serializers.CharField(help_text="A repeat has its main pair's id")
+    prompt_id = serializers.CharField()
+    kind = serializers.ChoiceField(KINDS)
+    counted = serializers.BooleanField()
+
+
+class RatingFilter(Input):
+    annotator = serializers.CharField(required=False)
+    pair_id = serializers.CharField(required=False)
+    prompt_id = serializers.CharField(required=False)
+    kind = serializers.ChoiceField(KINDS, required=False)
+    counted = serializers.BooleanField(required=False)
+
+
+class Ratings(Resource):
+    @extend_schema(parameters=[RatingFilter], responses=Rating(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the ratings, as in the bundle's `ratings.csv`.
+
+        The report's results rest on `kind=main&counted=true`.
+        """
+        keys, pages = self.paginate(rating_rows.row_keys(self.study, **self.query(RatingFilter)))
+        return pages.get_paginated_response(rating_rows.read_rows(self.study, keys))

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.limits import MAX_SEATS
+from annotation_site.api.base import Resource, download
+from annotation_site.api.parsing import Input
+from annotation_site.api.schema import file_reply
+from annotation_site.studies import models
+from annotation_site.studies.services import recruiting
+
+
+class Invitation(serializers.ModelSerializer):
+    link = serializers.SerializerMethodField()
+    used = serializers.SerializerMethodField()
+
+    class Meta:
+        model = models.Invitation
+        fields = read_only_fields = ["id", "label", "link", "used"]
+
+    def get_link(self, invitation: models.Invitation) -> str:
+        return recruiting.invitation_link(invitation)
+
+    def get_used(self, invitation: models.Invitation) -> bool:
+        return invitation.sitting_id is not None
+
+
+class NewInvitations(Input):
+    labels = serializers.ListField(
+        child=serializers.CharField(allow_blank=True),
+        min_length=1,
+        max_length=MAX_SEATS,
+        help_text="One for each person, to tell the links apart. A label may be empty",
+    )
+
+
+class InvitationFilter(Input):
+    unused = serializers.BooleanField(source="sitting__isnull", required=False)
+
+
+class Bonus(Input):
+    amount = serializers.FloatField(help_text="For each person, in the service's currency")
+
+
+class Invitations(Resource):
+    @extend_schema(parameters=[InvitationFilter], responses=Invitation(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the personal links."""
+        return self.page(Invitation, self.study.invitations.all(), InvitationFilter)
+
+    @extend_schema(request=NewInvitations, responses={201: Invitation(many=True)})
+    def create(self, request: Request, **path: Any) -> Response:
+        """Make a personal link for each label."""
+        invitations = recruiting.invite(self.study, self.body(NewInvitations)["labels"])
+        return self.reply(Invitation, invitations, 201, many=True)
+
+
+class Payments(Resource):
+    @extend_schema(responses=file_reply("text/plain"))
+    def approvals(self, request: Request, **path: Any) -> HttpResponse:
+        """Download the recruiting service's ids of all who are to be paid, one on each line."""
+        return _lines(f"{self.study.name}-approvals.txt", recruiting.approval_list(self.study))
+
+    @extend_schema(parameters=[Bonus], responses=file_reply("text/plain"))
+    def bonuses(self, request: Request, **path: Any) -> HttpResponse:
+        """Download `id,amount` for each of them."""
+        return _lines(
+            f"{self.study.name}-bonuses.txt", recruiting.bonus_list(self.study, **self.query(Bonus))
+        )
+
+
+def _lines(name: str, lines: list[str]) -> HttpResponse:
+    return download(name, "".join(f"{line}\n" for line in lines), "text/plain; charset=utf-8")

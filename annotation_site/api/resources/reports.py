@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_site.api.base import Resource, download, link
+from annotation_site.api.resources.jobs import Job
+from annotation_site.api.schema import file_reply
+from annotation_site.studies import models
+from annotation_site.studies.services import jobs, reports
+
+
+class Report(serializers.Serializer):
+    id = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    html_url = serializers.SerializerMethodField()
+    zip_url = serializers.SerializerMethodField()
+
+    def get_html_url(self, report: models.Report) -> str:
+        return link(self, "report-html", report.study.name, report.pk)
+
+    def get_zip_url(self, report: models.Report) -> str:
+        return link(self, "report-zip", report.study.name, report.pk)
+
+
+class Reports(Resource):
+    @extend_schema(responses=Report(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the reports, newest first."""
+        return self.page(Report, self.study.reports.defer("html", "archive"))
+
+    @extend_schema(request=None, responses={202: Job})
+    def create(self, request: Request, **path: Any) -> Response:
+        """Build a report from the ratings so far. The finished job has its id."""
+        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.REPORT), 202)
+
+    @extend_schema(responses=Report)
+    def retrieve(self, request: Request, report: int, **path: Any) -> Response:
+        """Show when a report was built, and where its files are."""
+        return self.reply(Report, reports.find_report(self.study, report))
+
+    @extend_schema(responses=file_reply("text/html"))
+    def html(self, request: Request, report: int, **path: Any) -> HttpResponse:
+        """Download a report as one self-contained page."""
+        html = reports.find_report(self.study, report).html
+        return download(f"{self.study.name}-report.html", html, "text/html; charset=utf-8")
+
+    @extend_schema(responses=file_reply("application/zip"))
+    def archive(self, request: Request, report: int, **path: Any) -> HttpResponse:
+        """Download a report's whole folder: page, figures, LaTeX tables and CSV files."""
+        archive = bytes(reports.find_report(self.study, report).archive)
+        return download(f"{self.study.name}-report.zip", archive, "application/zip")

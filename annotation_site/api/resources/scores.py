@@ -1,0 +1,57 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation_site.api.base import Resource
+from annotation_site.api.parsing import Input
+from annotation_site.api.resources.jobs import Job
+from annotation_site.api.resources.pairs import PairFilter
+from annotation_site.studies import models
+from annotation_site.studies.services import jobs, scores
+from annotation_site.uploads import accept_uploads
+
+
+class Score(serializers.Serializer):
+    """A row of scores.csv. Every other key is a metric, null where undefined."""
+
+    pair_id = serializers.CharField()
+
+
+class OwnScores(Input):
+    file = serializers.FileField(help_text="A table of `pair_id` and a column for each metric")
+
+
+class ScoreNotes(serializers.Serializer):
+    notes = serializers.ListField(child=serializers.CharField(), help_text="Missing and unknown pairs")
+
+
+class Rescore(Input):
+    only = serializers.ListField(
+        child=serializers.CharField(), required=False, allow_empty=False, help_text="All metrics by default"
+    )
+
+
+class Scores(Resource):
+    @extend_schema(parameters=[PairFilter], responses=Score(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List each pair's scores, as in the bundle's `scores.csv`."""
+        pairs = self.study.pairs.in_use().filter(**self.query(PairFilter))
+        found, pages = self.paginate(pairs.values_list("name", "scores"))
+        undefined = dict.fromkeys(metric["name"] for metric in self.study.metrics)
+        return pages.get_paginated_response(
+            [{"pair_id": name, **undefined, **known} for name, known in found]
+        )
+
+    @extend_schema(request={"multipart/form-data": OwnScores}, responses=ScoreNotes)
+    def create(self, request: Request, **path: Any) -> Response:
+        """Add the scores of your own metrics. A column sent again is replaced."""
+        [file] = accept_uploads([self.body(OwnScores)["file"]], self.user)
+        return Response({"notes": scores.add_own_scores(self.study, file)})
+
+    @extend_schema(request=Rescore, responses={202: Job})
+    def rescore(self, request: Request, **path: Any) -> Response:
+        """Add or renew built-in metrics."""
+        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.RESCORE, **self.body(Rescore)), 202)

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.config.files import config_toml
+from analysis.config.settings import StudyConfig
+from annotation_site.api.base import Resource, download
+from annotation_site.api.parsing import JSONParser
+from annotation_site.api.schema import file_reply
+from annotation_site.studies.services import drafts
+
+
+class Settings(Resource):
+    parser_classes = [JSONParser]
+
+    @extend_schema(responses=StudyConfig)
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Show every setting, defaults included."""
+        return Response(self.study.config.model_dump(mode="json"))
+
+    @extend_schema(request=StudyConfig, responses=StudyConfig)
+    def update(self, request: Request, **path: Any) -> Response:
+        """Replace the settings; whatever is left out returns to its default.
+
+        A change to `design` or `metrics` discards the pairs, so build again. After the first consent,
+        only `title`, `recruiting` and `text.contact` can change.
+        """
+        drafts.change_settings(self.study, self.whole_body())
+        return self.retrieve(request)
+
+    @extend_schema(request=StudyConfig, responses=StudyConfig)
+    def partial_update(self, request: Request, **path: Any) -> Response:
+        """Change some settings and keep the rest.
+
+        `null` returns a setting to its default, and a list is replaced whole. Otherwise as PUT.
+        """
+        drafts.amend_settings(self.study, self.whole_body())
+        return self.retrieve(request)
+
+    @extend_schema(responses=file_reply("application/toml"))
+    def toml(self, request: Request, **path: Any) -> HttpResponse:
+        """Download the settings as `study.toml`."""
+        return download("study.toml", config_toml(self.study.config), "application/toml")

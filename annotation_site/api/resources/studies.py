@@ -1,0 +1,180 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.config.files import parse_config, read_config
+from analysis.errors import InputError
+from annotation_site.api.base import Resource, link
+from annotation_site.api.parsing import Input, ObjectField
+from annotation_site.api.resources.jobs import Job
+from annotation_site.api.resources.uploads import column_map
+from annotation_site.studies import models
+from annotation_site.studies.services import access, jobs, review, seats, studies
+from annotation_site.studies.services.status import public_link, study_link, study_status
+from annotation_site.uploads import accept_uploads
+
+PHASES = [*models.Study.State.values, "paused", "finished"]
+
+
+class Status(serializers.Serializer):
+    state = serializers.ChoiceField(PHASES)
+    advice = serializers.CharField(help_text="What to do about a pause")
+    seats = serializers.IntegerField()
+    counted = serializers.IntegerField()
+    rating = serializers.IntegerField()
+    excluded = serializers.IntegerField()
+    admitted = serializers.IntegerField()
+    answers = serializers.IntegerField()
+
+
+class Metric(serializers.Serializer):
+    name = serializers.CharField()
+    signature = serializers.CharField()
+    note = serializers.CharField(help_text="Why scores are missing")
+
+
+class StudySummary(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    title = serializers.CharField(source="built.title")
+    owner = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = models.Study
+        fields = read_only_fields = [
+            *("name", "url", "title", "owner", "state", "simulated", "created_at", "frozen_at")
+        ]
+
+    def get_url(self, study: models.Study) -> str:
+        return link(self, "study", study.name)
+
+
+class Study(StudySummary):
+    link = serializers.SerializerMethodField(help_text="For annotators, once the study is open")
+    status = serializers.SerializerMethodField()
+    agreement = serializers.DictField(
+        child=serializers.FloatField(allow_null=True), help_text="Running Krippendorff's alpha, by scale"
+    )
+    reviewed = serializers.SerializerMethodField(help_text="False while a job renews flags and agreement")
+    job = serializers.SerializerMethodField(help_text="The latest build")
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What the build had to change")
+    metrics = Metric(many=True)
+
+    class Meta(StudySummary.Meta):
+        fields = read_only_fields = [
+            *StudySummary.Meta.fields,
+            *("link", "status", "agreement", "reviewed", "job", "notes", "metrics"),
+        ]
+
+    def get_link(self, study: models.Study) -> str:
+        return study_link(study)
+
+    @extend_schema_field(Status)
+    def get_status(self, study: models.Study) -> Any:
+        return Status(study_status(study)).data
+
+    def get_reviewed(self, study: models.Study) -> bool:
+        return review.is_current(study)
+
+    @extend_schema_field(Job(allow_null=True))
+    def get_job(self, study: models.Study) -> Any:
+        job = study.jobs.filter(kind=models.Job.Kind.BUILD).first()
+        return job and Job(job, context=self.context).data
+
+
+class StudyFilter(Input):
+    state = serializers.ChoiceField(models.Study.State.values, required=False)
+    simulated = serializers.BooleanField(required=False)
+
+
+class StudyName(Input):
+    name = serializers.CharField(help_text="Up to 80 letters, digits, - and _")
+
+
+class NewDraft(StudyName):
+    settings = ObjectField(required=False, help_text="The keys of study.toml, as JSON")
+
+
+class NewStudy(NewDraft):
+    files = serializers.ListField(
+        child=serializers.FileField(), required=False, help_text="Responses or pairs"
+    )
+    config = serializers.FileField(required=False, help_text="A study.toml, in place of `settings`")
+    columns = ObjectField(required=False, help_text='Headers that are not recognised: {"response": "reply"}')
+
+
+class Confirmation(Input):
+    confirm = serializers.CharField(default="", allow_blank=True, help_text="Its name, once it has ratings")
+
+
+class Preview(serializers.Serializer):
+    link = serializers.URLField()
+
+
+class Studies(Resource):
+    @extend_schema(parameters=[StudyFilter], responses=StudySummary(many=True))
+    def list(self, request: Request) -> Response:
+        """List the studies that you own or collaborate on."""
+        return self.page(StudySummary, access.visible_studies(self.user).select_related("owner"), StudyFilter)
+
+    @extend_schema(
+        request={"multipart/form-data": NewStudy, "application/json": NewDraft}, responses={201: Study}
+    )
+    def create(self, request: Request) -> Response:
+        """Make a study, and start building it if files are given.
+
+        Send files as `multipart/form-data`. Wait for the reply's `job`, then open the study.
+        """
+        new = self.body(NewStudy)
+        if "config" in new and "settings" in new:
+            raise InputError("Give either config or settings, not both.")
+        if "config" in new:
+            config = read_config(*accept_uploads([new["config"]], self.user))
+        else:
+            config = parse_config(new.get("settings", {}))
+        files = accept_uploads(new["files"], self.user) if "files" in new else []
+        columns = column_map(new.get("columns", {}))
+        return self.reply(Study, jobs.start_study(new["name"], self.user, config, files, columns), 201)
+
+    @extend_schema(responses=Study)
+    def retrieve(self, request: Request, **path: Any) -> Response:
+        """Show a study's link, progress and running agreement."""
+        jobs.keep_reviewed(self.study)
+        return self.reply(Study, self.study)
+
+    @extend_schema(parameters=[Confirmation], responses={204: None})
+    def destroy(self, request: Request, **path: Any) -> Response:
+        """Delete a study and all its ratings (owner only)."""
+        studies.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
+        return Response(status=204)
+
+    @extend_schema(request=None, responses={202: Job})
+    def build(self, request: Request, **path: Any) -> Response:
+        """Sample, score and seat the pairs anew."""
+        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.BUILD), 202)
+
+    @extend_schema(request=None, responses={201: Preview})
+    def preview(self, request: Request, **path: Any) -> Response:
+        """Get a link that shows what annotators see, and stores nothing."""
+        return Response({"link": public_link("annotate:sitting", seats.start_preview(self.study))}, 201)
+
+    @extend_schema(request=None, responses=Study)
+    def open(self, request: Request, **path: Any) -> Response:
+        """Admit annotators, or resume a paused study."""
+        studies.open_study(self.study)
+        return self.retrieve(request)
+
+    @extend_schema(request=None, responses=Study)
+    def close(self, request: Request, **path: Any) -> Response:
+        """Admit nobody new. Whoever has started may finish."""
+        studies.close_study(self.study)
+        return self.retrieve(request)
+
+    @extend_schema(request=StudyName, responses={201: Study})
+    def clone(self, request: Request, **path: Any) -> Response:
+        """Copy the files, settings and pairs to a draft of your own."""
+        return self.reply(
+            Study, studies.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
+        )
