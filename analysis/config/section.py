@@ -14,6 +14,10 @@ class Section(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+            if key in cls.model_fields:
+                continue
+            for table, field in cls.model_fields.items():
+                if isinstance(field.default, Section) and key in type(field.default).model_fields:
+                    raise ValueError(f"the key '{key}' belongs under [{table}].")
+            raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
         return values

@@ -11,7 +11,7 @@ of excluded and reinstated, or empty. `left_out` is the reason for dropping a br
 are then uncounted. `round` and `position` start at 1; a repeat's `swapped` is opposite to its first showing.
 
 The manifest holds format, pairjury (the version), study, simulated, finished, seats, seats_counted,
-settings (a whole `StudyConfig`, with the design as it was built), seed, wording, admission (a phrase),
+settings (the `StudyConfig` as built, without `recruiting`), seed, wording, admission (a phrase),
 notes (what import and design had to change) and metrics ({column: {"signature", "note"}}).
 """
 

@@ -62,7 +62,7 @@ def create(
     if environment.is_loopback(environment.public_url().hostname or ""):
         tell(
             [
-                "Only this computer can open the link. For others, set PAIRJURY_PUBLIC_URL (docs/deployment.md)."
+                "Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."
             ]
         )
     if as_json:
@@ -108,7 +108,7 @@ def simulate(name: StudyName, data: Data = None) -> None:
         copy = simulation.simulate(study, progress)
     result = status.study_status(copy)
     typer.echo(
-        f"{copy.name}: {counted(result.counted, 'simulated annotator')} counted, {result.excluded} excluded.\n"
+        f"{copy.name}: {result.counted} simulated annotators counted, {result.excluded} excluded.\n"
         f"See the report: pairjury report {copy.name} --out rehearsal"
     )
 

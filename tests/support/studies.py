@@ -53,9 +53,7 @@ def rate(token, rater=honest, pairs=None):
     stop = None if pairs is None else place.answered + pairs
     rows = Item.objects.filter(seat=place.seat_id).values_list("position", "pair__name", "kind")
     items = {position: item for position, *item in rows}
-    while place.state == "rating" and not (
-        place.answered == stop and place.step.stage in ("pair", "instructions")
-    ):
+    while place.state == "rating" and not (place.answered == stop and (stop or place.step.stage == "pair")):
         step = place.step
         value = rater(*items[step.number]) if step.stage == "pair" else instructed_answer(step)
         place = advance(place, step, {scale.name: value for scale in place.config.scales}, seconds=40)

@@ -95,7 +95,8 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
         "seats": seats,
         "seats_counted": counted,
         "seed": study.config.design.seed,
-        "settings": study.config.model_dump(mode="json"),
+        # A bundle gets published, and the recruiting codes and addresses grant pay.
+        "settings": study.config.model_dump(mode="json", exclude={"recruiting"}),
         "wording": study.config.text.model_dump(mode="json"),
         "admission": _admission(study, len(sittings)),
         "notes": study.notes,

@@ -81,6 +81,11 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
+// htmx stops the browser's own submit only when it sits on the form itself.
+document.addEventListener("submit", (event) => {
+  if (window.htmx && event.target.closest("#sender")) event.preventDefault();
+});
+
 // A network's sign-in page also answers 200. Only a reply with our header may replace the answers.
 const isOurs = (xhr) => xhr.getResponseHeader("X-Pairjury") !== null;
 
@@ -90,9 +95,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  const form = detail.requestConfig.elt;
+  const sender = detail.requestConfig.elt;
   // A step that was saved has been replaced by the next one.
-  if (!form.isConnected || (form.id !== "step" && detail.successful)) return;
+  if (!sender.isConnected || (sender.id !== "sender" && detail.successful)) return;
+  const form = sender.querySelector("form") ?? sender;
   document.getElementById("save-failed").hidden = false;
   clearTimeout(retry.timer);
   retry.delay = Math.min(LONGEST_RETRY_MS, 2 * retry.delay || 1000);

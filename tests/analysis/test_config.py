@@ -1,0 +1,66 @@
+import re
+import tomllib
+
+import pytest
+
+from analysis.config.files import config_toml, parse_config, read_config, starter_toml
+from analysis.config.settings import StudyConfig
+from analysis.errors import InputError
+from analysis.tables.reader import Upload
+
+
+def read(text, encoding="utf-8"):
+    return read_config(Upload("study.toml", text.encode(encoding)))
+
+
+def test_the_starter_file_sets_nothing():
+    config = read(starter_toml())
+    assert config.model_dump() == StudyConfig().model_dump()
+    assert config.design.model_fields_set == set()
+
+
+def test_every_commented_line_of_the_starter_file_is_valid_and_the_default():
+    body = starter_toml().split("\n\n", 1)[1]
+    values = tomllib.loads(re.sub(r"(?m)^# ?", "", body))
+    different = {"rounds": True, "metrics": {"include"}}
+    assert parse_config(values).model_dump(exclude=different) == StudyConfig().model_dump(exclude=different)
+
+
+def test_the_papers_protocol():
+    config = read(starter_toml(paper=True))
+    assert config.design.trim == 0.05
+    assert [(r.scales, r.wait_hours) for r in config.schedule] == [
+        (["overall"], 0),
+        (["meaning", "form"], 24),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_settings_survive_being_written_and_read(encoding):
+    config = parse_config({"title": 'Étude "1"', "design": {"seed": 4}, "text": {"practice": []}})
+    assert read(config_toml(config), encoding).model_dump() == config.model_dump()
+
+
+def test_rewording_a_default_scale_keeps_its_check_but_new_labels_do_not():
+    scales = [{"name": "meaning", "question": "Same idea?"}, {"name": "form", "labels": list("abcde")}]
+    assert parse_config({"scales": scales}).identical_answers == {"meaning": 5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[design]\nanotators = 3", "study.toml: design: unknown key 'anotators'. Did you mean 'annotators'"),
+        ("[desing]", "Did you mean 'design'"),
+        ("seed = 3", r"'seed' belongs under \[design\]"),
+        ("[design]\nannotators = 0", "design.annotators: Input should be greater"),
+        ("[design\n", "not valid TOML.*line 1"),
+        ('[[scales]]\nname = "kind"', "reserved"),
+        ('[[scales]]\nname = "x"\nidentical = 9', "1 to 5"),
+        ('[[rounds]]\nscales = ["overall"]', "each scale in exactly one round"),
+        ('[recruiting]\nservice = "prolific"', "needs completion_code"),
+        ('[recruiting]\ncompletion_url = "javascript:alert(1)"', "recruiting.completion_url"),
+    ],
+)
+def test_a_mistake_names_the_setting(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)

@@ -1,0 +1,307 @@
+"""Annotators in Chromium."""
+
+import json
+from datetime import timedelta
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from analysis.config.files import PAPER_ROUNDS, parse_config
+from analysis.tables.reader import Upload
+from annotation_site.studies.models import Answer, Event, Rating, Sitting
+from annotation_site.studies.services import blueprint, studies
+from tests.support.responses import without_models
+from tests.support.studies import SMALL, fill, make_study
+
+pytestmark = pytest.mark.django_db(transaction=True)
+PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
+WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+RICH = (
+    "# Plan\n\n1. First\n   - nested `List<String>`\n\n| Name | Cost |\n|---|--:|\n| Tea | 3 |\n\n"
+    "```python\nif a < b:\n    pass\n```\n\nRoses are red,\nviolets are blue.\n\nمرحبا بالعالم\n\n"
+    + "A long paragraph that goes on. "
+    * 300
+)
+HOSTILE = (
+    "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'>\n\n"
+    '<div hx-get="/a/" hx-trigger="load">box</div>\n\n'
+    "[click](javascript:window.ran=1) ![chart](/tracker.png)"
+)
+
+
+@pytest.fixture
+def visit(live_server, new_page):
+    """Opens a study's link. Any script error fails the test."""
+    errors = []
+
+    def open_link(study, **context):
+        page = new_page(**context)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(f"{live_server.url}/s/{study.secret}/")
+        return page
+
+    yield open_link
+    assert errors == []
+
+
+def study_of(response):
+    pairs = [{"prompt": f"Task {n}", "response_a": response, "response_b": f"Other {n}"} for n in range(2)]
+    files = [Upload("pairs.json", json.dumps(pairs).encode())]
+    config = parse_config(
+        without_models({"annotators": 1, "raters_per_pair": 1, "repeats": 0, "catch_pairs": 0})
+    )
+    return studies.create_study("given", None, config, files, {}, blueprint.draw_blueprint(files, {}, config))
+
+
+def moving_on(page, act):
+    """Does something that leads to another page, and waits for that page."""
+    heading = page.query_selector("h1")
+    before = heading.inner_text() + page.inner_text("#step > button, #step button")
+    act()
+    page.locator("h1").first.wait_for()
+    for _ in range(400):
+        buttons = page.locator("#step button").all_inner_texts()[:1]
+        if page.locator("h1").first.inner_text() + "".join(buttons) != before:
+            return page.wait_for_load_state()
+        page.wait_for_timeout(25)
+    raise AssertionError(f"still on {before}")
+
+
+def choose(page, value):
+    for radio in page.locator(f"#step fieldset:enabled input[value='{value}']").all():
+        radio.check()
+
+
+def step(page, value=5):
+    choose(page, value)
+    moving_on(page, page.locator("#step button").first.click)
+
+
+def go_to(page, position):
+    while not page.locator(f"input[name=position][value='{position}']").count():
+        step(page)
+
+
+def finish(page):
+    while page.locator("#step").count():
+        step(page)
+
+
+def ratings_at(position):
+    return list(
+        Rating.objects.filter(answer__item__position=position).order_by("id").values_list("value", flat=True)
+    )
+
+
+def test_keyboard_alone(visit):
+    page = visit(make_study())
+
+    def keys(*names):
+        for name in names:
+            page.keyboard.press(name)
+
+    for _ in ("consent", "instructions"):
+        moving_on(page, lambda: keys("Tab", "Enter"))
+    for _ in range(4):
+        moving_on(page, lambda: keys("Enter"))
+    keys("3", "4", "Enter")
+    assert not Answer.objects.exists()  # One scale is missing.
+    moving_on(page, lambda: keys("1", "Backspace", "2", "Enter"))
+    while page.locator("#step").count():
+        moving_on(page, lambda: keys("5", "4", "5", "Enter"))
+
+    expect(page.locator("#completion-code")).to_have_text(Sitting.objects.get().completion_code)
+    assert ratings_at(1) == [3, 4, 2]
+    assert all(ratings_at(position) == [5, 4, 5] for position in range(2, 9))
+
+
+def test_shortcuts_can_be_switched_off_and_instructions_keep_the_answers(visit):
+    page = visit(make_study())
+    go_to(page, 1)
+    page.keyboard.press("3")
+    page.get_by_role("button", name="Instructions").click()
+    expect(page.get_by_text("nearly identical in meaning")).to_be_visible()
+    page.keyboard.press("4")
+    page.keyboard.press("Escape")
+    expect(page.locator("#step :checked")).to_have_count(1)
+
+    page.get_by_label("Number keys").uncheck()
+    page.reload()
+    page.keyboard.press("3")
+    expect(page.locator("#step :checked")).to_have_count(0)
+
+
+@pytest.mark.parametrize("context", [PHONE, {"java_script_enabled": False}], ids=["phone", "no-script"])
+def test_a_study_can_be_finished(visit, context):
+    page = visit(make_study(), **context)
+    finish(page)
+
+    expect(page.locator("#completion-code")).to_be_visible()
+    assert Answer.objects.count() == 8
+
+
+def test_two_rounds_with_a_wait_and_a_link_to_come_back_by(visit, new_page, live_server):
+    page = visit(make_study(rounds=PAPER_ROUNDS))
+    step(page)
+    assert "meaning" not in page.inner_text("body").lower()
+    finish(page)
+    expect(page.get_by_text("opens in about 24 h")).to_be_visible()
+    assert set(Rating.objects.values_list("scale", flat=True)) == {"overall"}
+
+    Sitting.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+    other_device = new_page()
+    other_device.goto(page.inner_text("#return-link").replace("http://127.0.0.1:8000", live_server.url))
+    expect(other_device.get_by_text("the same pairs again")).to_be_visible()
+    finish(other_device)
+
+    expect(other_device.locator("#completion-code")).to_be_visible()
+    assert (Answer.objects.count(), Rating.objects.count()) == (16, 24)
+
+
+@pytest.mark.parametrize("fault", ["request lost", "reply lost", "proxy error", "captive portal"])
+def test_a_failed_save_says_so_keeps_the_answers_and_retries(visit, fault):
+    page = visit(make_study())
+    go_to(page, 1)
+
+    def fail(route):
+        if fault == "reply lost":
+            route.fetch()
+        if fault.endswith("lost"):
+            route.abort()
+        else:
+            route.fulfill(status=502 if fault == "proxy error" else 200, body="<h1>Not ours</h1>")
+
+    page.route("**/a/**", fail)
+    choose(page, 4)
+    page.click("#step button")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
+    expect(page.locator("#step :checked")).to_have_count(3)
+    page.unroute("**/a/**")
+
+    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert ratings_at(1) == [4, 4, 4]
+    if fault == "request lost":
+        finish(page)
+        assert Answer.objects.count() == 8
+
+
+def test_double_click_reload_back_and_a_correction_leave_one_answer_each(visit):
+    page = visit(make_study())
+    go_to(page, 1)
+    choose(page, 2)
+    moving_on(page, lambda: page.dblclick("#step button"))
+    page.reload()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
+
+    moving_on(page, page.get_by_text("Change previous").click)
+    step(page, 3)
+    page.reload()
+
+    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
+    assert (Answer.objects.count(), ratings_at(1), Event.objects.get().action) == (1, [3, 3, 3], "corrected")
+
+
+def test_reporting_a_pair_keeps_the_answers(visit):
+    page = visit(make_study())
+    go_to(page, 1)
+    choose(page, 2)
+    page.get_by_role("button", name="Report this pair").click()
+    page.get_by_label("What is wrong").press_sequentially("B stops at 1")
+    page.get_by_role("button", name="Send").click()
+
+    expect(page.get_by_role("status")).to_contain_text("Thank you")
+    expect(page.locator("#step [value='2']:checked")).to_have_count(3)
+    assert Event.objects.get().reason == "B stops at 1"
+
+
+def test_markdown_displays_and_the_scales_stay_in_reach(visit):
+    page = visit(study_of(RICH))
+    go_to(page, 1)
+
+    expect(page.locator(".pane td").last).to_have_css("text-align", "right")
+    expect(page.locator(".pane li li")).to_have_text("nested List<String>")
+    expect(page.get_by_text("مرحبا")).to_have_css("direction", "rtl")
+    assert "Roses are red,\nviolets" in page.inner_text(".texts")
+    left, right = (pane.bounding_box() for pane in page.locator(".pane").all())
+    assert (left["width"], left["y"]) == (right["width"], right["y"])
+    assert left["height"] > 2000
+    for control in page.locator("#step input[type=radio], #step button").all():
+        expect(control).to_be_in_viewport(ratio=1)
+
+    page.set_viewport_size({"width": 320, "height": 640})
+    left, right = (pane.bounding_box() for pane in page.locator(".pane").all())
+    assert right["y"] >= left["y"] + left["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_hostile_responses_stay_text(visit):
+    page = visit(study_of(HOSTILE))
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    go_to(page, 1)
+
+    shown = page.inner_text(".texts")
+    assert "<script>window.ran = 1</script>" in shown
+    assert '<div hx-get="/a/"' in shown
+    assert page.locator(".texts :is(script, img, a, [hx-get])").count() == 0
+    assert page.evaluate("window.ran") is None
+    assert not [url for url in requested if "tracker" in url]
+    policy = page.reload().headers["content-security-policy"]
+    assert "default-src 'none'; script-src 'self';" in policy
+    assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize("context", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark-phone"])
+def test_axe_finds_no_violation_on_any_page(visit, context):
+    axe, seen = Axe(), set()
+    study = make_study(
+        design=SMALL | {"annotators": 2},
+        rounds=PAPER_ROUNDS,
+        quality={"instructed_check": True},
+        text={"contact": "[Write to us](mailto:lab@example.org)"},
+    )
+    study.pairs.update(response_a_html=blueprint.render_markdown(RICH[:400]))
+    page = visit(study, **context)
+
+    def check(name):
+        if name not in seen:
+            seen.add(name)
+            results = axe.run(page, options=WCAG)
+            assert results.violations_count == 0, f"{name}: {results.generate_report()}"
+
+    def walk():
+        while page.locator("#step").count():
+            check(page.inner_text("h1").split()[0] + page.inner_text("#step button"))
+            step(page)
+
+    walk()
+    check("wait")
+    Sitting.objects.update(due_at=timezone.now())
+    page.reload()
+    go_to(page, 2)
+    for panel in ("instructions", "report", "withdraw"):
+        page.click(f"header [popovertarget={panel}]")
+        check(panel)
+        page.keyboard.press("Escape")
+    page.evaluate("document.getElementById('save-failed').hidden = false")
+    check("failed save")
+    moving_on(page, page.get_by_text("Change previous").click)
+    walk()
+    check("finished")
+    Sitting.objects.update(state="withdrawn", counted=False)
+    page.reload()
+    check("withdrawn")
+    page.goto(page.url[:-3] + "/")
+    check("unknown link")
+    assert len(seen) == 15
+
+
+def test_a_full_study_says_what_to_do(visit):
+    page = visit(fill(make_study()))
+
+    expect(page.get_by_text("Every place in this study is taken")).to_be_visible()
+    assert Axe().run(page, options=WCAG).violations_count == 0

@@ -1,0 +1,86 @@
+import pytest
+from django.contrib.auth.models import User
+
+from annotation_site.studies.errors import Forbidden, NotFound, Refused
+from annotation_site.studies.models import Item, Study
+from annotation_site.studies.services import access, drafts, studies
+from annotation_site.studies.services.blueprint import stored_blueprint
+from tests.support.studies import SMALL, fill, join, make_study
+
+pytestmark = pytest.mark.django_db
+
+
+def change(study, **tables):
+    drafts.change_settings(study, study.requested | tables)
+
+
+def test_new_wording_keeps_the_design_and_a_new_seed_draws_it_again():
+    study = make_study()
+    texts = list(study.pairs.values_list("response_a"))
+    change(study, text={"consent": "Agree?"})
+    assert (study.config.text.consent, list(study.pairs.values_list("response_a"))) == ("Agree?", texts)
+
+    change(study, design=study.requested["design"] | {"seed": 1})
+    assert (study.state, study.seats.count()) == ("draft", 0)
+    with pytest.raises(Refused, match="no pairs"):
+        studies.open_study(study)
+    drafts.build_design(study)
+
+    assert study.seats.count() == SMALL["annotators"]
+    assert list(study.pairs.values_list("response_a")) != texts
+
+
+def test_setting_a_default_explicitly_makes_it_binding():
+    study = make_study()
+    change(study, design=study.requested["design"] | {"repeat_gap": 12})
+    assert study.seats.count() == 0
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [{"text": {"consent": "Other"}}, {"design": {"seed": 5}}, {"quality": {"catch_distance": 1}}],
+    ids=str,
+)
+def test_the_first_consent_freezes_the_study(tables):
+    study = make_study()
+    join(study)
+    for attempt in (lambda: change(study, **tables), lambda: drafts.swap_pair(study, "p001")):
+        with pytest.raises(Refused, match="frozen"):
+            attempt()
+
+    change(study, title="Renamed", text={"contact": "Room 4"})
+    assert (study.config.title, study.config.text.contact, study.seats.count()) == ("Renamed", "Room 4", 3)
+
+
+def test_a_swapped_pair_gives_way_to_a_spare_of_its_quartile():
+    study = make_study()
+    stratum = study.pairs.get(name="p001").stratum
+
+    spare = drafts.swap_pair(study, "p001")
+
+    assert (spare.stratum, Item.objects.filter(pair=spare, kind="main").count()) == (stratum, 2)
+    assert not study.pairs.filter(name="p001").exists()
+    assert Item.objects.count() == 24
+
+
+def test_a_clone_has_the_design_but_no_people_and_its_own_link():
+    study = fill(make_study())
+    copy = studies.clone_study(study, "again", None)
+    assert stored_blueprint(copy).seats == stored_blueprint(study).seats
+    assert (copy.sittings.count(), copy.frozen_at, copy.secret == study.secret) == (0, None, False)
+
+
+def test_the_first_account_owns_earlier_studies_and_others_cannot_find_them():
+    make_study()
+    owner, other = User.objects.create(username="owner"), User.objects.create(username="other")
+    study = fill(access.find_study("pilot", owner))
+    with pytest.raises(NotFound):
+        access.find_study("pilot", other)
+
+    access.add_collaborator(study, "other", owner)
+    with pytest.raises(Forbidden):
+        studies.delete_study(access.find_study("pilot", other), other, "pilot")
+    with pytest.raises(Refused, match="confirm"):
+        studies.delete_study(study, owner)
+    studies.delete_study(study, owner, "pilot")
+    assert not Study.objects.exists()
