@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
+    from analysis.homogeneity.build import measure_homogeneity
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
     from analysis.stats.planning import plan
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "analyze", "plan", "score"]
+__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "score"]
 
 _MODULES = {
     "InputError": "analysis.errors",
     "analyze": "analysis.report.build",
+    "measure_homogeneity": "analysis.homogeneity.build",
     "plan": "analysis.stats.planning",
     "score": "analysis.metrics.scoring",
 }

@@ -6,7 +6,18 @@ from collections.abc import Callable
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli import analyze, create, decisions, demo, results, score, server, status, users
+from annotation_site.cli import (
+    analyze,
+    create,
+    decisions,
+    demo,
+    homogeneity,
+    results,
+    score,
+    server,
+    status,
+    users,
+)
 from annotation_site.cli.instance import Data
 
 app = typer.Typer(
@@ -22,7 +33,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         *(decisions.exclude, decisions.reinstate, decisions.erase, decisions.leave_out, decisions.payments),
         *(create.rescore, create.simulate, results.export),
     ],
-    "Without a database": [analyze.analyze, score.score, analyze.plan],
+    "Without a database": [analyze.analyze, score.score, homogeneity.homogeneity, analyze.plan],
     "Operate an instance": [server.worker, server.backup, server.restore],
 }
 for panel, commands in PANELS.items():

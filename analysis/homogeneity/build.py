@@ -1,0 +1,92 @@
+"""From files of responses to the results, and to the report folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from analysis.config.settings import MetricSettings
+from analysis.errors import InputError
+from analysis.homogeneity.findings import findings
+from analysis.homogeneity.lineage import read_steps
+from analysis.homogeneity.people import read_people
+from analysis.homogeneity.report import write_report
+from analysis.homogeneity.resemblance import CONVENTIONS
+from analysis.homogeneity.responses import load_responses
+from analysis.homogeneity.results import Homogeneity, collect
+from analysis.homogeneity.sources import SOURCE_METRICS
+from analysis.homogeneity.sweep import Sweep
+from analysis.metrics.scorer import DEFAULTS, Scorer
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Source
+
+SIMULATED = (
+    "Simulated ratings. A program rated the linked study, not people: it says nothing about what they notice."
+)
+
+
+def measure_homogeneity(
+    responses: Source | Sequence[Source],
+    only: Sequence[str] | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    models: Source | None = None,
+    study: Source | None = None,
+    filter: bool = False,
+    settings: MetricSettings = DEFAULTS,
+    columns: Mapping[str, str] | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Homogeneity:
+    """How alike different models' responses are, against one model's own and against unrelated ones.
+
+    Args:
+        responses: A DataFrame, a file, or a list of them, with `prompt`, `model`, `response` and,
+            for summaries, `source`.
+        only: The metrics to use. By default those of `settings.include`, or else all.
+        out: The folder for the report. Without it, or on bad input, nothing is written.
+        models: A table with `model`, `series`, and `release` or `stage`, to measure change over them.
+        study: A study's report folder, or its correlations, to lead with the metrics that follow people.
+        filter: Leave out empty, cut-off and looping responses.
+        settings: The models and the language. With several encoders, the conclusions are compared.
+        columns: Your headers for ours, such as `{"source": "article"}`.
+        seed: For the random pairs, the held-out samples and the shuffles.
+        progress: Called with a stage's name, the units done and the units in all.
+
+    Raises:
+        InputError: With the file, row and remedy.
+    """
+    if out is not None:
+        _check_folder(Path(out))
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
+    sources = responses if isinstance(responses, Sequence) and not isinstance(responses, str) else [responses]
+    loaded = load_responses(sources, columns, filter, seed)
+    steps = [] if models is None else read_steps(models, list(loaded.screening["model"]))
+    scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
+    if not scorer.columns:
+        raise InputError("The list of metrics is empty. Name at least one.")
+    people = None if study is None else read_people(study, list(scorer.columns))
+
+    always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
+    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), steps, seed)
+    sweep.run(progress)
+    results = collect(loaded, sweep, scorer, people)
+    warnings = [SIMULATED] if people and people.simulated else []
+    found = findings(loaded, results, steps)
+    results = replace(results, findings=warnings + [f"{topic}: {text}" for topic, text in found])
+    if out is not None:
+        progress("Writing the report", 0, 1)
+        facts = {"pairs": sweep.pairs, "random_pairs": sweep.random_pairs, "seed": seed}
+        write_report(Path(out), loaded, results, facts | {"warnings": warnings, "findings": found})
+        progress("Writing the report", 1, 1)
+    return results
+
+
+def _check_folder(out: Path) -> None:
+    """Before the long work, not after it."""
+    existing = next(path for path in (out, *out.resolve().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file. Give a folder for the report.")
+    if (out / "agreement.csv").exists():
+        raise InputError(f"{out} holds a study's report, which this would overwrite. Name another folder.")

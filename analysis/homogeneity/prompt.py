@@ -1,0 +1,60 @@
+"""The distances within one prompt, added up as its pairs go by. No pair is kept."""
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from analysis.metrics.arrays import ratio
+from analysis.stats.resampling import Array
+
+SHUFFLES = 19
+
+
+class PromptSums:
+    """`models` holds the codes of the models that answered, and `authors` each response's place in it.
+
+    Responses come sorted by model, and in random order within one.
+    """
+
+    def __init__(self, codes: Array, metrics: int, generator: np.random.Generator) -> None:
+        self.models, firsts, self.authors, self.samples = np.unique(
+            codes, return_index=True, return_inverse=True, return_counts=True
+        )
+        count, repeats = len(self.models), self.samples[self.samples > 1]
+        self.can_fingerprint = count > 1 and len(repeats) > 0
+        self.can_identify = len(repeats) > 1
+        shuffled = [generator.permutation(self.authors) for _ in range(SHUFFLES * self.can_fingerprint)]
+        self._labellings = np.column_stack([self.authors, *shuffled])
+        self._cells = np.zeros((self._labellings.shape[1], count, count, 2 * metrics))
+        # A mean of fewer distances is more often the smallest, so every model must offer equally many.
+        # Each offers its first `_folds` samples, less the one in the held-out response's place.
+        self._places = np.arange(len(codes)) - firsts[self.authors]
+        self._folds = repeats.min(initial=len(codes))
+        self._held_out = np.zeros((len(codes) * self.can_identify, count, 2 * metrics))
+
+    def add(self, left: Array, right: Array, distances: Array) -> None:
+        """`distances` has a row for each pair and a column for each metric."""
+        terms = np.hstack([np.nan_to_num(distances), ~np.isnan(distances)])
+        labellings, count = self._cells.shape[:2]
+        cells = (np.arange(labellings) * count + self._labellings[left]) * count + self._labellings[right]
+        _add_rows(self._cells, cells, terms)
+        if self.can_identify:
+            held, other = np.column_stack([left, right]), np.column_stack([right, left])
+            places = self._places[other]
+            offered = (places < self._folds) & (places != self._places[held] % self._folds)
+            _add_rows(self._held_out, held * count + self.authors[other], terms, offered)
+
+    def model_distances(self) -> Array:
+        """Mean distances by labelling, model, model and metric. The first labelling is the true one."""
+        return ratio(*np.split(self._cells + self._cells.swapaxes(1, 2), 2, axis=-1))
+
+    def held_out_distances(self) -> Array:
+        """Mean distances by held-out response, model and metric."""
+        return ratio(*np.split(self._held_out, 2, axis=-1))
+
+
+def _add_rows(totals: Array, places: Array, terms: Array, wanted: Array | bool = True) -> None:
+    """Add each row of `terms` to `totals` at every flat position in its row of `places`."""
+    flat = totals.reshape(-1, terms.shape[1])
+    weights = np.broadcast_to(wanted, places.shape).astype(float).ravel()
+    starts = np.arange(0, places.size + 1, places.shape[1])
+    flat += csc_array((weights, places.ravel(), starts), shape=(len(flat), len(terms))) @ terms

@@ -1,0 +1,70 @@
+"""Every number of the analysis, as tidy tables. `docs/homogeneity.md` lists their columns."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from analysis.homogeneity.changes import change_counts
+from analysis.homogeneity.distances import distance_table
+from analysis.homogeneity.encoders import encoder_table
+from analysis.homogeneity.people import People, led_by_people
+from analysis.homogeneity.resemblance import dimension_maps, model_means, model_pair_table
+from analysis.homogeneity.responses import Responses
+from analysis.homogeneity.sources import source_tables
+from analysis.homogeneity.sweep import Sweep
+from analysis.metrics.scorer import Scorer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Homogeneity:
+    """A table that does not apply is empty."""
+
+    distances: pd.DataFrame
+    model_pairs: pd.DataFrame
+    maps: pd.DataFrame
+    conventions: pd.DataFrame
+    fingerprints: pd.DataFrame
+    model_fingerprints: pd.DataFrame
+    identification: pd.DataFrame
+    model_identification: pd.DataFrame
+    changes: pd.DataFrame
+    change_counts: pd.DataFrame
+    source_scores: pd.DataFrame = field(default_factory=pd.DataFrame)
+    source_means: pd.DataFrame = field(default_factory=pd.DataFrame)
+    source_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    source_agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)
+    encoders: pd.DataFrame
+    screening: pd.DataFrame
+    flagged: pd.DataFrame
+    signatures: dict[str, str]
+    notes: list[str]  # what the reader should know about the input
+    findings: list[str] = field(default_factory=list)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
+
+
+def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: People | None) -> Homogeneity:
+    frame, models = responses.frame, responses.models
+    notes = scorer.notes(sweep.missing, sweep.pairs)
+    distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), notes)
+    tables = {
+        "distances": led_by_people(distances, people.table) if people else distances,
+        "model_pairs": model_pair_table(sweep.model_pairs, models, distances),
+        "conventions": model_means(pd.concat(sweep.features), frame, models),
+        "changes": sweep.changes.table(),
+        "screening": responses.screening,
+        "flagged": responses.flagged,
+    }
+    tables["maps"] = dimension_maps(tables["model_pairs"], distances)
+    tables["fingerprints"], tables["model_fingerprints"] = sweep.fingerprints.tables()
+    tables["identification"], tables["model_identification"] = sweep.identification.tables()
+    tables["change_counts"] = change_counts(tables["changes"])
+    tables["encoders"] = encoder_table(tables)
+    if people:
+        tables["people"] = people.table
+    if sweep.to_source:
+        tables |= source_tables(pd.concat(sweep.to_source), frame, models)
+    return Homogeneity(**tables, signatures=scorer.signatures, notes=responses.notes)

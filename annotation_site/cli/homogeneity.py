@@ -1,0 +1,82 @@
+"""`pairjury homogeneity`: how alike models are, from a file of responses."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from annotation_site.cli.score import (
+    Config,
+    EmotionModel,
+    Encoders,
+    Language,
+    Only,
+    Parser,
+    grouped_notes,
+    metric_settings,
+)
+from annotation_site.cli.terminal import (
+    Columns,
+    Files,
+    OutFolder,
+    column_mapping,
+    comma_list,
+    progress_bar,
+    tell,
+)
+
+
+def homogeneity(
+    files: Files,
+    out: OutFolder,
+    only: Only = None,
+    models: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A table of model, series, and release or stage, to measure change."
+        ),
+    ] = None,
+    study: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A study's report. The metrics that follow its ratings come first."),
+    ] = None,
+    filtered: Annotated[
+        bool, typer.Option("--filter", help="Leave out empty, cut-off and looping responses.")
+    ] = False,
+    encoder: Encoders = None,
+    emotion_model: EmotionModel = None,
+    parser: Parser = None,
+    language: Language = None,
+    config: Config = None,
+    column: Columns = None,
+    seed: Annotated[int, typer.Option(help="For the random pairs and the shuffles.")] = 0,
+) -> None:
+    """Measure how alike models are: against their own samples, and against unrelated answers.
+
+    \b
+    Examples:
+      pairjury homogeneity responses.csv --out alike
+      pairjury homogeneity runs/*.jsonl --models models.csv --study report --out alike
+      pairjury homogeneity summaries.csv --column source=article --only rouge_l --filter --out alike
+    """
+    from analysis.homogeneity.build import measure_homogeneity
+
+    settings = metric_settings(
+        config, encoder=encoder, emotion_model=emotion_model, parser=parser, language=language
+    )
+    with progress_bar() as progress:
+        results = measure_homogeneity(
+            files,
+            comma_list(only),
+            out=out,
+            models=models,
+            study=study,
+            filter=filtered,
+            settings=settings,
+            columns=column_mapping(column),
+            seed=seed,
+            progress=progress,
+        )
+    empty = results.distances[results.distances["prompts"] == 0]
+    tell([*results.notes, *grouped_notes(dict(zip(empty["metric"], empty["note"], strict=True)))])
+    typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))
