@@ -60,6 +60,7 @@ FILE_UPLOAD_HANDLERS = ["annotation_site.uploads.LimitedUploadHandler"]
 
 # Researchers' accounts
 LOGIN_URL = "console:sign_in"
+CSRF_FAILURE_VIEW = "annotation_site.error_pages.csrf_failure"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
     for rule in ("MinimumLength", "CommonPassword")

@@ -5,3 +5,8 @@ urlpatterns = [
     path("api/v1/", include("annotation_site.api.urls")),
     path("", include("annotation_site.console.urls")),
 ]
+
+handler400 = "annotation_site.error_pages.bad_request"
+handler403 = "annotation_site.error_pages.forbidden"
+handler404 = "annotation_site.error_pages.not_found"
+handler500 = "annotation_site.error_pages.server_error"

@@ -1,20 +1,83 @@
-"""What a researcher leaves with: exports and reports."""
+"""What a researcher leaves with: exports, scores and reports."""
 
-from django.http import Http404, HttpRequest, HttpResponse
-from django.views.decorators.http import require_safe
+from django.http import HttpResponse
 
-from annotation_site.studies.models import Report
+from analysis.errors import InputError
+from analysis.tables.bundle import Bundle, bundle_zip
+from analysis.tables.workbook import bundle_workbook
+from annotation_site.console.pages import Request, download, page, paged
+from annotation_site.studies.errors import NotFound
+from annotation_site.studies.models import Job, Report, Study
+from annotation_site.studies.services import jobs, overview, reports, scores
+from annotation_site.studies.services.exporting import export_study
+from annotation_site.studies.services.status import study_status
+from annotation_site.uploads import accept_uploads
 
-# A report carries its styles and figures inline. The sandbox keeps it from acting as this site.
+# A report carries its styles and figures inline, and has no script.
 REPORT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox"
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-@require_safe
-def rehearsal_report(request: HttpRequest, secret: str) -> HttpResponse:
+def show(request: Request, study: Study) -> HttpResponse:
+    return page(
+        request,
+        "results",
+        study=study,
+        status=study_status(study),
+        reports=paged(request, study.reports.values("id", "created_at")),
+        report_job=overview.unfinished_job(study, Job.Kind.REPORT),
+        rescore_job=overview.unfinished_job(study, Job.Kind.RESCORE),
+        metric_notes=scores.metric_notes(study.metrics),
+    )
+
+
+def build(request: Request, study: Study) -> str:
+    jobs.start_job(study, Job.Kind.REPORT)
+    return "You can leave this page while the report is built."
+
+
+def rescore(request: Request, study: Study) -> str:
+    jobs.start_job(study, Job.Kind.RESCORE)
+    return "You can leave this page while the pairs are scored."
+
+
+def add_scores(request: Request, study: Study) -> str:
+    if len(files := accept_uploads(request.FILES.getlist("file"), request.user)) != 1:
+        raise InputError("Choose one file of scores.")
+    notes = scores.add_own_scores(study, files[0])
+    return " ".join(["Your scores are added, and the next report includes them.", *notes])
+
+
+def bundle(request: Request, study: Study) -> HttpResponse:
+    return download(bundle_zip(_export(request, study)), f"{study.name}.zip", "application/zip")
+
+
+def workbook(request: Request, study: Study) -> HttpResponse:
+    return download(bundle_workbook(_export(request, study)), f"{study.name}.xlsx", XLSX)
+
+
+def report(request: Request, study: Study, report_id: int) -> HttpResponse:
+    return _served(reports.find_report(study, report_id))
+
+
+def report_folder(request: Request, study: Study, report_id: int) -> HttpResponse:
+    archive = bytes(reports.find_report(study, report_id).archive)
+    return download(archive, f"{study.name}-report.zip", "application/zip")
+
+
+def rehearsal_report(request: Request, secret: str) -> HttpResponse:
     """No person gave a simulated study's ratings, so its secret is enough to read its latest report."""
-    reports = Report.objects.filter(study__secret=secret, study__simulated=True)
-    if not (report := reports.only("html").first()):
-        raise Http404
-    return HttpResponse(report.html, headers={"Content-Security-Policy": REPORT_POLICY})
+    if latest := Report.objects.filter(study__secret=secret, study__simulated=True).only("html").first():
+        return _served(latest)
+    raise NotFound("There is no such report.")
+
+
+def _export(request: Request, study: Study) -> Bundle:
+    return export_study(study, recruiter_ids="recruiter_ids" in request.GET)
+
+
+def _served(stored: Report) -> HttpResponse:
+    return HttpResponse(stored.html, headers={"Content-Security-Policy": REPORT_POLICY})

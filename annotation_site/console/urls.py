@@ -1,9 +1,100 @@
-from django.urls import path
+from django.urls import include, path
 
-from annotation_site.console import results
+from annotation_site.console import (
+    accounts,
+    annotators,
+    dashboard,
+    data,
+    design,
+    launch,
+    manage,
+    pairs,
+    results,
+    studies,
+)
+from annotation_site.console.pages import OpenPage, PrivatePage
+
+# Route name: (address under the study's own, page).
+STUDY_PAGES = {
+    "study": ("", PrivatePage(studies.resume)),
+    # Setting up
+    "data": ("data/", PrivatePage(data.show, add=data.add, remove=data.remove, confirm=data.confirm)),
+    "design": ("design/", PrivatePage(design.show, save=design.save)),
+    "forecast": ("design/forecast/", PrivatePage(design.show_forecast)),
+    "wording": ("wording/", PrivatePage(design.show_wording, save=design.save_wording)),
+    "pairs": ("pairs/", PrivatePage(pairs.show_all, build=pairs.build, swap=pairs.swap)),
+    "pair": ("pair/", PrivatePage(pairs.show_one, leave_out=pairs.leave_out, restore=pairs.restore)),
+    "launch": (
+        "launch/",
+        PrivatePage(
+            launch.show,
+            save=launch.save,
+            preview=launch.preview,
+            open=launch.open_study,
+            close=launch.close_study,
+            invite=launch.invite,
+        ),
+    ),
+    "invitations": ("invitations.csv", PrivatePage(launch.invitations)),
+    # Running
+    "dashboard": ("dashboard/", PrivatePage(dashboard.show)),
+    "annotators": ("annotators/", PrivatePage(annotators.show_all)),
+    "annotator": (
+        "annotators/<slug:pseudonym>/",
+        PrivatePage(
+            annotators.show_one,
+            exclude=annotators.exclude,
+            reinstate=annotators.reinstate,
+            erase=annotators.erase,
+        ),
+    ),
+    "approvals": ("approvals.txt", PrivatePage(annotators.approvals)),
+    "bonuses": ("bonuses.txt", PrivatePage(annotators.bonuses)),
+    "job": ("jobs/<int:job_id>/", PrivatePage(studies.show_job, retry=studies.retry_job)),
+    # Leaving with the results
+    "results": (
+        "results/",
+        PrivatePage(results.show, report=results.build, scores=results.add_scores, rescore=results.rescore),
+    ),
+    "bundle": ("bundle.zip", PrivatePage(results.bundle)),
+    "workbook": ("workbook.xlsx", PrivatePage(results.workbook)),
+    "report": ("reports/<int:report_id>/", PrivatePage(results.report)),
+    "report_folder": ("reports/<int:report_id>.zip", PrivatePage(results.report_folder)),
+    "manage": (
+        "manage/",
+        PrivatePage(
+            manage.show,
+            share=manage.share,
+            share_by_link=manage.share_by_link,
+            unshare=manage.unshare,
+            load=manage.load_settings,
+            clone=manage.clone,
+            delete=manage.delete,
+        ),
+    ),
+    "settings_file": ("study.toml", PrivatePage(manage.settings_file)),
+}
 
 app_name = "console"
 urlpatterns = [
-    path("enter/<slug:secret>/", results.rehearsal_report, name="enter"),
-    path("rehearsal/<slug:secret>/", results.rehearsal_report, name="rehearsal_report"),
+    path("", PrivatePage(studies.show_all), name="studies"),
+    path("new/", PrivatePage(studies.show_new, create=studies.create), name="new"),
+    path(
+        "studies/<slug:study>/",
+        include([path(address, page, name=name) for name, (address, page) in STUDY_PAGES.items()]),
+    ),
+    path(
+        "account/",
+        PrivatePage(
+            accounts.show, password=accounts.change_password, token=accounts.token, sign_out=accounts.sign_out
+        ),
+        name="account",
+    ),
+    path("sign-in/", OpenPage(accounts.show_sign_in, sign_in=accounts.sign_in), name="sign_in"),
+    path(
+        "enter/<slug:secret>/",
+        OpenPage(accounts.show_link, enter=accounts.enter, join=accounts.join),
+        name="enter",
+    ),
+    path("rehearsal/<slug:secret>/", OpenPage(results.rehearsal_report), name="rehearsal_report"),
 ]

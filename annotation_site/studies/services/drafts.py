@@ -69,9 +69,7 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     score_columns(wanted.metrics.include, wanted.metrics.encoders)
     study.lock()
     before = parse_config(study.requested)
-    # Setting a number to its default is a change too: it may then no longer shrink.
-    same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
-    redraw = not (same_request or wanted.design == study.config.design) or wanted.metrics != before.metrics
+    redraw = calls_for_redraw(study, wanted)
     if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
         _require_unfrozen(study)
     if redraw and study.seats.exists():
@@ -92,6 +90,18 @@ def amend_settings(study: Study, changes: Mapping[str, Any]) -> None:
     """Change some settings and keep the rest. None returns a setting to its default."""
     study.lock()
     change_settings(study, _merged(study.requested, changes))
+
+
+def amended(study: Study, changes: Mapping[str, Any]) -> StudyConfig:
+    """What `amend_settings` would ask for."""
+    return parse_config(_merged(study.requested, changes))
+
+
+def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
+    # Setting a number to its default is a change too: it may then no longer shrink.
+    same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
+    same_design = same_request or wanted.design == study.config.design
+    return not same_design or wanted.metrics != parse_config(study.requested).metrics
 
 
 def check_buildable(study: Study) -> None:

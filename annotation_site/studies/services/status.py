@@ -45,12 +45,14 @@ def study_status(study: Study) -> Status:
         n_answers=Sum("answered", default=0),
     )
     counts = {name.removeprefix("n_"): total for name, total in totals.items()}
-    state = study.state
-    if counts["counted"] == seats > 0:
-        state = "finished"
-    elif state == Study.State.OPEN and counts["admitted"] >= study.admission_limit:
-        state = "paused"
-    return Status(state, seats, **counts)
+    return Status(state_of(study, seats, counts["counted"], counts["admitted"]), seats, **counts)
+
+
+def state_of(study: Study, seats: int, counted: int, admitted: int) -> str:
+    if counted == seats > 0:
+        return "finished"
+    paused = study.state == Study.State.OPEN and admitted >= study.admission_limit
+    return "paused" if paused else study.state
 
 
 def standing(sitting: Sitting) -> str:

@@ -1,0 +1,77 @@
+"""The people in a study: the evidence about each, the researcher's decisions, and the lists for paying."""
+
+from collections import Counter
+
+from django.http import HttpResponse
+
+from analysis.errors import InputError
+from analysis.quality import Rated, fails_catch
+from annotation_site.console.pages import Request, download, page, paged, typed
+from annotation_site.studies.models import Study
+from annotation_site.studies.services import decisions, jobs, overview, recruiting
+from annotation_site.studies.services.access import actor_name
+from annotation_site.studies.services.ratings import RatedItem, rated_items
+from annotation_site.studies.services.status import standing
+
+TEXT = "text/plain; charset=utf-8"
+
+
+def show_all(request: Request, study: Study) -> HttpResponse:
+    jobs.keep_reviewed(study)
+    people = overview.people(study, request.GET.get("only", ""), request.GET.get("q", "").strip())
+    return page(request, "annotators", study=study, people=paged(request, people), standing=standing)
+
+
+def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
+    jobs.keep_reviewed(study)
+    sitting, config = decisions.find_sitting(study, pseudonym), study.config
+    items = sorted(rated_items(pk=sitting.pk)[sitting.pk].items())
+    first = {item.pair_id: item for _, item in items if item.kind == "main"}
+
+    def failed(item: RatedItem) -> bool:
+        return fails_catch(
+            Rated(item.pair_id, item.kind, item.ratings), config.identical_answers, config.quality
+        )
+
+    return page(
+        request,
+        "annotator",
+        study=study,
+        sitting=sitting,
+        standing=standing,
+        catches=[(item, failed(item)) for _, item in items if item.kind == "catch"],
+        repeats=[(first[item.pair_id], item) for _, item in items if item.kind == "repeat"],
+        spread=Counter(value for item in first.values() for value in item.ratings.values()),
+        items=paged(request, items),
+        events=overview.history(sitting.events),
+    )
+
+
+def exclude(request: Request, study: Study, pseudonym: str) -> str:
+    sitting = decisions.exclude(study, pseudonym, typed(request, "reason"), actor_name(request.user))
+    return f"{sitting.pseudonym} is excluded, and no longer holds seat {sitting.seat.number}."
+
+
+def reinstate(request: Request, study: Study, pseudonym: str) -> str:
+    sitting = decisions.reinstate(study, pseudonym, typed(request, "reason"), actor_name(request.user))
+    return f"{sitting.pseudonym} is reinstated, and is {standing(sitting)}."
+
+
+def erase(request: Request, study: Study, pseudonym: str) -> str:
+    pseudonym = decisions.find_sitting(study, pseudonym).pseudonym
+    if typed(request, "confirmation") != pseudonym:
+        raise InputError(f"To erase this person for good, type their pseudonym: {pseudonym}")
+    decisions.erase(study, pseudonym, actor_name(request.user))
+    return f"{pseudonym} is erased. Backups and files downloaded earlier still hold their data."
+
+
+def approvals(request: Request, study: Study) -> HttpResponse:
+    return download("\n".join(recruiting.approval_list(study)), f"{study.name}-approvals.txt", TEXT)
+
+
+def bonuses(request: Request, study: Study) -> HttpResponse:
+    try:
+        amount = float(request.GET.get("amount", ""))
+    except ValueError:
+        raise InputError("Give the bonus as a number, such as 1.50.") from None
+    return download("\n".join(recruiting.bonus_list(study, amount)), f"{study.name}-bonuses.txt", TEXT)

@@ -1,0 +1,92 @@
+"""A study's files, and which of their columns is which."""
+
+import re
+from dataclasses import dataclass, field
+
+from django.db.models.functions import Length
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from analysis.errors import InputError, counted
+from analysis.tables.reader import Upload
+from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
+from annotation_site.console.pages import Request, page, typed
+from annotation_site.studies.models import Study
+from annotation_site.studies.services import drafts, studies
+from annotation_site.uploads import accept_uploads
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 3, 12
+# The reader's remedies name a command-line option, whose work this page's menus do.
+OPTION_REMEDY = re.compile(r"(Head a column|Choose:) .*--column .*")
+
+
+@dataclass
+class Preview:
+    name: str
+    rows: int = 0
+    headers: list[str] = field(default_factory=list)
+    sample: list[dict[str, str]] = field(default_factory=list)
+    kind: str = "responses"
+    found: dict[str, str] = field(default_factory=dict)  # The file's header for each of our columns.
+    problem: str = ""
+
+    @property
+    def shown(self) -> dict[str, str]:
+        """The headers to show, those in use first, each with our name for it."""
+        used = {header: name for name, header in self.found.items()}
+        unused = {header: "" for header in self.headers if header not in used}
+        return dict(list((used | unused).items())[:PREVIEW_COLUMNS])
+
+
+def show(request: Request, study: Study) -> HttpResponse:
+    # Reading the files takes as long as they are large, so a drawn study does it only when asked.
+    choosing = not study.frozen_at and ("columns" in request.GET or not study.seats.exists())
+    previews = [_preview(file, study) for file in studies.source_files(study)] if choosing else []
+    ours = COLUMNS["pairs" if previews and previews[0].kind == "pairs" else "responses"]
+    return page(
+        request,
+        "data",
+        study=study,
+        files=study.files.values("id", "name", size=Length("content")),
+        previews=previews,
+        headers=list(dict.fromkeys(header for preview in previews for header in preview.headers)),
+        usual_columns=ours,
+        other_columns=[name for name in SPELLINGS if name not in ours],
+    )
+
+
+def add(request: Request, study: Study) -> str:
+    if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
+        raise InputError("Choose at least one file to add.")
+    drafts.add_files(study, files)
+    return f"Added {counted(len(files), 'file')}."
+
+
+def remove(request: Request, study: Study) -> str:
+    file_id = typed(request, "file")
+    drafts.remove_file(study, int(file_id) if re.fullmatch(r"[0-9]{1,18}", file_id) else 0)
+    return "The file is removed."
+
+
+def confirm(request: Request, study: Study) -> HttpResponse:
+    try:
+        drafts.set_columns(study, {name: request.POST[name] for name in SPELLINGS if typed(request, name)})  # type: ignore[misc]
+    except InputError as error:
+        raise type(error)(_for_this_page(error)) from None
+    return redirect("console:design", study.name)
+
+
+def _preview(file: Upload, study: Study) -> Preview:
+    preview = Preview(file.name)
+    try:
+        table = read_text_table(file, study.columns)
+        preview.rows, preview.headers = len(table.frame), list(table.frame.columns)
+        preview.sample = table.frame.head(PREVIEW_ROWS).map(str).to_dict("records")
+        preview.kind, preview.found = detect_columns(table, study.columns)
+    except InputError as error:
+        preview.problem = _for_this_page(error)
+    return preview
+
+
+def _for_this_page(error: InputError) -> str:
+    return OPTION_REMEDY.sub("Choose the column below.", str(error))

@@ -1,0 +1,64 @@
+"""Letting annotators in: the preview, the link, the recruiting service and personal invitations."""
+
+import pandas as pd
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from analysis.config.recruiting import Recruiting
+from analysis.errors import counted
+from analysis.tables.writer import csv_text
+from annotation_site import environment
+from annotation_site.console.fields import Field, changed, fields
+from annotation_site.console.pages import Request, download, page, paged, typed
+from annotation_site.studies.models import Study
+from annotation_site.studies.services import drafts, recruiting, seats, studies
+from annotation_site.studies.services.status import study_link, study_status
+
+
+def show(request: Request, study: Study) -> HttpResponse:
+    return page(
+        request,
+        "launch",
+        study=study,
+        status=study_status(study),
+        link=study_link(study),
+        only_this_computer=environment.is_loopback(settings.PUBLIC_URL.hostname),
+        fields={field.name.removeprefix("recruiting."): field for field in _fields(study)},
+        invitations=paged(request, study.invitations.select_related("sitting")),
+        invitation_link=recruiting.invitation_link,
+    )
+
+
+def save(request: Request, study: Study) -> str:
+    drafts.amend_settings(study, changed(_fields(study), request.POST))
+    return "The recruiting settings are saved. Check the link, which depends on the service."
+
+
+def preview(request: Request, study: Study) -> HttpResponse:
+    return redirect("annotate:sitting", seats.start_preview(study))
+
+
+def open_study(request: Request, study: Study) -> str:
+    studies.open_study(study)
+    return "The study is open."
+
+
+def close_study(request: Request, study: Study) -> str:
+    studies.close_study(study)
+    return "The study is closed. Whoever has started may finish."
+
+
+def invite(request: Request, study: Study) -> str:
+    labels = [line.strip() for line in typed(request, "labels").splitlines() if line.strip()]
+    return f"Made {counted(len(recruiting.invite(study, labels)), 'personal link')}."
+
+
+def invitations(request: Request, study: Study) -> HttpResponse:
+    rows = [(each.label, recruiting.invitation_link(each)) for each in study.invitations.all()]
+    table = pd.DataFrame(rows, columns=["label", "link"])
+    return download(csv_text(table), f"{study.name}-invitations.csv", "text/csv; charset=utf-8")
+
+
+def _fields(study: Study) -> list[Field]:
+    return fields(study.requested, "recruiting", Recruiting.model_fields)

@@ -1,0 +1,56 @@
+"""The sampled pairs: drawing them, swapping one before the study, and leaving one out after it."""
+
+from django.http import HttpResponse
+
+from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.studies.models import Job, Study
+from annotation_site.studies.services import decisions, drafts, jobs, overview
+from annotation_site.studies.services.access import actor_name
+
+
+def show_all(request: Request, study: Study) -> HttpResponse:
+    chosen = paged(request, overview.pair_ids(study, request.GET.get("only", "")))
+    return page(
+        request,
+        "pairs",
+        study=study,
+        drawn=study.seats.exists(),
+        has_files=study.files.exists(),
+        job=overview.unfinished_job(study, Job.Kind.BUILD),
+        listing=chosen,
+        pairs=overview.pair_excerpts(list(chosen)),
+        excerpt_length=overview.EXCERPT,
+    )
+
+
+def build(request: Request, study: Study) -> str:
+    jobs.start_job(study, Job.Kind.BUILD)
+    return "The pairs are being drawn."
+
+
+def swap(request: Request, study: Study) -> str:
+    name = request.POST.get("pair", "")
+    return f"Pair {name} is replaced by {drafts.swap_pair(study, name).name}."
+
+
+def show_one(request: Request, study: Study) -> HttpResponse:
+    pair = decisions.find_pair(study, _name(request))
+    answers = paged(request, overview.answers_to(pair))
+    return page(
+        request, "pair", study=study, pair=pair, answers=answers, events=overview.history(pair.events)
+    )
+
+
+def leave_out(request: Request, study: Study) -> str:
+    decisions.leave_out_pair(study, _name(request), typed(request, "reason"), actor_name(request.user))
+    return "The pair is left out of the analysis. Its ratings stay in the export, uncounted."
+
+
+def restore(request: Request, study: Study) -> str:
+    decisions.restore_pair(study, _name(request), actor_name(request.user))
+    return "The pair counts again."
+
+
+def _name(request: Request) -> str:
+    """In the query, since a researcher's own ids may hold anything, slashes and dots included."""
+    return request.GET.get("id", "")

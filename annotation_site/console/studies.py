@@ -1,0 +1,58 @@
+"""The list of studies, a new one, and the progress of a study's jobs."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django_htmx.http import HttpResponseClientRefresh
+
+from analysis.config.files import read_config
+from analysis.errors import InputError
+from analysis.tables.texts import read_text_table
+from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.studies.models import Job, Study
+from annotation_site.studies.services import jobs, overview, studies
+from annotation_site.studies.services.status import state_of
+from annotation_site.uploads import accept_uploads
+
+
+def show_all(request: Request) -> HttpResponse:
+    return page(
+        request, "studies", studies=paged(request, overview.studies_of(request.user)), state_of=state_of
+    )
+
+
+def show_new(request: Request) -> HttpResponse:
+    return page(request, "new")
+
+
+def create(request: Request) -> HttpResponse:
+    studies.check_name(name := typed(request, "name"))
+    if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
+        raise InputError("Choose at least one file of responses or pairs.")
+    config = None
+    if "settings" in request.FILES:
+        config = read_config(*accept_uploads(request.FILES.getlist("settings")[:1], request.user))
+    for file in files:
+        read_text_table(file)
+    study = studies.create_draft(name, request.user, config, files)
+    return redirect("console:data", study.name)
+
+
+def resume(request: Request, study: Study) -> HttpResponse:
+    """The page that the study's state calls for."""
+    if study.state != Study.State.DRAFT:
+        return redirect("console:dashboard", study.name)
+    drawn = study.seats.exists() or study.jobs.filter(kind=Job.Kind.BUILD).exists()
+    return redirect("console:pairs" if drawn else "console:data", study.name)
+
+
+def show_job(request: Request, study: Study, job_id: int) -> HttpResponse:
+    """Pages poll this while a job runs, and reload when it ends."""
+    job = jobs.find_job(study, job_id)
+    if request.htmx and not job.active:
+        return HttpResponseClientRefresh()
+    return page(request, "job", study=study, job=job)
+
+
+def retry_job(request: Request, study: Study, job_id: int) -> HttpResponse:
+    job = jobs.retry_job(jobs.find_job(study, job_id))
+    return redirect("console:pairs" if job.kind == Job.Kind.BUILD else "console:results", study.name)
