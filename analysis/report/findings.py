@@ -32,7 +32,7 @@ def warnings(study: Study) -> list[str]:
 
 def findings(study: Study, results: Results) -> list[tuple[str, str]]:
     """A topic and its sentences, for each topic that these data speak to."""
-    found = [("Agreement", _agreement(results))]
+    found = [("Agreement", _agreement(results, study.standardize))]
     if "correlations" not in results.omitted:
         found += [(f"Metrics for {scale}", _metrics(results, scale)) for scale in study.scales]
     if len(results.regression):
@@ -46,13 +46,14 @@ def findings(study: Study, results: Results) -> list[tuple[str, str]]:
     return [(topic, text) for topic, text in found if text]
 
 
-def _agreement(results: Results) -> str:
+def _agreement(results: Results, standardized: bool) -> str:
     cells = {name: part.set_index("scale") for name, part in results.agreement.groupby("statistic")}
     alphas, sentences = cells["alpha_ordinal"], []
     if len(defined := alphas.dropna(subset="estimate")):
         values = series((f"{number(cell.estimate)} for {cell.Index}" for cell in defined.itertuples()), 12)
+        subject = "Single ratings, as z-scores," if standardized else "Single ratings"
         sentences.append(
-            f"Single ratings agreed with an ordinal alpha of {values}, where 0 is chance and 1 is perfect."
+            f"{subject} agreed with an ordinal alpha of {values}, where 0 is chance and 1 is perfect."
         )
     if len(doubtful := defined[defined["ci_low"] <= 0]):
         sentences.append(f"For {series(doubtful.index)}, that cannot be told from chance.")

@@ -49,7 +49,7 @@ def analyze(
     Examples:
       pairjury analyze ratings.csv --metrics scores.csv --out report
       pairjury analyze export/ --out report
-      pairjury analyze crowd.csv --pair sentence,system --annotator worker --out report
+      pairjury analyze crowd.csv --pair text,system --annotator who --out report
     """
     from analysis.report import build
 

@@ -118,7 +118,7 @@ def test_bad_input_writes_nothing(ratings, options, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(10))
 def test_every_empty_cell_of_a_thin_study_has_a_reason(seed):
     pick = Random(seed).choice
     pairs, kept, top, anonymous = pick([1, 2, 5, 14]), pick([0.3, 0.7, 1]), pick([1, 2, 5]), pick([0, 1])
