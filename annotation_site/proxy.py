@@ -12,6 +12,7 @@ from annotation_site.middleware import Handler
 from annotation_site.studies.models import Study
 
 HEALTH = ("/health", "/health/")
+REMEDY = "If this is your server, set that to the address that people type, and start it again."
 
 
 def public_address(get_response: Handler) -> Handler:
@@ -25,21 +26,13 @@ def public_address(get_response: Handler) -> Handler:
         if request.path_info in HEALTH:  # Load balancers ask by IP address, so any host will do.
             return _health()
         if problem := _mismatch(request):
-            return explain_mismatch(problem, status=400)
+            return _text(f"{problem}, but PAIRJURY_PUBLIC_URL is {public.geturl()}.\n{REMEDY}", 400)
         if not local:
             request.META["HTTP_HOST"] = public.netloc
             request.META["wsgi.url_scheme"] = _forwarded(request, "PROTO") or public.scheme
         return get_response(request)
 
     return respond
-
-
-def explain_mismatch(problem: str, status: int) -> HttpResponse:
-    return _text(
-        f"{problem}, but PAIRJURY_PUBLIC_URL is {settings.PUBLIC_URL.geturl()}.\n"
-        "If this is your server, set PAIRJURY_PUBLIC_URL to the address that people type, and start it again.",
-        status,
-    )
 
 
 def _remove_prefix(request: HttpRequest, prefix: str) -> None:

@@ -1,7 +1,10 @@
 """The production server: granian for pages, and the job worker beside it."""
 
+import gc
 import os
+import resource
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +17,9 @@ from annotation_site.instance import open_instance
 from annotation_site.processes import end_with_parent, job_worker
 
 # Threads let rating go on beside a slow download or a wait for the disk. More only contend.
-THREADS = 4
+THREADS = 8
+# Every query hands Python's lock over, and would otherwise wait 5 ms to get it back from an export.
+SWITCH_SECONDS = 0.0005
 # Each open browser tab keeps a connection.
 CONNECTIONS = 8192
 SECONDS_TO_FINISH_REQUESTS = 3
@@ -80,8 +85,15 @@ def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> N
 
 def _load_site() -> Any:
     end_with_parent()
+    from django.urls import is_valid_path
+
     from annotation_site.wsgi import application
 
+    is_valid_path("/")  # Imports every view now, and not while the first annotator waits.
+    gc.freeze()  # Or each full collection would walk all that was just imported.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(CONNECTIONS + 1000, hard)), hard))
     return application
 
 
