@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from rest_framework import pagination, viewsets
-from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
@@ -67,7 +67,7 @@ class Resource(viewsets.ViewSet):
         given = {}
         for name, values in self.request.query_params.lists():
             if len(values) > 1:
-                raise ValidationError({name: ["Give this once."]})
+                raise ParseError(f"Give the parameter {name!a:.100} once.")
             if name not in (Pages.page_query_param, Pages.page_size_query_param):
                 given[name] = values[0]
         return shape(data=given).parsed()

@@ -40,8 +40,8 @@ def json_object(text: str | bytes) -> dict[str, Any]:
     return value
 
 
-class JSONParser(parsers.BaseParser):
-    media_type = "application/json"
+class JSONParser(parsers.JSONParser):
+    """DRF limits the size of the body for this parent class."""
 
     def parse(self, stream: IO[bytes], media_type: Any = None, parser_context: Any = None) -> Any:
         return json_object(stream.read())
@@ -59,7 +59,7 @@ class Input(serializers.Serializer):
 
     def to_internal_value(self, data: Mapping[str, Any]) -> Any:
         for name in data:
-            check_storable(name)
+            check_storable([name, data[name]])
             if name not in self.fields:
                 hint = suggest(name[:100], self.fields) if self.fields else "Leave it out."
                 raise ValidationError({name[:100]: [f"This name is not known here. {hint}"]})

@@ -45,7 +45,7 @@ class Scores(Resource):
             [{"pair_id": name, **undefined, **known} for name, known in found]
         )
 
-    @extend_schema(request={"multipart/form-data": OwnScores}, responses=ScoreNotes)
+    @extend_schema(request={"multipart/form-data": OwnScores}, responses={200: ScoreNotes})
     def create(self, request: Request, **path: Any) -> Response:
         """Add the scores of your own metrics. A column sent again is replaced."""
         [file] = accept_uploads([self.body(OwnScores)["file"]], self.user)

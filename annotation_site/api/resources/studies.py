@@ -6,9 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.config.files import parse_config, read_config
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.api.base import Resource, link
-from annotation_site.api.parsing import Input, ObjectField
+from annotation_site.api.parsing import Input, ObjectField, check_storable
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import models
@@ -128,12 +129,7 @@ class Studies(Resource):
         Send files as `multipart/form-data`. Wait for the reply's `job`, then open the study.
         """
         new = self.body(NewStudy)
-        if "config" in new and "settings" in new:
-            raise InputError("Give either config or settings, not both.")
-        if "config" in new:
-            config = read_config(*accept_uploads([new["config"]], self.user))
-        else:
-            config = parse_config(new.get("settings", {}))
+        config = self._config(new)
         files = accept_uploads(new["files"], self.user) if "files" in new else []
         columns = column_map(new.get("columns", {}))
         return self.reply(Study, jobs.start_study(new["name"], self.user, config, files, columns), 201)
@@ -178,3 +174,16 @@ class Studies(Resource):
         return self.reply(
             Study, studies.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
         )
+
+    def _config(self, new: dict[str, Any]) -> StudyConfig:
+        if "config" not in new:
+            return parse_config(new.get("settings", {}))
+        if "settings" in new:
+            raise InputError("Give either config or settings, not both.")
+        [file] = accept_uploads([new["config"]], self.user)
+        try:
+            config = read_config(file)
+        except ValueError as error:  # Such as a number of thousands of digits.
+            raise InputError(str(error)) from None
+        check_storable(config.model_dump())
+        return config
