@@ -15,15 +15,14 @@ from analysis.stats.resampling import LEVEL, benjamini_hochberg
 
 # The customary words for an intraclass correlation, and where each of the later ones starts.
 GRADES, GRADE_STARTS = ("poor", "moderate", "good", "excellent"), (0.5, 0.75, 0.9)
+SIMULATED = "Simulated ratings. A program gave them, not people: nothing here is evidence about a metric."
 
 
 def warnings(study: Study) -> list[str]:
     """What a reader must know before any number."""
     manifest, found = study.bundle.manifest if study.bundle else {}, []
     if manifest.get("simulated"):
-        found.append(
-            "Simulated ratings. A program gave them, not people: nothing here is evidence about a metric."
-        )
+        found.append(SIMULATED)
     if not manifest.get("finished", True):
         seats = f"{manifest.get('seats_counted', 0):,} of {counted(manifest.get('seats', 0), 'seat')}"
         found.append(f"Unfinished study. The ratings of only {seats} count, so the numbers may change.")
