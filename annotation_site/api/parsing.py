@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import IO, Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import negotiation, parsers, serializers
 from rest_framework.exceptions import ParseError, ValidationError
@@ -70,7 +69,7 @@ class Input(serializers.Serializer):
         return self.validated_data
 
 
-@extend_schema_field(OpenApiTypes.OBJECT)
+@extend_schema_field({"type": "object", "examples": [{}]})
 class ObjectField(serializers.Field):
     """A JSON object, which a form carries as text."""
 

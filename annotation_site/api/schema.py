@@ -17,7 +17,7 @@ class AutoSchema(openapi.AutoSchema):
         return [type(self.view).__name__.lower()]
 
     def get_summary(self) -> str:
-        return self._docstring()[0].removesuffix(".")
+        return self._docstring()[0].removesuffix(".").replace("`", "")
 
     def get_description(self) -> str:
         return self._docstring()[2]

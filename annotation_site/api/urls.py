@@ -66,9 +66,9 @@ in_a_study = [
 
 app_name = "api"
 urlpatterns = [
-    route("studies/", "studies", Studies, get="list", post="create"),
-    path("studies/<slug:study>/", include(in_a_study)),
-    path("schema/", pages.Schema.as_view(), name="schema"),
-    path("docs/", pages.docs, name="docs"),
+    route("v1/studies/", "studies", Studies, get="list", post="create"),
+    path("v1/studies/<slug:study>/", include(in_a_study)),
+    path("v1/schema/", pages.Schema.as_view(), name="schema"),
+    path("v1/docs/", pages.docs, name="docs"),
     re_path("", pages.unknown, name="unknown"),
 ]

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,6 +12,8 @@ from annotation_site.api.parsing import JSONParser
 from annotation_site.api.schema import file_reply
 from annotation_site.studies.services import drafts
 
+EXAMPLE = OpenApiExample("Two settings", {"title": "Pilot", "design": {"annotators": 12}}, request_only=True)
+
 
 class Settings(Resource):
     parser_classes = [JSONParser]
@@ -21,7 +23,7 @@ class Settings(Resource):
         """Show every setting, defaults included."""
         return Response(self.study.config.model_dump(mode="json"))
 
-    @extend_schema(request=StudyConfig, responses=StudyConfig)
+    @extend_schema(request=StudyConfig, responses=StudyConfig, examples=[EXAMPLE])
     def update(self, request: Request, **path: Any) -> Response:
         """Replace the settings; whatever is left out returns to its default.
 
@@ -31,7 +33,7 @@ class Settings(Resource):
         drafts.change_settings(self.study, self.whole_body())
         return self.retrieve(request)
 
-    @extend_schema(request=StudyConfig, responses=StudyConfig)
+    @extend_schema(request=StudyConfig, responses=StudyConfig, examples=[EXAMPLE])
     def partial_update(self, request: Request, **path: Any) -> Response:
         """Change some settings and keep the rest.
 

@@ -178,7 +178,7 @@ class Studies(Resource):
     def _config(self, new: dict[str, Any]) -> StudyConfig:
         if "config" not in new:
             return parse_config(new.get("settings", {}))
-        if "settings" in new:
+        if new.get("settings"):
             raise InputError("Give either config or settings, not both.")
         [file] = accept_uploads([new["config"]], self.user)
         try:

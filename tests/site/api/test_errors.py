@@ -34,7 +34,7 @@ def test_a_bad_body_is_refused(ada, body, status, words):
 
 def test_a_bad_address_is_refused(ada, study):
     for path, status, words in [
-        ("/api/v1/", 404, "/api/v1/docs/"),
+        ("/api/v2/studies/", 404, "/api/v1/docs/"),
         ("pilot/ratings", 404, "end in a slash"),
         ("pilo/", 404, "Did you mean 'pilot'?"),
         ("pilot/pairs/%00/", 400, "NUL"),

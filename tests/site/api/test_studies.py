@@ -60,7 +60,7 @@ def test_a_study_takes_a_toml_file_and_a_column_map(ada):
         ({"settings": '{"title": "\\ud800"}'}, "lone surrogate"),
         ({"config": ("study.toml", 'title = "\\u0000"')}, "NUL"),
         ({"config": ("study.toml", "[design]\nseed = " + "9" * 5000)}, "digits"),
-        ({"config": ("study.toml", "title = 'a'"), "settings": "{}"}, "not both"),
+        ({"config": ("study.toml", "title = 'a'"), "settings": '{"title": "b"}'}, "not both"),
         ({"columns": '{"respons": "reply"}'}, "Did you mean 'response'?"),
         ({"columns": '{"response": ["reply"]}'}, "response: Not a valid string"),
         ({"file": ("r.csv", "a")}, "Did you mean 'files'?"),
