@@ -4,8 +4,17 @@ from analysis.errors import InputError
 
 
 def decode(name: str, content: bytes) -> str:
-    # Left unrestricted, the detector takes Windows-1252 for other code pages.
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    """The text, with every line ending as a newline."""
+    # Take the first encoding that fits the bytes. Left to judge the words, the detector reads some
+    # UTF-8 as Windows-1252, and obeys a `charset=` that a response merely quotes.
+    text = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
     if text is None:
         raise InputError(f"{name}: this is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return str(text)
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")

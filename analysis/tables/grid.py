@@ -36,7 +36,7 @@ def read_separated(name: str, text: str, expected: set[str]) -> Table:
                 name, f"a quotation mark is out of place ({error}). {remedy}", [number + 1]
             ) from None
 
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(text)
     tops = {separator: list(islice(rows(separator, False), HEADER_SEARCH_ROWS)) for separator in SEPARATORS}
     separator = max(SEPARATORS, key=lambda candidate: _fit(tops[candidate], expected))
     top = tops[separator]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,14 @@ MISSING_NUMBERS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", 
 TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 COMMA_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 DOT_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"
+SPACE = "[ \u00a0\u202f]"
+SPACE_THOUSANDS = rf"[-+]?[1-9]\d{{0,2}}(?:{SPACE}\d{{3}})+(?:[.,]\d+)?"
 DECIMAL_COMMA = r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?"
 
 
 def header_key(header: str) -> str:
     """`Pair ID`, `pair-id` and `pairId` are one header."""
-    return re.sub(r"[\W_]", "", header).casefold()
+    return re.sub(r"[\W_]", "", normalize("NFC", header)).casefold()
 
 
 def located(name: str, message: str, rows: Iterable[object] = ()) -> InputError:
@@ -54,7 +57,7 @@ class Table:
 
     def identifiers(self, column: str) -> pd.Series:
         """A column of keys. They stay text: `007` is not `7`, and `NA` is an id."""
-        cells = self.frame[column].map(lambda cell: unguard(str(cell).strip()))
+        cells = self.frame[column].map(lambda cell: unguard(normalize("NFC", str(cell)).strip()))
         if (too_long := cells.str.len() > MAX_ID_CHARACTERS).any():
             message = f"{column} is over {MAX_ID_CHARACTERS} characters long. Use a shorter name."
             raise self.error(message, cells.index[too_long])
@@ -82,6 +85,7 @@ class Table:
 
     def _parse_numbers(self, column: str) -> tuple[pd.Series, pd.Series]:
         cells = self.frame[column].astype(str).str.strip().str.replace("−", "-")
+        cells = cells.mask(cells.str.fullmatch(SPACE_THOUSANDS), cells.str.replace(SPACE, "", regex=True))
         blank = cells.str.lower().isin(MISSING_NUMBERS)
         if self.separator == ";" or cells.str.contains(",", regex=False).any():
             cells = self._with_decimal_points(column, cells)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -167,7 +168,9 @@ def _pair_ids(frame: pd.DataFrame) -> pd.Series | list[str]:
 def _prompt_ids(frame: pd.DataFrame, required: bool) -> pd.Series:
     """The given ids; where there are none, one for each distinct prompt (and source)."""
     ids = frame["prompt_id"]
-    text = (frame["prompt"] + " " + frame.get("source", "")).map(lambda text: " ".join(text.split()))
+    text = (frame["prompt"] + " " + frame.get("source", "")).map(
+        lambda text: " ".join(normalize("NFC", text).split())
+    )
     if required and (unplaced := (ids == "") & (text == "")).any():
         raise _error(frame[unplaced], "the prompt is empty. Fill it in or remove the row.")
 

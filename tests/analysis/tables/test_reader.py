@@ -4,11 +4,12 @@ import zipfile
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.tables import grid, reader
+from analysis.tables.decoding import decode
 from analysis.tables.reader import Upload, read_table
 from analysis.tables.writer import csv_text, guard, unguard
 
@@ -85,13 +86,24 @@ def test_a_broken_file_is_refused_with_its_place(name, content, message):
         read_table(Upload(name, content.encode()))
 
 
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\r\ufeff")),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+@example("Café? 竿惶胺敛", "utf-8")
+@example('<meta charset="windows-1252"> é', "utf-8")
+@example("Étude à 5 € – “naïve”", "cp1252")
+def test_text_is_decoded_exactly(text, encoding):
+    assert decode("a.csv", f"a,{text}".encode(encoding)) == f"a,{text}"
+
+
 def numbers(*cells):
     return read_table(pd.DataFrame({"x": cells})).numbers("x").tolist()
 
 
 def test_other_cells_settle_what_a_comma_means():
     assert numbers("1,234", "0,5", "1.234,5") == [1.234, 0.5, 1234.5]
-    assert numbers("1,234", "0.5", "−2") == [1234, 0.5, -2]
+    assert numbers("1,234", "0.5", "−2", "1 327") == [1234, 0.5, -2, 1327]
     with pytest.raises(InputError, match=r"row 1: .* could be thousands or decimals"):
         numbers("1,234", "12")
     with pytest.raises(InputError, match="rows 2, 3: x holds 'four'"):
