@@ -20,10 +20,6 @@ from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Source
 
-SIMULATED = (
-    "Simulated ratings. A program rated the linked study, not people: it says nothing about what they notice."
-)
-
 
 def measure_homogeneity(
     responses: Source | Sequence[Source],
@@ -72,7 +68,7 @@ def measure_homogeneity(
     sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), steps, seed)
     sweep.run(progress)
     results = collect(loaded, sweep, scorer, people)
-    warnings = [SIMULATED] if people and people.simulated else []
+    warnings = [f"{results.stamp} They say nothing about what people notice."] if results.stamp else []
     found = findings(loaded, results, steps)
     results = replace(results, findings=warnings + [f"{topic}: {text}" for topic, text in found])
     if out is not None:

@@ -40,7 +40,7 @@ def _distances(results: Homogeneity) -> Display:
     tracks = table.get("tracks", pd.Series("", table.index))
 
     def rows() -> Iterator[Row]:
-        groups = table["dimension"].mask(tracks != "", "Metrics that track people")
+        groups = table["dimension"].mask(tracks != "", "Metrics that track the linked study's ratings")
         for heading, part in table.groupby(groups, sort=False):
             yield [str(heading)]
             for at, row in part.iterrows():
@@ -51,7 +51,8 @@ def _distances(results: Homogeneity) -> Display:
                 yield [marked, *cells, f"{row['prompts']:,}"]
 
     header = ["Metric", *(name.replace("_", " ").capitalize() for name in shown), "Prompts"]
-    return Display("Mean distances, in each metric's own units.", header, list(rows()), INTERVALS)
+    caption = f"Mean distances, in each metric's own units. {results.stamp}".strip()
+    return Display(caption, header, list(rows()), INTERVALS)
 
 
 def _conventions(results: Homogeneity) -> Display:
@@ -91,13 +92,16 @@ def _fingerprints(results: Homogeneity) -> Display:
     header = [
         "Metric",
         "To its own",
-        "Further to others",
+        "Gap to the others",
         "Adjusted p",
         "Author named",
         "With no copy",
         "Chance",
     ]
-    note = f"{INTERVALS} Bold: adjusted p < 0.05. The combined guess is the model with the best mean rank."
+    note = (
+        f"{INTERVALS} Bold: adjusted p < 0.05. With no copy: only responses whose text is unique under "
+        "their prompt. The combined guess is the model with the best mean rank over the metrics."
+    )
     return Display(
         "A model's distance to its own samples, and how often that names the author.", header, rows, note
     )

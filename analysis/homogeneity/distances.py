@@ -48,7 +48,7 @@ def distance_table(
     apart = (table["p_adjusted"] < LEVEL) & (table["random"] > table["intra"])
     table.loc[~apart, [f"homogeneity{part}" for part in PARTS]] = np.nan
     table.loc[~apart & (table["note"] == ""), "note"] = NO_GAP
-    own = table["metric"].map(notes).fillna("")
+    own = table["metric"].map(lambda name: notes.get(name, ""))
     table["note"] = (
         table["note"].mask((table["note"] == NO_VALUES) & (own != ""), "") + " " + own
     ).str.strip()

@@ -32,7 +32,7 @@ def draw_figures(results: Homogeneity) -> dict[str, Picture]:
     if len(scaled := results.distances[results.distances["random"] > ROUNDING]):
         description = "Each metric's distances as a share of the random one, and its homogeneity"
         size = (PAGE, 1.1 + 0.17 * len(scaled))
-        pictures["distances"] = render(partial(_distances, table=scaled), size, description)
+        pictures["distances"] = render(partial(_distances, table=scaled), size, description, results.stamp)
     if len(models := _map_order(results.maps)) > 1:
         side = 0.13 * len(models)
         for dimension, cells in results.maps.groupby("dimension", sort=False):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.errors import counted
 from analysis.homogeneity.changes import FELL, ROSE
-from analysis.homogeneity.distances import MISSING
+from analysis.homogeneity.distances import MISSING, NO_GAP
 from analysis.homogeneity.fingerprints import CLOSER
 from analysis.homogeneity.identification import ABOVE, COMBINED
 from analysis.homogeneity.lineage import Step
@@ -44,46 +44,55 @@ def findings(responses: Responses, results: Homogeneity, steps: list[Step]) -> l
     return [(topic, text) for topic, text in found if text]
 
 
-def _metric(row: pd.Series) -> str:
+def _metric(row: pd.Series, explain: bool = True) -> str:
+    """The verdict, then the figures behind it."""
     subjects = {
         "inter": "two models' answers to one prompt",
         "intra": "one model's repeated answers",
         "random": "answers to different prompts",
     }
-    parts = [
-        f"{significant(row[name])} between {who}" for name, who in subjects.items() if pd.notna(row[name])
-    ]
-    text = f"By {row['metric']}, the mean distance is {series(parts)}."
+    parts = [f"{significant(row[key])} between {who}" for key, who in subjects.items() if pd.notna(row[key])]
+    means = f"mean distance is {series(parts)}."
     if pd.notna(row["homogeneity"]):
-        text += (
-            f" Homogeneity is {interval(row, 'homogeneity')}, where 1 means that models differ from each "
-            "other no more than from themselves, and 0 that they differ as much as unrelated answers."
-        )
-    elif pd.notna(row["p"]):
-        text += (
-            " Homogeneity is undefined: unrelated answers are not clearly further apart than repeated ones."
-        )
-    elif pd.notna(row["inter_over_random"]):
-        text += f" The first is {interval(row, 'inter_over_random')} times the second."
-    return text
+        verdict, figure = _verdict(row), f"Homogeneity is {interval(row, 'homogeneity')}"
+        if explain:
+            figure += ", where 1 is as alike as one model's own answers and 0 is as unlike as unrelated ones"
+    elif pd.isna(row["intra"]) and pd.notna(row["inter_over_random"]):
+        verdict = "closer than" if row["inter_over_random_ci_high"] < 1 else "not clearly closer than"
+        verdict = f"different models' answers to a prompt are {verdict} unrelated answers"
+        figure = f"They are {interval(row, 'inter_over_random')} times as far apart"
+    else:
+        reason = f" {NO_GAP}" if NO_GAP in row["note"] else ""
+        return f"By {row['metric']}, the {means}{reason}"
+    return f"By {row['metric']}, {verdict}. {figure}." + f" The {means}" * explain
+
+
+def _verdict(row: pd.Series) -> str:
+    low, high = row["homogeneity_ci_low"], row["homogeneity_ci_high"]
+    if low > 0.5:
+        rest = "though less so than" if high < 1 else "and not clearly less so than"
+        return f"different models give much the same answers, {rest} one model does when asked again"
+    if high < 0.5:
+        return "different models' answers are more like unrelated answers than like one model's repeats"
+    if low > 0 and high < 1:
+        return "different models' answers are closer than unrelated ones, but not as close as one model's own"
+    return "these prompts leave open how alike the models are"
 
 
 def _led_by_people(results: Homogeneity) -> list[tuple[str, str]]:
     if results.people.empty:
         return []
-    found, distances = [], results.distances.set_index("metric", drop=False)
-    for scale, rows in results.people.groupby("scale", sort=False):
-        tracking = rows[rows["tracks"] & rows["metric"].map(distances["prompts"] > 0)]
-        if tracking.empty:
-            continue
-        best, row = tracking.iloc[0], distances.loc[tracking["metric"].iloc[0]]
-        text = f"In the linked study, {best['metric']} had the highest correlation with ratings of {scale} "
-        text += f"(ρ = {number(best['rho'])}). "
+    found: list[tuple[str, str]] = []
+    distances = results.distances.set_index("metric", drop=False)
+    usable = results.people["tracks"] & results.people["metric"].map(distances["prompts"] > 0)
+    for scale, tracking in results.people[usable].groupby("scale", sort=False):
+        best, *rest = tracking["metric"]
+        text = f"{_metric(distances.loc[best], explain=not found)} This metric correlated best with "
+        text += f"the linked study's ratings of {scale} (ρ = {number(tracking['rho'].iloc[0])})."
         figure = _figure(distances)
-        # The figures are explained once.
-        text += f"Its {FIGURE_NAMES[figure]} is {interval(row, figure)}." if found else _metric(row)
-        if len(others := distances.loc[tracking["metric"].iloc[1:], figure].dropna()):
-            text += f" On {counted(len(others), 'other metric')} tracking {scale}, it is {range_of(others)}."
+        if len(others := distances.loc[rest, figure].dropna()):
+            text += f" On {counted(len(others), 'other metric')} tracking {scale}, "
+            text += f"the {FIGURE_NAMES[figure]} is {range_of(others)}."
         found.append((f"How alike in {scale}", text))
     return found
 
@@ -125,7 +134,7 @@ def _fingerprints(results: Homogeneity) -> str:
     text += f"{closer or 'none'} of {counted(len(tests), 'metric')}."
     for _, row in results.identification[results.identification["metric"] == COMBINED].iterrows():
         accuracy = interval(row, "accuracy", percent)
-        text += f" The metrics together name the author of a held-out response {accuracy} of the time, "
+        text += f" The nearest answers give away the author of a held-out response {accuracy} of the time, "
         text += "against" if row["verdict"] == ABOVE else "which is not clearly above"
         text += f" {percent(row['chance'])} by chance."
         if abs(row["accuracy_unique"] - row["accuracy"]) >= 0.01:

@@ -1,30 +1,24 @@
 """Which metrics follow human judgments, according to a study's report."""
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.report.findings import SIMULATED
 from analysis.stats.resampling import LEVEL
 from analysis.tables.reader import Source, read_table
 
 NEEDED = ("metric", "scale", "estimate", "p_adjusted")
 SCALES = ("meaning", "form")
-SIMULATED_BANNER = 'class="warning">Simulated ratings'
 
 
-@dataclass(frozen=True)
-class People:
-    """`table` has `scale`, `metric`, `rho`, `p_adjusted` and `tracks`, strongest first within a scale."""
+def read_people(source: Source, metrics: list[str]) -> pd.DataFrame:
+    """`scale`, `metric`, `rho`, `p_adjusted`, `tracks` and `simulated`, strongest first within a scale.
 
-    table: pd.DataFrame
-    simulated: bool
-
-
-def read_people(source: Source, metrics: list[str]) -> People:
-    """`source` is a report's folder, its `report.html` or its `correlations.csv`."""
+    `source` is a report's folder, its `report.html` or its `correlations.csv`.
+    """
     simulated = False
     if isinstance(source, str | PathLike):
         source = Path(source)
@@ -35,7 +29,7 @@ def read_people(source: Source, metrics: list[str]) -> People:
                 remedy = "Name the folder that `pairjury report` or `pairjury analyze --metrics` wrote."
                 raise InputError(f"{folder} has no correlations.csv. {remedy}")
         page = folder / "report.html"
-        simulated = page.is_file() and SIMULATED_BANNER.encode() in page.read_bytes()
+        simulated = page.is_file() and SIMULATED.encode() in page.read_bytes()
     table = read_table(source, NEEDED)
     headers = [table.find(name) or "" for name in NEEDED]
     if not all(headers):
@@ -56,7 +50,7 @@ def read_people(source: Source, metrics: list[str]) -> People:
     )
     rows = rows[rows["order"] >= 0].sort_values(["order", "rho"], ascending=[True, False], ignore_index=True)
     rows["tracks"] = (rows["rho"] > 0) & (rows["p_adjusted"] < LEVEL)
-    return People(rows.drop(columns="order"), simulated)
+    return rows.drop(columns="order").assign(simulated=simulated)
 
 
 def led_by_people(distances: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
@@ -67,4 +61,4 @@ def led_by_people(distances: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame
     closest = tracking.loc[tracking.groupby("metric")["rho"].idxmax()].sort_index()
     order = list(dict.fromkeys([*closest["metric"], *distances["metric"]]))
     table = distances.set_index("metric").loc[order].reset_index()
-    return table.assign(tracks=table["metric"].map(scales).fillna(""))
+    return table.assign(tracks=[scales.get(metric, "") for metric in order])

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.homogeneity.changes import change_counts
 from analysis.homogeneity.distances import distance_table
 from analysis.homogeneity.encoders import encoder_table
-from analysis.homogeneity.people import People, led_by_people
+from analysis.homogeneity.people import led_by_people
 from analysis.homogeneity.resemblance import dimension_maps, model_means, model_pair_table
 from analysis.homogeneity.responses import Responses
 from analysis.homogeneity.sources import source_tables
@@ -45,13 +45,18 @@ class Homogeneity:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
 
+    @property
+    def stamp(self) -> str:
+        """A warning for whatever shows the link to people."""
+        return "The linked study's ratings are simulated." if any(self.people.get("simulated", ())) else ""
 
-def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: People | None) -> Homogeneity:
+
+def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: pd.DataFrame | None) -> Homogeneity:
     frame, models = responses.frame, responses.models
     notes = scorer.notes(sweep.missing, sweep.pairs)
     distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), notes)
     tables = {
-        "distances": led_by_people(distances, people.table) if people else distances,
+        "distances": distances,
         "model_pairs": model_pair_table(sweep.model_pairs, models, distances),
         "conventions": model_means(pd.concat(sweep.features), frame, models),
         "changes": sweep.changes.table(),
@@ -63,8 +68,8 @@ def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: People |
     tables["identification"], tables["model_identification"] = sweep.identification.tables()
     tables["change_counts"] = change_counts(tables["changes"])
     tables["encoders"] = encoder_table(tables)
-    if people:
-        tables["people"] = people.table
+    if people is not None:
+        tables |= {"people": people, "distances": led_by_people(distances, people)}
     if sweep.to_source:
         tables |= source_tables(pd.concat(sweep.to_source), frame, models)
     return Homogeneity(**tables, signatures=scorer.signatures, notes=responses.notes)

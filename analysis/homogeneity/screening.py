@@ -16,10 +16,14 @@ LOOP_TAILS = (50, 200)
 CHARACTER_LOOP = re.compile(r"([^\s=_-])\1{199}")
 
 MIN_CUT_WORDS = 30
+PHRASE_WORDS = 4
 SENTENCE_WORDS = 6
 FENCE = re.compile(r"^[ \t]*```[^`\n]*$", re.MULTILINE)
-DANGLING = re.compile(r"(?:[,(，、]| (?:the|an|and|or|of|your|their))$")
-SENTENCE_END = re.compile(r"[.!?。！？।؟][\"'”’)*_]*(?:\s|$)|[。！？]")
+DANGLING = re.compile(r"(?:[,(，、]| (?:the|an?|and|or|of|to|with|your|their))$")
+OPEN_BOLD = re.compile(r"(?:^|\s)\*\*\w[^*]*\Z")
+# A stop after a digit may only number a list item.
+INNER_STOP = re.compile(r"\D[.!?।؟]\W{0,3}\s|[。！？]")
+FINAL_STOP = re.compile(r"[.!?:…。！？：।؟]\W{0,9}$")
 NOT_A_WORD = re.compile(r"[#@/=]|www\.")
 
 
@@ -53,22 +57,19 @@ def _is_cut_off(text: str) -> bool:
     if len(FENCE.findall(text)) % 2 and not text.endswith("```"):
         return True
     *earlier, last = text.splitlines()
-    if _length(text) < MIN_CUT_WORDS:
-        return False
-    if DANGLING.search(last) or (last.count("**") % 2 and re.search(r"(?:^|\s)\*\*\w", last)):
+    if DANGLING.search(last) and _length(last) >= PHRASE_WORDS:
         return True
-    if not last[-1].isalnum() or NOT_A_WORD.search(last.split()[-1]) or _length(last) < SENTENCE_WORDS:
+    if FINAL_STOP.search(last) or _length(text) < MIN_CUT_WORDS:
+        return False
+    if OPEN_BOLD.search(last):
+        return True
+    if not last[-1].isalpha() or NOT_A_WORD.search(last.split()[-1]) or _length(last) < SENTENCE_WORDS:
         return False
     # Lists and verse often go without full stops, so a missing one counts only where the rest have theirs.
-    stops = [not line.rstrip()[-1].isalnum() for line in earlier if _length(line) >= SENTENCE_WORDS]
-    if not stops:
-        return bool(SENTENCE_END.search(last.lstrip(" 0123456789.")))
-    return sum(stops) >= 0.75 * len(stops) and bool(SENTENCE_END.search(text)) and not _lists(earlier, last)
-
-
-def _lists(earlier: list[str], last: str) -> bool:
-    """Whether the last line follows straight on another that has no stop either."""
-    return bool(earlier and earlier[-1].rstrip()[-1:].isalnum() and not SENTENCE_END.search(last[4:]))
+    stops = [bool(FINAL_STOP.search(line)) for line in earlier if _length(line) >= SENTENCE_WORDS]
+    if earlier and earlier[-1].strip() and not FINAL_STOP.search(earlier[-1]):
+        stops = []
+    return sum(stops) >= 0.75 * len(stops) if stops else bool(INNER_STOP.search(last))
 
 
 def _length(text: str) -> int:

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis import measure_homogeneity
+from analysis.homogeneity.fingerprints import Fingerprints
+from analysis.homogeneity.identification import Identification
+from analysis.homogeneity.prompt import PromptSums
+from analysis.homogeneity.responses import load_responses
+from tests.support.corpora import cell_means, jaccard_distance, pair_distances, planted, with_shuffled_models
+
+
+def test_the_gap_equals_a_direct_calculation():
+    corpus = planted(8, {"ash": 2, "birch": 4, "cedar": 3})
+    cells = cell_means(pair_distances(corpus))
+    same = cells["model_a"] == cells["model_b"]
+    own, others = (
+        part.groupby(["model_a", "prompt"])["distance"].mean() for part in (cells[same], cells[~same])
+    )
+    results = measure_homogeneity(corpus, "jaccard")
+    expected = [*(others - own).unstack().to_numpy(), (others - own).groupby("prompt").mean()]
+    found = pd.concat([results.model_fingerprints, results.fingerprints])
+    for gaps, row in zip(expected, found.itertuples(), strict=True):
+        interval = stats.ttest_1samp(gaps, 0).confidence_interval()
+        assert [row.gap, row.ci_low, row.ci_high] == pytest.approx([gaps.mean(), *interval])
+    assert set(found["verdict"]) == {"closer to itself"}
+
+
+def test_identification_equals_a_direct_calculation():
+    corpus = planted(6, {"ash": 3, "birch": 5, "cedar": 3, "single": 1}, habit=1)
+    frame = load_responses([corpus], None, False, seed=0).frame.query("model != 'single'")
+    credits = []
+    for _, rows in frame.groupby("prompt_id"):
+        samples = rows.groupby("model")["response"].agg(list)
+        for author, own in samples.items():
+            for place, held in enumerate(own):
+                offered = samples.map(lambda texts, at=place % 3: texts[:at] + texts[at + 1 : 3])
+                means = offered.map(
+                    lambda texts, held=held: np.mean([jaccard_distance(held, t) for t in texts])
+                )
+                nearest = means.index[np.isclose(means, means.min())]
+                credits.append((author, (author in nearest) / len(nearest)))
+    expected = pd.DataFrame(credits, columns=["model", "credit"]).groupby("model")["credit"].mean()
+    results = measure_homogeneity(corpus, "jaccard")
+    each = results.model_identification.query("metric == 'jaccard'")
+    assert list(each["accuracy"]) == pytest.approx(list(expected))
+    assert list(results.identification.loc[0, ["accuracy", "chance"]]) == pytest.approx(
+        [expected.mean(), 1 / 3]
+    )
+
+
+def test_shuffled_labels_leave_no_fingerprint_even_among_exact_duplicates():
+    corpus = planted(30, {"ash": 2, "birch": 1, "cedar": 1})
+    corpus = pd.concat([corpus] * 3, ignore_index=True)
+    metrics = ["jaccard", "length", "list_use"]
+    real, shuffled = (measure_homogeneity(rows, metrics) for rows in (corpus, with_shuffled_models(corpus)))
+    assert real.identification["accuracy"][0] > 0.95
+    assert real.identification["accuracy_unique"].isna().all()
+    # No response has a list, so every guess by list_use is a three-way tie.
+    assert real.identification["accuracy"][2] == pytest.approx(1 / 3)
+    for table in (shuffled.fingerprints, shuffled.model_fingerprints, shuffled.identification):
+        assert set(table["verdict"]) == {"unclear"}
+    assert list(shuffled.identification["accuracy"]) == pytest.approx([1 / 3] * 4, abs=0.06)
+
+
+def test_tests_hold_their_level_on_a_rare_feature_with_unequal_samples():
+    generator, trials = np.random.default_rng(0), [str(trial) for trial in range(100)]
+    models, codes = list("abc"), np.repeat([0, 1, 2], [2, 3, 20])
+    fingerprints, identification = Fingerprints(models, trials, generator), Identification(models, trials)
+    left, right = np.triu_indices(len(codes), 1)
+    for _ in range(30):
+        feature = generator.random((len(codes), len(trials))) < 0.02
+        sums = PromptSums(codes, len(trials), generator)
+        sums.add(left, right, (feature[left] != feature[right]).astype(float))
+        fingerprints.add(sums.models, sums.model_distances())
+        identification.add(sums, np.ones(len(codes), dtype=bool))
+    guesses = identification.tables()[0]
+    for table in (*fingerprints.tables(), guesses):
+        assert (table["p"] < 0.05).mean() <= 0.07
+    assert guesses["accuracy"].mean() == pytest.approx(1 / 3, abs=0.005)
