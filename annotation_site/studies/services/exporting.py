@@ -1,5 +1,6 @@
 """A study as a bundle, which is all that a report ever reads."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -96,12 +97,17 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
         "seats_counted": counted,
         "seed": study.config.design.seed,
         # A bundle gets published, and the recruiting codes and addresses grant pay.
-        "settings": study.config.model_dump(mode="json", exclude={"recruiting"}),
-        "wording": study.config.text.model_dump(mode="json"),
+        "settings": _sorted(study.config.model_dump(mode="json", exclude={"recruiting"})),
+        "wording": _sorted(study.config.text.model_dump(mode="json")),
         "admission": _admission(study, len(sittings)),
         "notes": study.notes,
         "metrics": {m["name"]: {"signature": m["signature"], "note": m["note"]} for m in study.metrics},
     }
+
+
+def _sorted(settings: dict[str, Any]) -> dict[str, Any]:
+    """PostgreSQL reorders the keys of stored JSON, and both databases must give the same file."""
+    return json.loads(json.dumps(settings, sort_keys=True))
 
 
 def _admission(study: Study, admitted: int) -> str:
