@@ -74,7 +74,7 @@ def bundle_files(bundle: Bundle) -> dict[str, str]:
 
 def bundle_zip(bundle: Bundle) -> bytes:
     file = BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:  # Someone is waiting for it.
         for name, text in bundle_files(bundle).items():
             archive.writestr(name, text)
     return file.getvalue()

@@ -46,9 +46,9 @@ def _columns(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
         if pd.api.types.is_numeric_dtype(cells) or not cells.map(len).gt(EXCEL_CELL_UNITS // 2).any():
             yield str(header), cells
             continue
-        pieces = pd.DataFrame([list(_pieces(text)) for text in cells], index=cells.index)
-        for number, (_, piece) in enumerate(pieces.items(), 1):
-            yield f"{header} ({number})" if number > 1 else str(header), piece.dropna()
+        pieces = pd.DataFrame([dict(enumerate(_pieces(text), 1)) for text in cells], index=cells.index)
+        for number, piece in pieces.items():
+            yield str(header) if number == 1 else f"{header} ({number})", piece.dropna()
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         seats=paged(request, overview.seats_with_people(study)),
         standing=standing,
         median_seconds=overview.median_seconds(study),
-        flagged=overview.people(study, "flagged").filter(counted=True).count(),
+        flagged=overview.people(study, "flagged").count(),
         coverage=overview.coverage(study),
         comments=overview.people(study, "commented").reverse()[: overview.LATEST],
         reports=overview.pair_reports(study).select_related("sitting")[: overview.LATEST],

@@ -24,6 +24,10 @@ class Field:
     type: str
 
     @property
+    def takes_list(self) -> bool:
+        return "list" in self.type
+
+    @property
     def step(self) -> str | None:
         return NUMBERS.get(self.type)
 
@@ -40,7 +44,7 @@ def fields(requested: Mapping[str, Any], section: str, keys: Iterable[str]) -> l
                 help=(about.description or "").replace("`", ""),
                 default=_as_text(getattr(defaults, key)),
                 value=_as_text(requested.get(section, {}).get(key, "")),
-                type=getattr(about.annotation, "__name__", "str"),
+                type=getattr(about.annotation, "__name__", str(about.annotation)),
             )
         )
     return found
@@ -50,11 +54,14 @@ def changed(shown: Iterable[Field], sent: Mapping[str, Any]) -> dict[str, Any]:
     """What a form changed, as `drafts.amend_settings` takes it. A field that was not sent is unchanged."""
     changes: dict[str, Any] = {}
     for field in shown:
-        if (text := _as_text(sent.get(field.name, field.value))) != field.value:
+        text = _as_text(sent.get(field.name, field.value))
+        # Only for a number does it mean anything to set the default's value.
+        wanted = "" if text == field.default and not field.step else text
+        if field.value not in (text, wanted):
             section, key = field.name.split(".")
-            # Only for a number does setting the default's value mean anything.
-            default = not text or (text == field.default and not field.step)
-            changes.setdefault(section, {})[key] = None if default else text
+            several = field.takes_list and "," in wanted
+            value = [part.strip() for part in wanted.split(",")] if several else wanted
+            changes.setdefault(section, {})[key] = value or None
     return changes
 
 
