@@ -58,7 +58,7 @@ def measure_homogeneity(
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
     sources = responses if isinstance(responses, Sequence) and not isinstance(responses, str) else [responses]
     loaded = load_responses(sources, columns, filter, seed)
-    steps = [] if models is None else read_steps(models, list(loaded.screening["model"]))
+    steps, notes = ([], []) if models is None else read_steps(models, list(loaded.screening["model"]))
     scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
     if not scorer.columns:
         raise InputError("The list of metrics is empty. Name at least one.")
@@ -70,7 +70,11 @@ def measure_homogeneity(
     results = collect(loaded, sweep, scorer, people)
     warnings = [f"{results.stamp} They say nothing about what people notice."] if results.stamp else []
     found = findings(loaded, results, steps)
-    results = replace(results, findings=warnings + [f"{topic}: {text}" for topic, text in found])
+    results = replace(
+        results,
+        notes=results.notes + notes,
+        findings=warnings + [f"{topic}: {text}" for topic, text in found],
+    )
     if out is not None:
         progress("Writing the report", 0, 1)
         facts = {"pairs": sweep.pairs, "random_pairs": sweep.random_pairs, "seed": seed}

@@ -10,9 +10,9 @@ from analysis.homogeneity.identification import ABOVE, COMBINED
 from analysis.homogeneity.resemblance import CONVENTIONS
 from analysis.homogeneity.results import Homogeneity
 from analysis.homogeneity.screening import PROBLEMS
-from analysis.homogeneity.sources import SOURCE_METRICS
 from analysis.homogeneity.tidy import UNCLEAR
 from analysis.homogeneity.wording import SHORT_BETWEEN, digits_for, first_encoder, significant, step_title
+from analysis.metrics.catalog import metric_for
 from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value, percent
 
 Row = Sequence[str | Cell]
@@ -152,7 +152,7 @@ def _source_means(results: Homogeneity) -> Display:
     rows: list[Row] = []
     show = partial(number, digits=3)
     for metric, part in results.source_means.groupby("metric", sort=False):
-        if metric in SOURCE_METRICS:
+        if (entry := metric_for(str(metric))) and entry.type == "pair":
             rows.append([str(metric)])
             pairs = results.source_agreement[results.source_agreement["metric"] == metric]
             for _, row in part.iterrows():
@@ -161,7 +161,10 @@ def _source_means(results: Homogeneity) -> Display:
                 rows.append([row["model"], _cell(row, "mean", 3), *spreads, f"{row['prompts']:,}"])
     header = ["Model", "Mean", "SD over repeats", "SD over articles", "Mean r with the others", "Articles"]
     return Display(
-        "Similarity to the source.", header, rows, f"{INTERVALS} source_means.csv has every metric."
+        "Similarity to the source.",
+        header,
+        rows,
+        f"{INTERVALS} source_means.csv also has any feature metrics.",
     )
 
 

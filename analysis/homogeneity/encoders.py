@@ -2,11 +2,15 @@
 
 import pandas as pd
 
-from analysis.homogeneity.changes import KEYS
 from analysis.homogeneity.resemblance import PAIR
 from analysis.homogeneity.tidy import UNCLEAR
+from analysis.homogeneity.wording import SHORT_BETWEEN, step_title
 
 COLUMNS = ["metric", "question", "column", "answer", "holds"]
+THRESHOLDS = [
+    ("inter_over_random", "Inter against random", 1),
+    ("homogeneity", "Homogeneity against 0.5", 0.5),
+]
 
 
 def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -22,11 +26,12 @@ def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _answers(tables: dict[str, pd.DataFrame]) -> list[tuple[str, str, str]]:
     answers = []
-    for row in tables["distances"].dropna(subset=["intra", "inter", "random"]).itertuples():
-        side = (
-            "above" if row.homogeneity_ci_low > 0.5 else "below" if row.homogeneity_ci_high < 0.5 else UNCLEAR
-        )
-        answers.append((row.metric, "Homogeneity against 0.5", side))
+    for figure, question, mark in THRESHOLDS:
+        for _, row in tables["distances"].dropna(subset=figure).iterrows():
+            low, high = row[f"{figure}_ci_low"], row[f"{figure}_ci_high"]
+            answers.append(
+                (row["metric"], question, "above" if low > mark else "below" if high < mark else UNCLEAR)
+            )
     for name, question in (("fingerprints", "Fingerprint"), ("identification", "Identification")):
         answers += [(row.metric, question, row.verdict) for row in tables[name].itertuples()]
     pairs = tables["model_pairs"].query("model_a != model_b")
@@ -36,5 +41,6 @@ def _answers(tables: dict[str, pd.DataFrame]) -> list[tuple[str, str, str]]:
                 (metric, "Closest models", " and ".join(part.loc[part["distance"].idxmin(), PAIR]))
             )
     for _, row in tables["changes"].iterrows():
-        answers.append((row["metric"], "{}, {} to {}: {} between {}".format(*row[KEYS]), row["verdict"]))
+        step = step_title(row["series"], row["from"], row["to"])
+        answers.append((row["metric"], f"{step}. {SHORT_BETWEEN[row['between']]}", row["verdict"]))
     return answers

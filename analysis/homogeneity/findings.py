@@ -69,9 +69,12 @@ def _metric(row: pd.Series, explain: bool = True) -> str:
 
 def _verdict(row: pd.Series) -> str:
     low, high = row["homogeneity_ci_low"], row["homogeneity_ci_high"]
+    if low > 0.5 and high < 1:
+        return (
+            "models differ, but their answers are more like one model's repeats than like unrelated answers"
+        )
     if low > 0.5:
-        rest = "though less so than" if high < 1 else "and not clearly less so than"
-        return f"different models give much the same answers, {rest} one model does when asked again"
+        return "different models' answers are not clearly further apart than one model's repeats"
     if high < 0.5:
         return "different models' answers are more like unrelated answers than like one model's repeats"
     if low > 0 and high < 1:
@@ -160,10 +163,9 @@ def _conventions(conventions: pd.DataFrame) -> str:
     if len(length := means["length"]) < 2:
         return ""
     text = f"Mean length is {range_of(length, lambda value: number(value, 0))} characters."
-    habits = [
-        f"{habit} in {range_of(means[name], percent)}" for name, habit in HABITS.items() if name in means
-    ]
-    return f"{text} Depending on the model, answers have {series(habits)} of cases."
+    varied = {name: habit for name, habit in HABITS.items() if name in means and means[name].nunique() > 1}
+    habits = [f"{range_of(means[name], percent)} have {habit}" for name, habit in varied.items()]
+    return f"{text} Of a model's answers, {series(habits)}." if habits else text
 
 
 def _changes(counts: pd.DataFrame, steps: list[Step]) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The table of models: which releases or training stages follow which."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from analysis.errors import listing, suggest
 from analysis.tables.reader import Source, read_table
-from analysis.tables.table import Table, header_key
+from analysis.tables.table import MISSING_NUMBERS, Table, header_key
 
 AXES = ("release", "stage")
 STAGES = ("pretrained", "base", "sft", "dpo", "rlhf", "rlvr", "instruct")
@@ -30,27 +31,29 @@ class Step:
     members: list[str]
 
 
-def read_steps(source: Source, models: list[str]) -> list[Step]:
-    """Each series' steps in turn and its whole span; then, with several series, all their spans as one."""
+def read_steps(source: Source, models: list[str]) -> tuple[list[Step], list[str]]:
+    """Each series' steps and its whole span, then the spans of several series as one; and notes."""
     table = read_table(source, ["model", "series", *AXES])
-    rows = _rows(table, models)
     steps: list[Step] = []
     spans: dict[str, list[Step]] = {}
-    for name, part in rows.groupby("series", sort=False):
-        varied = [axis for axis in AXES if part[axis].replace("", None).nunique() > 1]
-        if len(varied) > 1:
-            remedy = "Make two series of it; a model may be in both."
-            raise table.error(f"the series '{name}' varies in both release and stage. {remedy}", part.index)
-        for axis in varied:
-            if (blank := part[axis] == "").any():
-                raise table.error(f"{axis} is blank. Fill it in or remove the row.", part.index[blank])
-            labels, at = _in_order(table, part[axis]), part.groupby(axis)["model"].agg(list)
-            moves = dict.fromkeys([*pairwise(labels), (labels[0], labels[-1])])
-            steps += [Step(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in moves]
-            spans.setdefault(axis, []).append(steps[-1])
+    notes, alone = [], []
+    for name, part in _rows(table, models).groupby("series", sort=False):
+        if not (axis := _axis(table, part)):
+            alone.append(str(name))
+            continue
+        if not (labels := _in_order(table, part[axis])):
+            labels = list(part[axis].unique())
+            notes.append(
+                f"The {axis}s of {name} are taken in the order of their rows: {listing(labels, 12)}."
+            )
+        at, moves = part.groupby(axis)["model"].agg(list), [*pairwise(labels), (labels[0], labels[-1])]
+        steps += [Step(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in dict.fromkeys(moves)]
+        spans.setdefault(axis, []).append(steps[-1])
     if not steps:
         raise table.error("no series has two releases or stages. Give related models the same series.")
-    return steps + [_together(axis, found) for axis, found in spans.items() if len(found) > 1]
+    if alone:
+        notes.append(f"No change is measured for a series with one release or stage: {listing(alone)}.")
+    return steps + [_together(axis, found) for axis, found in spans.items() if len(found) > 1], notes
 
 
 def _rows(table: Table, models: list[str]) -> pd.DataFrame:
@@ -61,26 +64,49 @@ def _rows(table: Table, models: list[str]) -> pd.DataFrame:
     rows = pd.DataFrame(
         {name: table.identifiers(header) if header else "" for name, header in headers.items()}
     )
-    rows = rows[rows["series"] != ""]
+    rows = rows.assign(**{name: _one_spelling(rows[name]) for name in ("series", *AXES)})
+    rows = rows[rows["series"] != ""].drop_duplicates()
     if len(unknown := rows[~rows["model"].isin(models)]):
         name = unknown["model"].iloc[0]
-        raise table.error(f"no response is by '{name}'. {suggest(name, models)}", unknown.index[:1])
-    rows = rows.drop_duplicates()
+        raise table.error(f"no response is by {name!r}. {suggest(name, models)}", unknown.index[:1])
     if (twice := rows.duplicated(["series", "model"], keep=False)).any():
         raise table.error("a model has two places in one series. Keep one.", rows.index[twice])
     return rows
 
 
+def _one_spelling(cells: pd.Series) -> pd.Series:
+    """`SFT` and `sft.` are one label, and `n/a` or a spreadsheet's error is none."""
+    cells = cells.str.normalize("NFKC")
+    keys = cells.str.casefold().str.rstrip(".")
+    return (
+        cells.groupby(keys).transform("first").mask(keys.isin(MISSING_NUMBERS) | keys.str.match(r"#\D"), "")
+    )
+
+
+def _axis(table: Table, part: pd.DataFrame) -> str:
+    """The column in which a series varies, or "" if there is none."""
+    varied = [axis for axis in AXES if part[axis].nunique() > 1]
+    if len(varied) > 1:
+        problem = f"the series '{part['series'].iloc[0]}' varies in both release and stage."
+        raise table.error(f"{problem} Make two series of it; a model may be in both.", part.index)
+    if varied and (blank := part[varied[0]] == "").any():
+        raise table.error(f"{varied[0]} is blank. Fill it in or remove the row.", part.index[blank])
+    return "".join(varied)
+
+
 def _in_order(table: Table, cells: pd.Series) -> list[str]:
-    """Dates by time, known stages by training, numbered names by number, and anything else as listed."""
+    """Dates by time, known stages by training, and numbered names by number. Empty for anything else."""
     labels = list(cells.unique())
     if all(YEAR_LAST.fullmatch(label) for label in labels) and (dated := _by_date(table, cells)):
         return dated
     if all(header_key(label) in STAGES for label in labels):
         return sorted(labels, key=lambda label: STAGES.index(header_key(label)))
+    if any("e" in label.lower() for label in labels):
+        with suppress(ValueError):
+            return sorted(labels, key=float)
     if len({re.sub(r"\d+(?:[-./,]\d+)*", "0", label).casefold() for label in labels}) == 1:
         return sorted(labels, key=lambda label: [int(digits) for digits in re.findall(r"\d+", label)])
-    return labels
+    return []
 
 
 def _by_date(table: Table, cells: pd.Series) -> list[str]:

@@ -62,6 +62,7 @@ def test_metrics_are_counted_by_their_adjusted_p(converging):
     "order",
     [
         ("2", "3", "10"),
+        ("5e2", "900", "1.0E+03"),
         ("3", "3.5", "3.10"),
         ("v2", "V3.1", "v10"),
         ("2023-12-01", "2024-02-11", "2024-11-02"),
@@ -73,13 +74,16 @@ def test_metrics_are_counted_by_their_adjusted_p(converging):
 )
 def test_releases_are_put_in_order(order):
     first, second, third = order
-    found = steps(f"model,series,release\nz,s,{third}\nx,s,{first}\ny,s,{second}\n")
+    found, notes = steps(f"model,series,release\nz,s,{third}\nx,s,{first}\ny,s,{second}\n")
     assert [(step.before, step.after) for step in found] == [(["x"], ["y"]), (["y"], ["z"]), (["x"], ["z"])]
+    assert notes == []
 
 
 def test_other_names_keep_the_order_of_their_rows():
-    (step,) = steps("Model;Series;Stage\ny;s;raw\nx;s;polished\nz;s;polished\n")
+    (step,), notes = steps("Model;Series;Stage\ny;s;raw\nx;S;polished\nz;s;Polished.\nz;t;raw\n")
     assert (step.start, step.before, step.after) == ("raw", ["y"], ["x", "z"])
+    assert "order of their rows: raw, polished" in notes[0]
+    assert "one release or stage: t" in notes[1]
 
 
 @pytest.mark.parametrize(
@@ -89,6 +93,7 @@ def test_other_names_keep_the_order_of_their_rows():
         ("model,series,release\nx,s,1\nyy,s,2\n", "row 3: no response is by 'yy'. Did you mean 'y'"),
         ("model,series,release\nx,s,1\ny,t,2\n", "no series has two"),
         ("model,series,release\nx,s,1\ny,s,2\nz,s,\n", "row 4: release is blank"),
+        ("model,series,release\nx,s,1\ny,s,n/a\n", "row 3: release is blank"),
         ("model,series,release\nx,s,1\nx,s,2\n", "two places"),
         ("model,series,release,stage\nx,s,1,base\ny,s,2,sft\n", "both release and stage"),
         ("model,series,release\nx,s,01/02/2024\ny,s,02/01/2024\n", "day or the month"),

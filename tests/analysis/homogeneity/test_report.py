@@ -72,7 +72,7 @@ def test_mistakes_with_the_study_are_named(study):
     [
         (
             planted(habit=0),
-            ["much the same answers, and not clearly less so", "none of 1 metric", "not clearly above"],
+            ["not clearly further apart", "none of 1 metric", "not clearly above"],
         ),
         (planted(habit=8), ["more like unrelated answers", "on 1 of 1 metric", "against 33% by chance"]),
         (planted(samples={"ash": 1, "birch": 1}), ["are closer than unrelated answers", "no intra distance"]),
