@@ -1,3 +1,5 @@
+"""The site's log, which must never hold a link that opens anything."""
+
 import logging
 import re
 
@@ -5,12 +7,14 @@ from annotation_site.studies.tokens import TOKEN_LENGTH
 
 logger = logging.getLogger("pairjury")
 
-# Every secret in a link is one long run of URL-safe characters.
-SECRET = re.compile(rf"/[\w:-]{{{TOKEN_LENGTH},}}(?=/|\s|$)")
+# Every secret is one long run of URL-safe characters: a step of a path, or a value that an error quotes.
+SECRET = re.compile(
+    rf"(?<=/)[\w:-]{{{TOKEN_LENGTH},}}(?![\w.])|(?<=['( ])[A-Za-z0-9]{{{TOKEN_LENGTH}}}(?=['),])"
+)
 
 
 class RedactingFormatter(logging.Formatter):
-    """Django logs the path of a failed request, and a path can be someone's key."""
+    """Django logs the path of a failed request, and a database quotes the row that it refuses."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return SECRET.sub("/[secret]", super().format(record))
+        return SECRET.sub("[secret]", super().format(record))

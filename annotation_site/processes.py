@@ -5,13 +5,16 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from annotation_site.instance import start_django
 
 SECONDS_BEFORE_RETRY = 3
-LOWEST_PRIORITY = 19
+SECONDS_BETWEEN_LOOKS = 0.3
+# Lower still, a job could be starved of time while it holds a lock that rating needs.
+NICENESS = 10
 
 
 def end_with_parent() -> None:
@@ -53,12 +56,16 @@ def job_worker() -> Iterator[None]:
 def _run_next_job() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     end_with_parent()
-    os.nice(LOWEST_PRIORITY)
+    os.nice(NICENESS)
     start_django()
     from django.core.management import call_command
     from django.db import Error
+    from django_tasks_db.models import DBTaskResult
 
     try:
-        call_command("db_worker", "--max-tasks=1", "--interval=0.5", "--no-startup-delay", verbosity=0)
+        # The library's own waiting would take SQLite's write lock at every look.
+        while not DBTaskResult.objects.ready().exists():
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        call_command("db_worker", "--batch", "--max-tasks=1", "--no-startup-delay", verbosity=0)
     except Error as error:
         sys.exit(f"The job worker cannot use the database and will try again: {error}")

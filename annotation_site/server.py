@@ -3,11 +3,13 @@
 import gc
 import os
 import resource
+import signal
 import socket
 import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
@@ -39,7 +41,7 @@ def link_to(host: str, port: int) -> None:
 
 
 def free_address(host: str, port: int) -> str:
-    """`host` as an IP address, if its port is free. granian itself would share a port with another granian."""
+    """`host` as an IP address, if its port is free. One granian would silently share another's."""
     try:
         address = host if ":" in host else socket.gethostbyname(host)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -77,6 +79,8 @@ def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> N
         log_level=LogLevels.error,
         log_dictconfig=settings.LOGGING,
     )
+    # Closing the terminal should end the server. granian would take it as a request to reload.
+    server.on_startup(partial(signal.signal, signal.SIGHUP, signal.getsignal(signal.SIGHUP)))
     if announce:
         threading.Thread(target=_once_answering, args=(address, port, announce), daemon=True).start()
     with job_worker():

@@ -2,7 +2,8 @@
 
 Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/faults.py [kills] [postgres] [disk]
 Eight clients rate without pause and, like the rating page, send a form again until it is acknowledged.
-Afterwards every acknowledged answer is looked up in `pairjury export`. `disk` mounts a tmpfs, so it needs root.
+Afterwards every acknowledged answer is looked up in `pairjury export`.
+`disk` mounts a small tmpfs, and so needs root.
 """
 
 import asyncio
@@ -28,6 +29,12 @@ SEATS = 400
 KILLS = 20
 SECONDS_AT_MOST = 600
 DISK_BYTES = 150_000_000
+RUN_A_JOB = """
+from annotation_site.studies.services.jobs import Job, Study, start_job
+from tests.support.server import wait_for
+job = start_job(Study.objects.get(), "review")
+wait_for(Job.objects.filter(pk=job.pk, state="done").exists)
+"""
 
 Ratings = dict[str, int]
 # Yields whenever the server should work again.
@@ -121,6 +128,7 @@ def kills(folder: Path, running: ExitStack) -> tuple[Server, Faults]:
 
 def postgres(folder: Path, running: ExitStack) -> tuple[Server, Faults]:
     database = running.enter_context(Postgres())
+    server = Server(folder, database_url=database.url)
 
     def faults() -> Faults:
         database.control("restart", "--mode=fast")
@@ -129,8 +137,10 @@ def postgres(folder: Path, running: ExitStack) -> tuple[Server, Faults]:
         time.sleep(12)  # Longer than a request waits for a connection.
         database.control("start")
         yield
+        # The job worker must have come back too.
+        server.run("manage", "shell", "-c", RUN_A_JOB)
 
-    return Server(folder, database_url=database.url), faults()
+    return server, faults()
 
 
 def disk(folder: Path, running: ExitStack) -> tuple[Server, Faults]:

@@ -1,4 +1,4 @@
-"""What the rating, crowd and fault benchmarks share: real texts, and a client too light to be the bottleneck."""
+"""What the rating, crowd and fault benchmarks share: real texts, and a very light client."""
 
 import asyncio
 import html
@@ -130,7 +130,8 @@ class Person:
         form = page.partition(b'<form id="step"')[2].partition(b"</form>")[0].decode()
         if not form and not self.finished:
             raise Failed("a dead end")
-        self.action, self.htmx = html.unescape("".join(ACTION.findall(form))), "hx-post" in form
+        action = "".join(ACTION.findall(form))
+        self.action, self.htmx = html.unescape(action), f'hx-post="{action}"'.encode() in page
         self.fields = dict(HIDDEN.findall(form))
         # High enough to pass the catch pairs, so that finishers count.
         self.ratings = {scale: self.random.randint(4, 5) for scale in RADIO.findall(form)}

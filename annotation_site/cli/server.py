@@ -95,6 +95,6 @@ def _announce(host: str, local_url: str) -> None:
     for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
         typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
     if link := accounts.first_sign_in_link():
-        typer.echo(f"Create your account (this link works once): {link}")
+        typer.echo(f"Your sign-in link, which works once: {link}")
     if not environment.is_loopback(host) and environment.is_loopback(public.hostname or ""):
         tell(["Only this computer can open these links. Set PAIRJURY_PUBLIC_URL to the address others use."])

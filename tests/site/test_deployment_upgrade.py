@@ -1,0 +1,80 @@
+"""Opening a database that is empty, older or newer."""
+
+import shutil
+import sqlite3
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from analysis.tables.bundle import read_bundle
+from tests.support.needs import require
+from tests.support.postgres import Postgres, free_port
+from tests.support.server import Server
+
+FIRST_FORMAT = Path(__file__).parents[2] / "fixtures/formats/1"
+FORGET_A_MIGRATION = "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'"
+FROM_THE_FUTURE = "INSERT INTO django_migrations VALUES (NULL, 'studies', '9999_later', '2099-01-01')"
+
+
+def copy_with(name, target, script=""):
+    target.parent.mkdir(exist_ok=True)
+    shutil.copyfile(FIRST_FORMAT / name, target)
+    with closing(sqlite3.connect(target)) as database:
+        database.executescript(script)
+    return target
+
+
+def has_sessions(file):
+    with closing(sqlite3.connect(file)) as database:
+        return bool(database.execute("PRAGMA table_info(django_session)").fetchall())
+
+
+def check_export(instance):
+    instance.run("export", "first-simulated", "--out", "export")
+    kept, exported = read_bundle(FIRST_FORMAT / "bundle"), read_bundle(instance.folder / "export")
+    assert kept.manifest["simulated"] and exported.manifest["simulated"]
+    assert len(kept.ratings) == len(pd.read_csv(FIRST_FORMAT / "bundle/ratings.csv")) > 0
+    for table in ("ratings", "trials", "annotators", "pairs", "scores"):
+        expected = getattr(kept, table)
+        pd.testing.assert_frame_equal(getattr(exported, table)[expected.columns], expected)
+
+
+def test_a_database_of_the_first_format_is_backed_up_and_then_migrated(tmp_path):
+    database = copy_with("database.sqlite3", tmp_path / "data/pairjury.sqlite3", FORGET_A_MIGRATION)
+    check_export(Server(tmp_path))
+    [before] = (tmp_path / "data/backups").iterdir()
+    assert has_sessions(database) and not has_sessions(before)
+
+
+def test_a_backup_of_the_first_format_is_restored_and_left_as_it_was(tmp_path):
+    backup = copy_with("backup.sqlite3", tmp_path / "old.sqlite3", FORGET_A_MIGRATION)
+    instance = Server(tmp_path)
+    instance.run("restore", backup)
+    check_export(instance)
+    assert not has_sessions(backup)
+
+
+@pytest.mark.parametrize("command", ["serve", "restore"])
+def test_what_a_newer_release_wrote_is_refused(tmp_path, command):
+    newer = copy_with("database.sqlite3", tmp_path / "data/pairjury.sqlite3", FROM_THE_FUTURE)
+    arguments = ["--port", free_port()] if command == "serve" else [newer, "--data", "other"]
+    done = Server(tmp_path).run(command, *arguments, check=False)
+    assert done.returncode == 1 and "newer pairjury" in done.stderr
+
+
+@pytest.mark.parametrize("postgres", [False, True])
+def test_two_first_starts_at_once_both_succeed(tmp_path, postgres):
+    require(Postgres.available() or not postgres, "PostgreSQL")
+    with ExitStack() as running:
+        instance = Server(tmp_path, database_url=running.enter_context(Postgres()).url if postgres else "")
+        racers = [instance.spawn("user", "add", name, "--no-password") for name in ("first", "second")]
+        assert [racer.wait() for racer in racers] == [0, 0], instance.log
+
+
+def test_an_unreachable_database_is_named_without_its_password(tmp_path):
+    instance = Server(tmp_path, database_url=f"postgresql://me:hunter2@127.0.0.1:{free_port()}/none")
+    error = instance.run("status", check=False).stderr
+    assert error.startswith("Error: The database of PAIRJURY_DATABASE_URL") and "refused" in error
+    assert "hunter2" not in error
