@@ -21,7 +21,7 @@ class TooLarge(RequestDataTooBig, InputError):
 
 
 class LimitedUploadHandler(TemporaryFileUploadHandler):
-    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *_: Any) -> None:  # type: ignore[override]
+    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *_: Any) -> None:
         """Called before the body is read. Django reads no further than Content-Length."""
         if content_length > MAX_UPLOAD_BYTES:
             raise TooLarge(TOO_LARGE)

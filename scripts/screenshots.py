@@ -29,10 +29,17 @@ def show_rating(page: Page, link: str) -> None:
         for scale in page.locator("#step fieldset:enabled").all():
             scale.locator("input").first.check()
         with page.expect_response(lambda response: response.request.method == "POST"):
-            page.locator("#step button").click()
+            page.locator("#step button").first.click()
         page.goto(link)  # It leads to the page that is due, and waits for it to load.
-    page.locator("[name=overall][value='3']").check()
-    page.locator("[name=meaning][value='4']").check()
+    page.locator("[name=overall][value='2']").check()
+    page.locator("[name=meaning][value='2']").check()
+
+
+def show_report(page: Page, link: str) -> None:
+    """From the title, which says that the ratings are simulated, down to the first figure."""
+    page.goto(link)
+    bottom = page.locator("img").first.evaluate("figure => figure.getBoundingClientRect().bottom")
+    page.set_viewport_size({"width": 1280, "height": round(bottom) + 10})
 
 
 def sign_in(page: Page, link: str) -> None:
@@ -52,8 +59,9 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 860}, device_scale_factor=1.25)
         with server:
-            page.goto(links["rehearsal"])
+            show_report(page, links["rehearsal"])
             save(page, "report")
+            page.set_viewport_size({"width": 1280, "height": 836})
             sign_in(page, links["enter"])
             page.get_by_role("link", name="demo-simulated").click()
             page.wait_for_load_state()

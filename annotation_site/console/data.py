@@ -70,7 +70,7 @@ def remove(request: Request, study: Study) -> str:
 
 def confirm(request: Request, study: Study) -> HttpResponse:
     try:
-        drafts.set_columns(study, {name: request.POST[name] for name in SPELLINGS if typed(request, name)})  # type: ignore[misc]
+        drafts.set_columns(study, {name: request.POST[name] for name in SPELLINGS if typed(request, name)})
     except InputError as error:
         raise type(error)(_for_this_page(error)) from None
     return redirect("console:design", study.name)

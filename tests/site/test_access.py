@@ -85,7 +85,7 @@ def stored(own_sitting=None):
 @pytest.fixture
 def study(db):
     owner, _, collaborator = (User.objects.create(username=name) for name in ("ada", "eve", "bo"))
-    study = make_study(NAME, owner, recruiting={"service": "custom"})
+    study = make_study(NAME, owner, recruiting={"service": "custom", "id_parameter": "who"})
     study.collaborators.add(collaborator)
     study.files.update(name="secret-file.json")
     for person in ("secret-id-1", "secret-id-2"):
@@ -173,7 +173,7 @@ def test_an_outsider_sees_and_changes_nothing(study, values, who):
 
 def test_an_annotator_reaches_only_their_own_sitting(study, values):
     client = Client()
-    client.post(f"/s/{study.secret}/?id=mine")
+    client.post(f"/s/{study.secret}/?who=mine")
     own = Sitting.objects.get(participant__recruiter_id="mine")
     client.defaults["HTTP_AUTHORIZATION"] = f"Token {own.token}"
     before = stored(own.pk)

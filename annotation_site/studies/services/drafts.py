@@ -1,6 +1,7 @@
 """Changing a study's files, settings and pairs, which is possible until the first person consents."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -113,16 +114,18 @@ def check_buildable(study: Study) -> None:
 def build_design(study: Study, progress: Progress = silent) -> None:
     """Draw the design from the study's files and settings. A job's work."""
     check_buildable(study)
-    revision = study.revision
+    inputs = _build_inputs(study)
     drawn = blueprint.draw_blueprint(
         source_files(study), study.columns, parse_config(study.requested), progress
     )
     with transaction.atomic():
         study.lock()
         _require_unfrozen(study)
-        if study.revision != revision:
+        if _build_inputs(study) != inputs:
             raise Refused("The files or settings changed while the design was being built. Build it again.")
-        blueprint.store_blueprint(study, drawn)
+        # The wording or recruiting may have been edited meanwhile, and no pair depends on them.
+        config = parse_config(study.requested).model_copy(update={"design": drawn.config.design})
+        blueprint.store_blueprint(study, replace(drawn, config=config))
 
 
 @transaction.atomic
@@ -147,6 +150,11 @@ def swap_pair(study: Study, name: str) -> Pair:
     ]
     study.save()
     return spare
+
+
+def _build_inputs(study: Study) -> tuple[object, ...]:
+    files = list(study.files.values_list("pk"))
+    return files, study.columns, study.requested.get("design", {}), study.requested.get("metrics", {})
 
 
 def _merged(old: Any, change: Any) -> Any:
