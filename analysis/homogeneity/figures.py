@@ -18,7 +18,6 @@ from analysis.homogeneity.sources import SOURCE_METRICS
 from analysis.report import style
 from analysis.report.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, label, render
 
-NAMES = ("distances", "map-*", "source-*")
 MOST_MAPPED_MODELS = 40
 MOST_CURVES = 12
 MOST_CURVE_POINTS = 100

@@ -14,6 +14,7 @@ from analysis.homogeneity.resemblance import PAIR
 from analysis.homogeneity.responses import Responses
 from analysis.homogeneity.results import Homogeneity
 from analysis.homogeneity.screening import PROBLEMS
+from analysis.homogeneity.tidy import UNCLEAR
 from analysis.homogeneity.wording import BETWEEN, first_encoder, interval, range_of, significant, step_title
 from analysis.report.display import number, percent, series
 
@@ -180,7 +181,7 @@ def _changes(counts: pd.DataFrame, steps: list[Step]) -> list[tuple[str, str]]:
 
 
 def _votes(row: dict[str, Any]) -> str:
-    total = counted(row[FELL] + row[ROSE] + row["unclear"], "metric")
+    total = counted(row[FELL] + row[ROSE] + row[UNCLEAR], "metric")
     if not row[FELL] and not row[ROSE]:
         return f"clearly changed on none of {total}"
     return f"fell on {row[FELL] or 'none'} of {total} and rose on {row[ROSE] or 'none'}"
@@ -197,10 +198,10 @@ def _sources(results: Homogeneity) -> str:
     if curves["pearson"].count():
         text += f" Over articles, two models' curves correlate at {range_of(curves['pearson'])}."
     if means["sd_repeats"].count() and means["sd_articles"].count():
+        repeats, articles = (range_of(means[name], significant) for name in ("sd_repeats", "sd_articles"))
         text += (
-            f" The standard deviation is {range_of(means['sd_repeats'], significant)} over repeated summaries"
+            f" The standard deviation is {repeats} over one article's summaries, {articles} over articles."
         )
-        text += f" of one article, and {range_of(means['sd_articles'], significant)} over articles."
     return text
 
 
@@ -210,7 +211,7 @@ def _encoders(table: pd.DataFrame) -> str:
     questions = table.drop_duplicates(["metric", "question"])
     text = f"Of {counted(len(questions), 'conclusion')}, {questions['holds'].sum()} hold under every encoder."
     if len(others := questions[~questions["holds"]]):
-        text += f" These depend on it: {series('“' + others['question'] + '” by ' + others['metric'], 4)}."
+        text += f" The answer differs for {series('“' + others['question'] + '” by ' + others['metric'], 4)}."
     return text
 
 

@@ -60,7 +60,7 @@ class Identification:
 
 def _credit(distances: Array) -> Array:
     """Each candidate's share of the guess, by response, candidate and metric. NaN with nothing to go by."""
-    blind = np.isnan(distances).all(axis=1, keepdims=True)
+    blind: Array = np.all(np.isnan(distances), axis=1, keepdims=True)
     ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=1)
     ranks = np.dstack([ranks, ranks.sum(axis=2)])
     nearest = ranks == ranks.min(axis=1, keepdims=True)

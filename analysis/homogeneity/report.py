@@ -1,6 +1,7 @@
 """The report folder."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from analysis.homogeneity.results import Homogeneity
 from analysis.metrics.catalog import metric_for
 from analysis.report.folder import report_files, write_folder
 from analysis.report.html import render_template
+
+RECORD = "homogeneity.json"
+OWN_FILE = re.compile(r'"((?:figures/|tables/)?[\w-]+\.(?:csv|svg|pdf|tex))"')
 
 
 def write_report(out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any]) -> None:
@@ -34,11 +38,12 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
         most_curves=figures.MOST_CURVES,
         **facts,
     )
-    settings = {"seed": facts["seed"], "filter": responses.filtered, "signatures": results.signatures}
-    files |= {"report.html": page.encode(), "settings.json": f"{json.dumps(settings, indent=2)}\n".encode()}
-    stale = [
-        *(f"{name}.csv" for name in results.tables),
-        *(f"figures/{name}.{kind}" for name in figures.NAMES for kind in ("svg", "pdf")),
-        *(f"tables/{name}.tex" for name in (*displays.BUILDERS, "changes-*")),
-    ]
-    write_folder(out, files, stale)
+    files["report.html"] = page.encode()
+    record = {"seed": facts["seed"], "filter": responses.filtered, "signatures": results.signatures}
+    files[RECORD] = json.dumps(record | {"files": sorted(files)}, indent=2).encode()
+    write_folder(out, files, stale=_written_before(out / RECORD))
+
+
+def _written_before(record: Path) -> list[str]:
+    """Only what an earlier report lists is removed: a `people.csv` here may be the user's own."""
+    return OWN_FILE.findall(record.read_text(errors="replace")) if record.is_file() else []

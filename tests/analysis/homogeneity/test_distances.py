@@ -1,4 +1,5 @@
 import tracemalloc
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -73,10 +74,18 @@ def test_the_order_of_the_rows_changes_nothing():
 
 
 def test_shuffled_labels_give_homogeneity_near_one():
-    corpus = planted(30, UNEQUAL)
-    shuffled = [row_of(with_shuffled_models(corpus, seed))["homogeneity"] for seed in range(4)]
+    corpus = planted(40, {"ash": 4, "birch": 6, "cedar": 8})
     assert row_of(corpus)["homogeneity_ci_high"] < 0.7
-    assert np.mean(shuffled) == pytest.approx(1, abs=0.05)
+    assert row_of(with_shuffled_models(corpus))["homogeneity"] == pytest.approx(1, abs=0.1)
+
+
+def test_all_shuffles_together_give_exactly_one():
+    corpus = planted(3, {"ash": 2, "birch": 3})
+    shuffles = enumerate(sorted(set(permutations(corpus["model"][:5]))))
+    copies = [
+        corpus.assign(model=labels * 3, prompt_id=corpus["prompt_id"] + f"-{n}") for n, labels in shuffles
+    ]
+    assert row_of(pd.concat(copies))["homogeneity"] == pytest.approx(1)
 
 
 def test_homogeneity_is_undefined_where_the_prompt_makes_no_difference():

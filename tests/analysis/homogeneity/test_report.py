@@ -44,7 +44,9 @@ def test_the_folder_is_whole_keeps_names_as_text_and_is_replaced_by_the_next(tmp
     for name in ("report.html", "tables/distances.tex", "figures/distances.svg"):
         assert "ratings are simulated" in (out / name).read_text()
 
+    (out / "encoders.csv").write_text("The user's own.")
     measure_homogeneity(planted(samples={"ash": 2}), "length", out=out)
+    assert (out / "encoders.csv").exists()
     assert [path.name for path in out.rglob("*") if re.search("change|source|finger|map-", path.name)] == []
 
 
@@ -57,7 +59,9 @@ def test_metrics_that_track_people_lead(study):
 
 
 def test_mistakes_with_the_study_are_named(study):
+    (study / "agreement.csv").touch()
     for options, message in [
+        ({"out": study}, "holds a study's report"),
         ({"study": study.parent}, "has no correlations.csv"),
         ({"study": pd.DataFrame({"metric": ["bleu"]})}, "no scale column"),
         ({"study": study}, "none of these metrics"),
