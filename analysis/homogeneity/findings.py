@@ -19,7 +19,7 @@ from analysis.homogeneity.wording import BETWEEN, first_encoder, interval, range
 from analysis.report.display import number, percent, series
 
 HABITS = {"list_use": "lists", "emphasis_use": "emphasis", "opening_template": "a stock opening"}
-FIGURE_NAMES = {"homogeneity": "homogeneity", "inter_over_random": "inter distance over the random one"}
+FIGURE_NAMES = {"homogeneity": "homogeneity", "inter_over_random": "ratio of inter to random distance"}
 MOST_STEPS = 4
 
 
