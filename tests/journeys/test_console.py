@@ -1,7 +1,6 @@
 """A researcher in Chromium, against `pairjury serve` and its worker, under a sub-path."""
 
 import csv
-import io
 import re
 from zipfile import ZipFile
 
@@ -115,7 +114,7 @@ def test_from_first_sign_in_to_the_report(server, new_page, tmp_path):
     go("Results")
     with page.expect_download() as download:
         press("Download the bundle (zip)")
-    ratings = csv.DictReader(io.TextIOWrapper(ZipFile(download.value.path()).open("ratings.csv")))
+    ratings = csv.DictReader(ZipFile(download.value.path()).read("ratings.csv").decode().splitlines())
     assert {row["annotator"]: row["counted"] for row in ratings} == {
         "a001": "true",
         "a002": "false",
