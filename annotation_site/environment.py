@@ -45,8 +45,8 @@ def public_url() -> SplitResult:
     return url._replace(netloc=url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80"))
 
 
-def is_loopback(host: str) -> bool:
+def is_loopback(host: str | None) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return host == "localhost"

@@ -13,9 +13,8 @@ from analysis.markdown import render_wording
 
 
 def environment(**options: Any) -> Environment:
-    jinja = Environment(
-        **options | {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    )
+    options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja = Environment(**options)
     jinja.globals |= {"static": cache(static), "url": lambda name, *args: reverse(name, args=args)}
     jinja.filters |= {"fill": fill, "wording": lru_cache(maxsize=512)(_wording)}
     return jinja

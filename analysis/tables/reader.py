@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ class Upload:
     content: bytes
 
 
-Source = str | PathLike[str] | Upload | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | Upload | pd.DataFrame
 
 
 def read_table(source: Source, expect: Iterable[str] = (), allow_empty: bool = False) -> Table:

@@ -70,7 +70,8 @@ def _holds_objects(value: Any) -> bool:
 
 def _json_values(name: str, text: str) -> dict[int, Any]:
     """The top-level values, by the line on which each starts."""
-    values, line, start = {}, 1, 0
+    values: dict[int, Any] = {}
+    line, start = 1, 0
     while len(values) <= MAX_ROWS:
         previous = start
         while text[start : start + 1].isspace():

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from analysis.config.recruiting import Outcome
 from annotation_site.annotate.pages import consent_page, notice_page
 from annotation_site.annotate.requests import annotator_view
 from annotation_site.studies.services import seats
@@ -27,7 +28,7 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
             seats.check_admissible(arrival)
             response = consent_page(arrival, secret, request.GET.urlencode())
     except seats.TurnedAway as refusal:
-        outcome = "full" if refusal.reason in ("full", "closed") else None
+        outcome: Outcome | None = "full" if refusal.reason in ("full", "closed") else None
         return notice_page(arrival.study.config, refusal.reason, outcome, arrival.recruiter_id)
     response.set_cookie(
         COOKIE,

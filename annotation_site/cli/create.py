@@ -59,7 +59,7 @@ def create(
 
     from annotation_site.studies.services.status import study_link
 
-    if environment.is_loopback(environment.public_url().hostname or ""):
+    if environment.is_loopback(environment.public_url().hostname):
         tell(
             [
                 "Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."

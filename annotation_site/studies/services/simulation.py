@@ -49,7 +49,7 @@ def _sit(study: Study, rater: Rater) -> Sitting:
     rows = Item.objects.filter(seat=place.seat_id).values_list(
         "position", "pair__name", "kind", "pair__words"
     )
-    items = {position: item for position, *item in rows}
+    items = {row[0]: row[1:] for row in rows}
     while place.state == Sitting.State.RATING:
         ratings, seconds = {scale.name: instructed_answer(place.step) for scale in place.config.scales}, 0.0
         if place.step.stage == "pair":
