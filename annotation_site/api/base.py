@@ -60,7 +60,7 @@ class Resource(viewsets.ViewSet):
         """A JSON object that replaces another. No body at all is a slip, not a wish for the defaults."""
         if self.request.stream is None:
             raise ParseError("Send a JSON object, in braces.")
-        return self.request.data
+        return dict(self.request.data)
 
     def query(self, shape: type[Input] = Input) -> dict[str, Any]:
         """Keyed by each field's `source`, which for a filter is its lookup."""

@@ -75,7 +75,7 @@ def error_body(status: int, message: str, details: dict[str, str] | None = None)
 
 def _wording(error: Exception) -> str:
     """Django's refusals name a setting, which the caller cannot see."""
-    limits = {
+    limits: dict[type, str] = {
         RequestDataTooBig: f"A body may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20} MB, files apart.",
         TooManyFieldsSent: f"A request may have {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields.",
         TooManyFilesSent: f"A request may have {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files.",

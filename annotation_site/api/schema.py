@@ -10,6 +10,8 @@ from annotation_site.api.errors import Error
 
 
 class AutoSchema(openapi.AutoSchema):
+    view: Any
+
     def get_operation_id(self) -> str:
         return f"{self.get_tags()[0]}_{self.view.action}"
 
@@ -19,7 +21,7 @@ class AutoSchema(openapi.AutoSchema):
     def get_summary(self) -> str:
         return self._docstring()[0].removesuffix(".").replace("`", "")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self._docstring()[2]
 
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:

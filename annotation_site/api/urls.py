@@ -17,7 +17,7 @@ from annotation_site.api.resources.uploads import Columns, Uploads
 
 
 def route(pattern: str, name: str, resource: type[Resource], **actions: str) -> URLPattern:
-    return path(pattern, resource.as_view(actions), name=name)
+    return path(pattern, resource.as_view({**actions}), name=name)
 
 
 in_a_study = [

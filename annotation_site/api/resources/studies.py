@@ -90,8 +90,13 @@ class StudyFilter(Input):
     simulated = serializers.BooleanField(required=False)
 
 
+@extend_schema_field({"type": "string", "pattern": f"^{studies.NAME.pattern}$"})
+class NameField(serializers.CharField):
+    """The schema states the rule, and the service applies it."""
+
+
 class StudyName(Input):
-    name = serializers.CharField(help_text="Up to 80 letters, digits, - and _")
+    name = NameField(help_text="Up to 80 letters, digits, - and _")
 
 
 class NewDraft(StudyName):

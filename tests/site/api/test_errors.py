@@ -84,6 +84,7 @@ def test_only_a_token_of_an_active_account_gets_in(ada):
     ada.post("/api/v1/nothing/", status=404)
     for header in ("Token wrong", "Token", "Token é", token.replace("Token", "Bearer")):
         ada.send("GET", "", status=401, HTTP_AUTHORIZATION=header)
+    ada.send("GET", "", status=400, HTTP_AUTHORIZATION="Token a\0")
     ada.send("GET", "", HTTP_AUTHORIZATION=token, HTTP_ACCEPT="text/csv")
     ada.user.is_active = False
     ada.user.save()
