@@ -60,11 +60,12 @@ def _run_next_job() -> None:
     start_django()
     from django.core.management import call_command
     from django.db import Error
+    from django_tasks import TaskResultStatus
     from django_tasks_db.models import DBTaskResult
 
     try:
         # The library's own waiting would take SQLite's write lock at every look.
-        while not DBTaskResult.objects.ready().exists():
+        while not DBTaskResult.objects.filter(status=TaskResultStatus.READY).exists():
             time.sleep(SECONDS_BETWEEN_LOOKS)
         call_command("db_worker", "--batch", "--max-tasks=1", "--no-startup-delay", verbosity=0)
     except Error as error:

@@ -5,7 +5,6 @@ import os
 import resource
 import signal
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,8 +19,6 @@ from annotation_site.processes import end_with_parent, job_worker
 
 # Threads let rating go on beside a slow download or a wait for the disk. More only contend.
 THREADS = 8
-# Every query hands Python's lock over, and would otherwise wait 5 ms to get it back from an export.
-SWITCH_SECONDS = 0.0005
 # Each open browser tab keeps a connection.
 CONNECTIONS = 8192
 SECONDS_TO_FINISH_REQUESTS = 3
@@ -95,7 +92,6 @@ def _load_site() -> Any:
 
     is_valid_path("/")  # Imports every view now, and not while the first annotator waits.
     gc.freeze()  # Or each full collection would walk all that was just imported.
-    sys.setswitchinterval(SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(CONNECTIONS + 1000, hard)), hard))
     return application
