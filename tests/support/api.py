@@ -52,7 +52,10 @@ class Script:
         return rows
 
     def wait(self, job):
-        """Do the worker's part, and return the job as it ended."""
+        """Do the worker's part, and return the job as it ended.
+
+        Needs `transactional_db`: on SQLite the job's heartbeat would wait for the test's transaction.
+        """
         for queued in Job.objects.filter(state="queued").order_by("id"):
             run_job(queued.pk)
         return self.get(job["url"])

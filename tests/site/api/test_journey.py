@@ -16,7 +16,7 @@ def volunteer(link):
     rate(sitting.strip("/").rpartition("/")[2], honest)
 
 
-def test_from_upload_to_report_with_an_exclusion_and_its_replacement(ada):
+def test_from_upload_to_report_with_an_exclusion_and_its_replacement(transactional_db, ada):
     design = {"annotators": 3, "main_pairs": 12, "raters_per_pair": 2, "halo_pairs": 1, "repeats": 1}
     study = ada.upload("", name="pilot", files=responses(), settings=json.dumps(without_models(design)))
     assert ada.response["Location"] == study["url"]

@@ -11,7 +11,7 @@ from tests.support.responses import made_up_responses, without_models
 from tests.support.studies import SMALL, join, rate
 
 
-def test_a_draft_is_built_step_by_step(ada):
+def test_a_draft_is_built_step_by_step(transactional_db, ada):
     assert ada.post("", {"name": "pilot", "settings": without_models(SMALL)}, 201)["job"] is None
     assert "no files" in ada.post("pilot/build/", status=409)
     odd = json.dumps([{"prompt": row["prompt"], "reply": row["response"]} for row in made_up_responses()])
@@ -32,7 +32,7 @@ def test_a_draft_is_built_step_by_step(ada):
     assert ada.post("pilot/open/")["status"]["seats"] == 3
 
 
-def test_a_job_whose_worker_died_can_be_retried(ada, study):
+def test_a_job_whose_worker_died_can_be_retried(transactional_db, ada, study):
     job = ada.post("pilot/rescore/", {"only": ["bleu"]}, 202)
     Job.objects.update(state="running", heard_at=timezone.now() - timedelta(minutes=5))
     assert ada.get(job["url"])["status"] == "interrupted"
