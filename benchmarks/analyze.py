@@ -1,34 +1,27 @@
 """Time and memory of `pairjury analyze` as a whole process, and the bootstrap against scipy."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from process import COMMAND, run
 from scipy import stats
 
 from analysis.stats.kernels import spearman
 from analysis.stats.resampling import bootstrap
 from tests.support.simulated_ratings import SCALES, simulate
 
-PAPER = Path(os.environ["PAIRJURY_REFERENCE_DATA"]) / "paper"
+PAPER = Path(os.environ["PAIRJURY_REFERENCE_DATA"], "paper").resolve()
 RESAMPLES = 10_000
 
 
-def run(name: str, folder: Path, out: Path) -> None:
-    command = [Path(sys.executable).with_name("pairjury"), "analyze", folder / "ratings.csv"]
-    command += ["--metrics", folder / "scores.csv", "--out", out]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{name}: the command failed")
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    print(f"{name:44}{wall:8.2f} s{cpu:8.2f} s CPU{usage.ru_maxrss / 1024:7.0f} MB")
+def time_report(name: str, data: Path, scratch: Path) -> None:
+    command = [COMMAND, "analyze", data / "ratings.csv", "--metrics", data / "scores.csv", "--out", "report"]
+    seconds, megabytes = run(command, scratch)
+    print(f"{name:44}{seconds:8.2f} s{megabytes:7.0f} MB")
 
 
 def scipy_bootstrap(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -63,12 +56,12 @@ def compare_bootstraps() -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        run("the paper: 90 pairs, 8 raters, 25 metrics", PAPER, folder / "report")
+        time_report("the paper: 90 pairs, 8 raters, 25 metrics", PAPER, folder)
         for pairs, annotators in ((900, 80), (9000, 800)):
             ratings, scores = simulate(pairs=pairs, annotators=annotators, per_prompt=3, unrelated=22)
             ratings.to_csv(folder / "ratings.csv", index=False)
             scores.to_csv(folder / "scores.csv", index=False)
-            run(f"simulated: {pairs:,} pairs, {annotators} raters", folder, folder / "report")
+            time_report(f"simulated: {pairs:,} pairs, {annotators} raters", folder, folder)
     compare_bootstraps()
 
 

@@ -13,7 +13,7 @@ from math import comb
 from pathlib import Path
 
 import pandas as pd
-from score import COMMAND, ONLY, run
+from process import COMMAND, ONLY, run
 
 EVERY = {"tenth": 10, "all": 1}
 MODELS = """model,series,release

@@ -7,20 +7,15 @@ Both sides leave out the two emotion metrics. The encoder should be downloaded a
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
+from process import COMMAND, ONLY, run
 
-from analysis.metrics.catalog import METRICS
-
-COMMAND = str(Path(sys.executable).with_name("pairjury"))
 REFERENCE = str(Path(__file__).with_name("score_reference.py"))
-ONLY = ",".join(name for name, metric in METRICS.items() if "emotion" not in metric.needs)
 
 
 def sample_responses(count: int) -> list[str]:
@@ -29,18 +24,6 @@ def sample_responses(count: int) -> list[str]:
         row["output"] for file in files for row in json.loads(file.read_bytes()) if row["output"].strip()
     }
     return random.Random(0).sample(sorted(texts), count)
-
-
-def run(command: list[str], folder: Path) -> tuple[float, float]:
-    """Wall-clock seconds and peak megabytes."""
-    environment = os.environ | {"PAIRJURY_CACHE": str(folder / "cache")}
-    started = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "log").read_text())
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def measure(case: str, folder: Path) -> dict[str, object]:

@@ -66,7 +66,7 @@ class Bundle:
 def bundle_files(bundle: Bundle) -> dict[str, str]:
     """The text of each file, by name."""
     files = {
-        FILE_NAMES[name]: frame.to_json(orient="records", lines=True) if name == "pairs" else csv_text(frame)
+        FILE_NAMES[name]: _json_lines(frame) if name == "pairs" else csv_text(frame)
         for name, frame in bundle.tables.items()
     }
     return files | {"manifest.json": json.dumps(bundle.manifest, indent=2, ensure_ascii=False) + "\n"}
@@ -100,6 +100,10 @@ def read_bundle(folder: Path) -> Bundle:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
     tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in COLUMNS}
     return Bundle(**tables, manifest=manifest)
+
+
+def _json_lines(frame: pd.DataFrame) -> str:
+    return "".join(f"{json.dumps(row)}\n" for row in frame.to_dict("records"))
 
 
 def _read_part(name: str, file: Upload) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
+from analysis.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
 
 
 def as_text(value: Any) -> str:
@@ -31,8 +31,13 @@ def as_cell(value: Any) -> str | list[str]:
     return as_text(value)
 
 
+def check_size(name: str, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS or size > MAX_FILE_BYTES:
+        raise too_large(name)
+
+
 def too_large(name: str) -> InputError:
     return InputError(
-        f"{name}: a table may have {MAX_FILE_BYTES // 10**6} MB, {MAX_ROWS:,} rows "
-        f"and {MAX_COLUMNS:,} columns. Split the file, or leave out what is not needed."
+        f"{name}: a table may have {MAX_FILE_BYTES // 10**6} MB, {MAX_ROWS:,} rows, "
+        f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Split the file, or leave out what is not needed."
     )

@@ -10,8 +10,8 @@ from itertools import chain, islice
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
-from analysis.tables.cells import as_text, too_large
+from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES
+from analysis.tables.cells import as_text, check_size
 from analysis.tables.table import Table, header_key, located
 
 Row = tuple[int, list[str]]
@@ -54,13 +54,14 @@ def read_workbook(name: str, content: bytes, expected: set[str]) -> Table:
         sheet = workbook[sheet_name]
         sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            cells = [unescape(as_text(value)).replace("\r\n", "\n") for value in values]
+            check_size(name, rows=number, columns=len(values) if any(values[MAX_COLUMNS:]) else 0)
+            texts = ("" if value is None else unescape(as_text(value)) for value in values[:MAX_COLUMNS])
+            cells = [text.replace("\r\n", "\n") for text in texts]
             if any(map(str.strip, cells)):
                 yield number, cells
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_FILE_BYTES:
-            raise too_large(name)
+        check_size(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = [sheet.title for sheet in workbook.worksheets]
         tops = {sheet: list(islice(rows(sheet), HEADER_SEARCH_ROWS)) for sheet in sheets}
@@ -103,19 +104,17 @@ def _frame(name: str, rows: Iterable[Row], expected: set[str]) -> pd.DataFrame:
     header_row, header = top[start]
     # A column without a header is a row index or a margin.
     named = {index: " ".join(cell.split()) for index, cell in enumerate(header) if cell.strip()}
-    if len(named) > MAX_COLUMNS:
-        raise too_large(name)
+    width = max(named) + 1
+    check_size(name, columns=width)
     if twice := [column for column, count in Counter(named.values()).items() if count > 1]:
         raise located(name, f"two columns are headed '{twice[0][:40]}'. Rename one.", [header_row])
 
-    width = max(named) + 1
     body: dict[int, list[str]] = {}
     for number, cells in chain(top[start + 1 :], rows):
         if len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
             message = f"{len(cells)} cells under {len(header)} headers. Quote text that holds the separator."
             raise located(name, message, [number])
-        if len(body) == MAX_ROWS:
-            raise too_large(name)
+        check_size(name, rows=len(body) + 1, columns=width)
         if cells != header:  # Files joined end to end repeat it.
             cells += [""] * (width - len(cells))
             body[number] = [cells[index] for index in named]

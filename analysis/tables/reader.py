@@ -10,9 +10,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.limits import MAX_FILE_BYTES
 from analysis.tables import grid, records
-from analysis.tables.cells import too_large
+from analysis.tables.cells import check_size
 from analysis.tables.decoding import decode
 from analysis.tables.table import Table, header_key
 
@@ -55,8 +54,7 @@ def load(source: str | PathLike[str] | Upload) -> Upload:
     if not path.is_file():
         problem = "this is a folder. Name the files in it." if path.is_dir() else "there is no such file."
         raise InputError(f"{path}: {problem}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise too_large(str(path))
+    check_size(str(path), size=path.stat().st_size)
     return Upload(str(path), path.read_bytes())
 
 

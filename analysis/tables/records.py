@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
-from analysis.tables.cells import as_cell, too_large
+from analysis.limits import MAX_CELLS, MAX_ROWS
+from analysis.tables.cells import as_cell, check_size, too_large
 from analysis.tables.table import Table, located
 
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
@@ -17,16 +17,19 @@ DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda typed: typed.remove
 
 def read_json(name: str, text: str) -> Table:
     """A list of objects, bare or under one key, or objects one after another (JSON Lines)."""
+    # Each of these marks can cost an object in memory, so count them before parsing.
+    if sum(map(text.count, "{[,")) > MAX_CELLS:
+        raise too_large(name)
     records = _json_values(name, text)
     if len(records) == 1:
         [whole] = records.values()
         lists = [part for part in whole.values() if _holds_objects(part)] if isinstance(whole, dict) else []
         if isinstance(whole, list) or len(lists) == 1:
-            records = dict(enumerate(lists[0] if lists else whole, 1))
+            check_size(name, rows=len(rows := lists[0] if lists else whole))
+            records = dict(enumerate(rows, 1))
     if wrong := [number for number, record in records.items() if not isinstance(record, dict)]:
         raise located(name, 'each row must be an object, such as {"prompt": ..., "response": ...}.', wrong)
-    if len(records) > MAX_ROWS or len(set().union(*records.values())) > MAX_COLUMNS:
-        raise too_large(name)
+    check_size(name, rows=len(records), columns=len(set().union(*records.values())))
     return from_frame(name, pd.DataFrame(list(records.values()), dtype=object), list(records))
 
 
@@ -36,15 +39,21 @@ def read_parquet(name: str, content: bytes) -> Table:
 
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
-        if file.metadata.num_rows > MAX_ROWS:
-            raise too_large(name)
+        check_size(name, rows=file.metadata.num_rows, columns=file.metadata.num_columns)
+        # Categories are spelled out, since a few bytes of them can stand for gigabytes of text.
+        plain = pyarrow.schema(
+            (
+                field.with_type(field.type.value_type) if pyarrow.types.is_dictionary(field.type) else field
+                for field in file.schema_arrow
+            ),
+            file.schema_arrow.metadata,
+        )
         batches, unpacked = [], 0
         for batch in file.iter_batches(batch_size=256):
-            unpacked += batch.nbytes
-            if unpacked > MAX_FILE_BYTES:
-                raise too_large(name)
-            batches.append(batch)
-        frame = pyarrow.Table.from_batches(batches, file.schema_arrow).to_pandas(integer_object_nulls=True)
+            batches.append(batch.cast(plain))
+            unpacked += batches[-1].nbytes
+            check_size(name, size=unpacked)
+        frame = pyarrow.Table.from_batches(batches, plain).to_pandas(integer_object_nulls=True)
     except (pyarrow.ArrowException, OSError) as error:
         raise located(name, f"this is not a readable Parquet file ({error}). Save it again.") from None
     return from_frame(name, frame)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError, counted, listing, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
+from analysis.tables.cells import check_size
 from analysis.tables.reader import Source, read_table
 from analysis.tables.table import Table, located
 
@@ -117,6 +118,10 @@ def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFr
     if kind == "pairs":
         frame["kind"] = frame["kind"].str.lower()
     else:
+        # Each listed response gets its own copy of the prompt.
+        samples = frame["response"].map(lambda cell: len(cell) if isinstance(cell, list) else 1)
+        shared = frame["prompt"].map(len) + frame["source"].map(len)
+        check_size(table.name, rows=samples.sum(), size=(samples * shared).sum())
         frame = frame.explode("response").fillna("")
         frame["model"] = frame["model"].replace(
             "", "unnamed" if "model" in headers else Path(table.name).stem

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
-from analysis.tables import grid, reader
+from analysis.tables import cells
 from analysis.tables.decoding import decode
 from analysis.tables.reader import Upload, read_table
 from analysis.tables.writer import csv_text, guard, unguard
@@ -47,7 +47,7 @@ FORMS = {
     "list.json": FRAME.to_json(orient="records", indent=1).encode(),
     "wrapped.json": json.dumps({"version": 1, "rows": FRAME.to_dict("records")}).encode(),
     "lines.jsonl": FRAME.to_json(orient="records", lines=True).replace("}\n", "}\r\n\r\n").encode(),
-    "table.parquet": saved(FRAME.to_parquet),
+    "table.parquet": saved(FRAME.astype({"pair_id": "category"}).to_parquet),
     "book.xlsx": saved(workbook),
 }
 
@@ -97,8 +97,8 @@ def test_text_is_decoded_exactly(text, encoding):
     assert decode("a.csv", f"a,{text}".encode(encoding)) == f"a,{text}"
 
 
-def numbers(*cells):
-    return read_table(pd.DataFrame({"x": cells})).numbers("x").tolist()
+def numbers(*typed):
+    return read_table(pd.DataFrame({"x": typed})).numbers("x").tolist()
 
 
 def test_other_cells_settle_what_a_comma_means():
@@ -111,15 +111,15 @@ def test_other_cells_settle_what_a_comma_means():
 
 
 def test_limits_are_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(grid, "MAX_ROWS", 2)
-    monkeypatch.setattr(grid, "MAX_FILE_BYTES", 10_000)
-    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 10)
-    (tmp_path / "big.csv").write_text("a,b\n1,2\n3,4\n")
+    for limit, most in {"MAX_ROWS": 2, "MAX_CELLS": 5, "MAX_FILE_BYTES": 10_000}.items():
+        monkeypatch.setattr(cells, limit, most)
+    (tmp_path / "big.csv").write_text("a\n" + "x" * 10_000)
+    long, padded = Upload("a.csv", b"a\n1\n2\n3"), Upload("a.json", b'[{"a": 1, "b": 2}, {"c": 3}]')
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 20_000)
 
-    for source in (Upload("a.csv", b"a\n1\n2\n3"), tmp_path / "big.csv", Upload("a.xlsx", bomb.getvalue())):
+    for source in (long, padded, tmp_path / "big.csv", Upload("a.xlsx", bomb.getvalue())):
         with pytest.raises(InputError, match="a table may have"):
             read_table(source)
 
