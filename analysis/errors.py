@@ -23,6 +23,14 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     return ", ".join(shown[:most]) + rest
 
 
+def grouped(notes: Iterable[tuple[str, str]]) -> list[str]:
+    """From (name, note) to one line for each note, headed by the names that it concerns."""
+    names: dict[str, list[str]] = {}
+    for name, note in notes:
+        names.setdefault(note, []).append(name)
+    return [f"{', '.join(concerned)}: {note}" for note, concerned in names.items() if note]
+
+
 def counted(number: int, noun: str) -> str:
     """`1 pair`, `1,200 pairs`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -33,7 +33,7 @@ PREAMBLE = """\
 
 def parse_config(values: Mapping[str, Any], name: str = "settings") -> StudyConfig:
     try:
-        return StudyConfig.model_validate(values)
+        config = StudyConfig.model_validate(values)
     except ValidationError as error:
         problems = []
         for problem in error.errors()[:5]:
@@ -41,13 +41,17 @@ def parse_config(values: Mapping[str, Any], name: str = "settings") -> StudyConf
             message = problem["msg"].removeprefix("Value error, ")
             problems.append(f"{name}: {key}: {message}" if key else f"{name}: {message}")
         raise InputError("\n".join(problems)) from None
+    if "\\u0000" in config.model_dump_json().replace("\\\\", ""):
+        raise InputError(f"{name}: a setting holds a NUL character, which cannot be stored. Remove it.")
+    return config
 
 
 def read_config(source: str | PathLike[str] | Upload) -> StudyConfig:
     file = load(source)
+    text = decode(file.name, file.content)
     try:
-        values = tomllib.loads(decode(file.name, file.content))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        values = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name}: this is not valid TOML: {error}.") from None
     return parse_config(values, file.name)
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from analysis.errors import grouped
 from analysis.homogeneity import displays, figures
 from analysis.homogeneity.fingerprints import PERMUTATIONS
 from analysis.homogeneity.responses import Responses
@@ -22,7 +23,6 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
     files = report_files(
         {name: table for name, table in results.tables.items() if len(table)}, pictures, tables
     )
-    notes = results.distances[results.distances["note"] != ""].groupby("note", sort=False)["metric"].agg(list)
     page = render_template(
         "homogeneity.html",
         title="How alike the models are" if len(responses.models) > 1 else "How varied the model is",
@@ -31,7 +31,7 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
         pictures=pictures,
         tables=tables,
         maps=[name for name in pictures if name.startswith("map-")],
-        metric_notes=[f"{', '.join(metrics)}: {note}" for note, metrics in notes.items()],
+        metric_notes=grouped(zip(results.distances["metric"], results.distances["note"], strict=True)),
         metric_for=metric_for,
         permutations=PERMUTATIONS,
         most_mapped=figures.MOST_MAPPED_MODELS,

@@ -53,7 +53,7 @@ class Homogeneity:
 
 def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: pd.DataFrame | None) -> Homogeneity:
     frame, models = responses.frame, responses.models
-    notes = scorer.notes(sweep.missing, sweep.pairs)
+    notes = scorer.notes(sweep.missing)
     distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), notes)
     tables = {
         "distances": distances,

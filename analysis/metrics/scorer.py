@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.config.settings import MetricSettings
-from analysis.errors import counted
 from analysis.metrics.arrays import Compare
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns
@@ -102,8 +101,8 @@ class Scorer:
         }
         return Prepared(features, distinct, comparisons)
 
-    def notes(self, missing: Counter[str], pairs: int) -> dict[str, str]:
-        """The reason for each column's missing values, given how many of the `pairs` each one lacks."""
+    def notes(self, missing: Counter[str]) -> dict[str, str]:
+        """The reason for each column's missing values, given how many each one lacks."""
         notes = {}
         for column, metric in self.columns.items():
             if column in self.unavailable:
@@ -111,8 +110,7 @@ class Scorer:
             elif missing[column]:
                 reasons = [metric.undefined_when] * (metric.type != "binary")
                 reasons += ["is not in English (see metrics.language)"] * self._reads_english(metric)
-                share = f"{missing[column]:,} of {counted(pairs, 'pair')}"
-                notes[column] = f"Undefined for {share}, where a response {', or '.join(reasons)}."
+                notes[column] = f"Undefined where a response {', or '.join(reasons)}."
             if self._settings.language != "en" and self._encoders[column] == DEFAULTS.encoder:
                 notes[column] = f"{notes.get(column, '')} {ENGLISH_ENCODER}".strip()
         return notes

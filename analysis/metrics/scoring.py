@@ -97,7 +97,7 @@ class ScoringRun:
 
     @property
     def notes(self) -> dict[str, str]:
-        return self._scorer.notes(self._missing, len(self._pairs.left)) | {
+        return self._scorer.notes(self._missing) | {
             name: f"Your function gave no value for {counted(self._missing[name], 'pair')}."
             for name in self._custom
             if self._missing[name]

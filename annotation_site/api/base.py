@@ -5,8 +5,6 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 from rest_framework import pagination, viewsets
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
@@ -89,8 +87,3 @@ class Resource(viewsets.ViewSet):
 def link(serializer: Serializer, route: str, *arguments: object) -> str:
     """An API route on the address that the caller used, since they will send their token there."""
     return reverse(f"api:{route}", args=arguments, request=serializer.context["request"])
-
-
-def download(name: str, content: bytes | str, media_type: str) -> HttpResponse:
-    disposition = content_disposition_header(as_attachment=True, filename=name)
-    return HttpResponse(content, content_type=media_type, headers={"Content-Disposition": disposition})

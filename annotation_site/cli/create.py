@@ -60,11 +60,7 @@ def create(
     from annotation_site.studies.services.status import study_link
 
     if environment.is_loopback(environment.public_url().hostname):
-        tell(
-            [
-                "Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."
-            ]
-        )
+        tell(["Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."])
     if as_json:
         typer.echo(json.dumps({"study": study.name, "link": study_link(study)}))
         return
@@ -95,7 +91,9 @@ def build_study(
         drawn = blueprint.draw_blueprint(files, columns, config, progress)
     instance.open_instance(create=True)
     study = studies.create_study(name, account, config, files, columns, drawn)
-    tell([*study.notes, *scores.metric_notes(study.metrics)])
+    # The report explains single missing values. A metric with no value at all needs saying now.
+    scored = {metric for pair in drawn.pairs for metric in pair.scores}
+    tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])
     return study
 
 

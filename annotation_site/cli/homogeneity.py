@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from analysis.errors import grouped
 from annotation_site.cli.score import (
     Config,
     EmotionModel,
@@ -12,7 +13,6 @@ from annotation_site.cli.score import (
     Language,
     Only,
     Parser,
-    grouped_notes,
     metric_settings,
 )
 from annotation_site.cli.terminal import (
@@ -78,5 +78,5 @@ def homogeneity(
             progress=progress,
         )
     empty = results.distances[results.distances["prompts"] == 0]
-    tell([*results.notes, *grouped_notes(dict(zip(empty["metric"], empty["note"], strict=True)))])
+    tell([*results.notes, *grouped(zip(empty["metric"], empty["note"], strict=True))])
     typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))

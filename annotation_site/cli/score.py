@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, counted, grouped
 from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def score(
         with _destination(out) as stream:
             for number, block in enumerate(run):
                 stream.write(csv_text(block.round(DECIMALS), header=number == 0))
-    tell(grouped_notes(run.notes))
+    tell(grouped(run.notes.items()))
     if out:
         about = out.with_name(f"{out.stem}.signatures.json")
         about.write_text(json.dumps({"signatures": run.signatures, "notes": run.notes}, indent=2) + "\n")
@@ -89,14 +89,6 @@ def metric_settings(config: Path | None, **options: object) -> "MetricSettings":
     values = read_config(config).metrics.model_dump() if config else {}
     given = {name: value for name, value in options.items() if value}
     return parse_config({"metrics": values | given}, "options").metrics
-
-
-def grouped_notes(notes: dict[str, str]) -> list[str]:
-    """One line for each reason, headed by the columns that it explains."""
-    columns: dict[str, list[str]] = {}
-    for column, note in notes.items():
-        columns.setdefault(note, []).append(column)
-    return [f"{', '.join(names)}: {note}" for note, names in columns.items()]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Operating an instance: `serve`, `worker`, `backup`, `restore` and `manage`."""
 
 import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -92,8 +93,9 @@ def _announce(host: str, local_url: str) -> None:
     public = environment.public_url()
     behind = "" if public.geturl() == local_url else f" (listening on {local_url})"
     typer.echo(f"Serving {public.geturl()}/{behind}. Press Ctrl-C to stop.")
-    for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
-        typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
+    if sys.stdout.isatty():  # Anywhere else this is a log, which must hold no study's secret.
+        for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
+            typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
     if link := accounts.first_sign_in_link():
         typer.echo(f"Your sign-in link, which works once: {link}")
     if not environment.is_loopback(host) and environment.is_loopback(public.hostname or ""):

@@ -6,14 +6,13 @@ from django.http import HttpResponse
 
 from analysis.errors import InputError
 from analysis.quality import Rated, fails_catch
-from annotation_site.console.pages import Request, download, page, paged, typed
+from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.downloads import download
 from annotation_site.studies.models import Study
 from annotation_site.studies.services import decisions, jobs, overview, recruiting
 from annotation_site.studies.services.access import actor_name
 from annotation_site.studies.services.ratings import RatedItem, rated_items
 from annotation_site.studies.services.status import standing
-
-TEXT = "text/plain; charset=utf-8"
 
 
 def show_all(request: Request, study: Study) -> HttpResponse:
@@ -66,7 +65,7 @@ def erase(request: Request, study: Study, pseudonym: str) -> str:
 
 
 def approvals(request: Request, study: Study) -> HttpResponse:
-    return download("\n".join(recruiting.approval_list(study)), f"{study.name}-approvals.txt", TEXT)
+    return download(f"{study.name}-approvals.txt", "\n".join(recruiting.approval_list(study)))
 
 
 def bonuses(request: Request, study: Study) -> HttpResponse:
@@ -74,4 +73,4 @@ def bonuses(request: Request, study: Study) -> HttpResponse:
         amount = float(request.GET.get("amount", ""))
     except ValueError:
         raise InputError("Give the bonus as a number, such as 1.50.") from None
-    return download("\n".join(recruiting.bonus_list(study, amount)), f"{study.name}-bonuses.txt", TEXT)
+    return download(f"{study.name}-bonuses.txt", "\n".join(recruiting.bonus_list(study, amount)))

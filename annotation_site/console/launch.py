@@ -10,7 +10,8 @@ from analysis.errors import counted
 from analysis.tables.writer import csv_text
 from annotation_site import environment
 from annotation_site.console.fields import Field, changed, fields
-from annotation_site.console.pages import Request, download, page, paged, typed
+from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.downloads import download
 from annotation_site.studies.models import Study
 from annotation_site.studies.services import drafts, recruiting, seats, studies
 from annotation_site.studies.services.status import study_link, study_status
@@ -57,7 +58,7 @@ def invite(request: Request, study: Study) -> str:
 def invitations(request: Request, study: Study) -> HttpResponse:
     rows = [(each.label, recruiting.invitation_link(each)) for each in study.invitations.all()]
     table = pd.DataFrame(rows, columns=["label", "link"])
-    return download(csv_text(table), f"{study.name}-invitations.csv", "text/csv; charset=utf-8")
+    return download(f"{study.name}-invitations.csv", csv_text(table))
 
 
 def _fields(study: Study) -> list[Field]:

@@ -6,7 +6,8 @@ from django.shortcuts import redirect
 
 from analysis.config.files import config_toml, read_config
 from analysis.errors import InputError
-from annotation_site.console.pages import Request, download, page, typed
+from annotation_site.console.pages import Request, page, typed
+from annotation_site.downloads import download
 from annotation_site.studies.models import Study
 from annotation_site.studies.services import access, accounts, drafts, studies
 from annotation_site.uploads import accept_uploads
@@ -35,7 +36,7 @@ def unshare(request: Request, study: Study) -> str:
 
 
 def settings_file(request: Request, study: Study) -> HttpResponse:
-    return download(config_toml(study.config), "study.toml", "application/toml")
+    return download("study.toml", config_toml(study.config))
 
 
 def load_settings(request: Request, study: Study) -> str:

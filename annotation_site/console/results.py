@@ -5,7 +5,8 @@ from django.http import HttpResponse
 from analysis.errors import InputError
 from analysis.tables.bundle import Bundle, bundle_zip
 from analysis.tables.workbook import bundle_workbook
-from annotation_site.console.pages import Request, download, page, paged
+from annotation_site.console.pages import Request, page, paged
+from annotation_site.downloads import download
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Job, Report, Study
 from annotation_site.studies.services import jobs, overview, reports, scores
@@ -18,7 +19,6 @@ REPORT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
     "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def show(request: Request, study: Study) -> HttpResponse:
@@ -52,11 +52,11 @@ def add_scores(request: Request, study: Study) -> str:
 
 
 def bundle(request: Request, study: Study) -> HttpResponse:
-    return download(bundle_zip(_export(request, study)), f"{study.name}.zip", "application/zip")
+    return download(f"{study.name}.zip", bundle_zip(_export(request, study)))
 
 
 def workbook(request: Request, study: Study) -> HttpResponse:
-    return download(bundle_workbook(_export(request, study)), f"{study.name}.xlsx", XLSX)
+    return download(f"{study.name}.xlsx", bundle_workbook(_export(request, study)))
 
 
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:
@@ -65,7 +65,7 @@ def report(request: Request, study: Study, report_id: int) -> HttpResponse:
 
 def report_folder(request: Request, study: Study, report_id: int) -> HttpResponse:
     archive = bytes(reports.find_report(study, report_id).archive)
-    return download(archive, f"{study.name}-report.zip", "application/zip")
+    return download(f"{study.name}-report.zip", archive)
 
 
 def rehearsal_report(request: Request, secret: str) -> HttpResponse:

@@ -50,6 +50,8 @@ def test_rewording_a_default_scale_keeps_its_check_but_new_labels_do_not():
     ("text", "message"),
     [
         ("[design]\nanotators = 3", "study.toml: design: unknown key 'anotators'. Did you mean 'annotators'"),
+        ('title = "a\\u0000"', "NUL"),
+        pytest.param("title = " + "9" * 5000, "not valid TOML", id="long number"),
         ("[desing]", "Did you mean 'design'"),
         ("seed = 3", r"'seed' belongs under \[design\]"),
         ("[design]\nannotators = 0", "design.annotators: Input should be greater"),

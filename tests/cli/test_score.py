@@ -40,7 +40,7 @@ def test_scores_go_to_the_file_and_reasons_to_stderr(folder):
     result = run("--only", "rouge_l, jaccard,length", "--out", "new/scores.csv")
     expected = "pair_id,rouge_l,jaccard,length\n'=a,0.666667,0.5,0.0\nb,,,-12.0\n"
     assert (folder / "new/scores.csv").read_text() == expected
-    assert "rouge_l, jaccard: Undefined for 1 of 2 pairs" in result.stderr
+    assert "rouge_l, jaccard: Undefined where a response has no words" in result.stderr
     about = json.loads((folder / "new/scores.signatures.json").read_text())
     assert list(about["signatures"]) == ["rouge_l", "jaccard", "length"]
 

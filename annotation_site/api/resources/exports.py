@@ -7,12 +7,11 @@ from rest_framework.request import Request
 from analysis.tables.bundle import bundle_zip
 from analysis.tables.workbook import bundle_workbook
 from analysis.tables.writer import csv_text
-from annotation_site.api.base import Resource, download
+from annotation_site.api.base import Resource
 from annotation_site.api.resources.annotators import Identities
 from annotation_site.api.schema import file_reply
+from annotation_site.downloads import XLSX, download
 from annotation_site.studies.services.exporting import export_study
-
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class Exports(Resource):
@@ -20,16 +19,16 @@ class Exports(Resource):
     def ratings(self, request: Request, **path: Any) -> HttpResponse:
         """Download all the ratings, counted or not."""
         self.query()
-        return download("ratings.csv", csv_text(export_study(self.study).ratings), "text/csv; charset=utf-8")
+        return download("ratings.csv", csv_text(export_study(self.study).ratings))
 
     @extend_schema(parameters=[Identities], responses=file_reply("application/zip"))
     def bundle(self, request: Request, **path: Any) -> HttpResponse:
         """Download the bundle, from which `pairjury analyze` rebuilds the report."""
         bundle = export_study(self.study, **self.query(Identities))
-        return download(f"{self.study.name}.zip", bundle_zip(bundle), "application/zip")
+        return download(f"{self.study.name}.zip", bundle_zip(bundle))
 
     @extend_schema(parameters=[Identities], responses=file_reply(XLSX))
     def workbook(self, request: Request, **path: Any) -> HttpResponse:
         """Download the bundle as an Excel workbook."""
         bundle = export_study(self.study, **self.query(Identities))
-        return download(f"{self.study.name}.xlsx", bundle_workbook(bundle), XLSX)
+        return download(f"{self.study.name}.xlsx", bundle_workbook(bundle))

@@ -7,9 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.limits import MAX_SEATS
-from annotation_site.api.base import Resource, download
+from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.api.schema import file_reply
+from annotation_site.downloads import download
 from annotation_site.studies import models
 from annotation_site.studies.services import recruiting
 
@@ -74,4 +75,4 @@ class Payments(Resource):
 
 
 def _lines(name: str, lines: list[str]) -> HttpResponse:
-    return download(name, "".join(f"{line}\n" for line in lines), "text/plain; charset=utf-8")
+    return download(name, "".join(f"{line}\n" for line in lines))

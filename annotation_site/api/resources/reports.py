@@ -6,9 +6,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_site.api.base import Resource, download, link
+from annotation_site.api.base import Resource, link
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.schema import file_reply
+from annotation_site.downloads import download
 from annotation_site.studies import models
 from annotation_site.studies.services import jobs, reports
 
@@ -46,10 +47,10 @@ class Reports(Resource):
     def html(self, request: Request, report: int, **path: Any) -> HttpResponse:
         """Download a report as one self-contained page."""
         html = reports.find_report(self.study, report).html
-        return download(f"{self.study.name}-report.html", html, "text/html; charset=utf-8")
+        return download(f"{self.study.name}-report.html", html)
 
     @extend_schema(responses=file_reply("application/zip"))
     def archive(self, request: Request, report: int, **path: Any) -> HttpResponse:
         """Download a report's whole folder: page, figures, LaTeX tables and CSV files."""
         archive = bytes(reports.find_report(self.study, report).archive)
-        return download(f"{self.study.name}-report.zip", archive, "application/zip")
+        return download(f"{self.study.name}-report.zip", archive)

@@ -7,9 +7,10 @@ from rest_framework.response import Response
 
 from analysis.config.files import config_toml
 from analysis.config.settings import StudyConfig
-from annotation_site.api.base import Resource, download
+from annotation_site.api.base import Resource
 from annotation_site.api.parsing import JSONParser
 from annotation_site.api.schema import file_reply
+from annotation_site.downloads import download
 from annotation_site.studies.services import drafts
 
 EXAMPLE = OpenApiExample("Two settings", {"title": "Pilot", "design": {"annotators": 12}}, request_only=True)
@@ -45,4 +46,4 @@ class Settings(Resource):
     @extend_schema(responses=file_reply("application/toml"))
     def toml(self, request: Request, **path: Any) -> HttpResponse:
         """Download the settings as `study.toml`."""
-        return download("study.toml", config_toml(self.study.config), "application/toml")
+        return download("study.toml", config_toml(self.study.config))

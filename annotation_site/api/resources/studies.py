@@ -9,7 +9,7 @@ from analysis.config.files import parse_config, read_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.api.base import Resource, link
-from annotation_site.api.parsing import Input, ObjectField, check_storable
+from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import models
@@ -186,9 +186,4 @@ class Studies(Resource):
         if new.get("settings"):
             raise InputError("Give either config or settings, not both.")
         [file] = accept_uploads([new["config"]], self.user)
-        try:
-            config = read_config(file)
-        except ValueError as error:  # Such as a number of thousands of digits.
-            raise InputError(str(error)) from None
-        check_storable(config.model_dump())
-        return config
+        return read_config(file)

@@ -8,7 +8,7 @@ from django.db import transaction
 
 import analysis
 from analysis.config.settings import MetricSettings
-from analysis.errors import InputError, counted, listing
+from analysis.errors import InputError, counted, grouped, listing
 from analysis.metrics.catalog import metric_for
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
@@ -73,10 +73,7 @@ def metric_entries(scores: pd.DataFrame) -> list[dict[str, str]]:
 
 def metric_notes(entries: Sequence[dict[str, str]]) -> list[str]:
     """One line for each reason that scores are missing."""
-    by_note: dict[str, list[str]] = {}
-    for entry in entries:
-        by_note.setdefault(entry["note"], []).append(entry["name"])
-    return [f"{listing(names)}: {note}" for note, names in by_note.items() if note]
+    return grouped((entry["name"], entry["note"]) for entry in entries)
 
 
 def scores_by_pair(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
