@@ -1,6 +1,7 @@
 """What every request passes through."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseNotFound
@@ -17,7 +18,7 @@ CONTENT_SECURITY_POLICY = (
 
 def static_files(get_response: Handler) -> Handler:
     """Serve static files straight from the packages, compressed, so that there is no collect step."""
-    files = GZipMiddleware(WhiteNoiseMiddleware(lambda request: HttpResponseNotFound()))
+    files: Any = GZipMiddleware(WhiteNoiseMiddleware(lambda request: HttpResponseNotFound()))
     prefix = str(settings.STATIC_URL)
     return lambda request: (files if request.path.startswith(prefix) else get_response)(request)
 

@@ -20,6 +20,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """Point Django at scratch places, and leave nothing in the environment that could reach real data."""
+    if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
+        return  # This process only hands out tests. Each worker sets itself up.
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
     scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -46,7 +48,10 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def _postgres_when_asked_for(pytestconfig):
-    require(Postgres.available() or not pytestconfig.getoption("--postgres"), "PostgreSQL")
+    if pytestconfig.getoption("--postgres"):
+        from django.db import connection
+
+        require(connection.vendor == "postgresql", "PostgreSQL")
 
 
 @pytest.fixture(scope="session")

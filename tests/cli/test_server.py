@@ -39,10 +39,10 @@ def query(server, statement):
         return database.execute(statement).fetchall()
 
 
-def test_serve_prints_links_that_work_and_ctrl_c_stops_everything_quietly(server):
+def test_serve_keeps_links_out_of_its_log_and_ctrl_c_stops_everything_quietly(server):
     with server:
         wait_for(lambda: f"{server.url}/enter/" in server.log)
-        assert f"pilot: {server.url}{server.link}" in server.log
+        assert server.link not in server.log
         assert 'id="step"' in server.get(server.link).text
 
         second = server.run("serve", "--port", server.port, check=False)
