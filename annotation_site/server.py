@@ -10,15 +10,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 from http.client import HTTPConnection, HTTPException
-from typing import Any
+from wsgiref.types import WSGIApplication
 
 from analysis.errors import InputError
 from annotation_site import environment
 from annotation_site.instance import open_instance
+from annotation_site.lane import with_annotators_lane
 from annotation_site.processes import end_with_parent, job_worker
 
-# Threads let rating go on beside a slow download or a wait for the disk. More only contend.
-THREADS = 8
+# Threads let rating go on beside a slow upload or an export.
+THREADS = 16
 # Each open browser tab keeps a connection.
 CONNECTIONS = 8192
 SECONDS_TO_FINISH_REQUESTS = 3
@@ -84,8 +85,9 @@ def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> N
         server.serve(target_loader=_load_site, wrap_loader=False)
 
 
-def _load_site() -> Any:
+def _load_site() -> WSGIApplication:
     end_with_parent()
+    from django.db import connection
     from django.urls import is_valid_path
 
     from annotation_site.wsgi import application
@@ -94,7 +96,7 @@ def _load_site() -> Any:
     gc.freeze()  # Or each full collection would walk all that was just imported.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(CONNECTIONS + 1000, hard)), hard))
-    return application
+    return with_annotators_lane(application) if connection.vendor == "sqlite" else application
 
 
 def _once_answering(address: str, port: int, announce: Callable[[], None]) -> None:

@@ -15,7 +15,6 @@ from annotation_site.studies.models import Event, Rating, Sitting
 from annotation_site.studies.services import review
 from annotation_site.studies.services.places import Place
 from annotation_site.studies.services.steps import Step, instructed_answer, scales_in, step_after
-from annotation_site.studies.services.turns import in_turn
 
 # Nobody returns on the minute that a round opens, so the seat waits this much longer.
 RETURN_WINDOW = timedelta(hours=48)
@@ -60,7 +59,7 @@ def advance(place: Place, step: Step, ratings: Mapping[str, int], seconds: float
     after, idle_at = _place_after(place, now, seconds)
     moment = connection.ops.adapt_datetimefield_value
 
-    with in_turn(), connection.cursor() as cursor:
+    with transaction.atomic(), connection.cursor() as cursor:
         finishing = after.state == Sitting.State.FINISHED and not place.preview
         if finishing:
             place.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
-from annotation_site.studies.services.turns import in_turn
 from annotation_site.studies.tokens import new_token
 
 Claim, State = Sitting.Claim, Sitting.State
@@ -68,7 +68,7 @@ def check_admissible(arrival: Arrival) -> None:
         _find_place(arrival)
 
 
-@in_turn()
+@transaction.atomic
 def admit(arrival: Arrival) -> str:
     """Record consent and claim a seat. Returns the token of the sitting, which a second call finds again."""
     study = arrival.study
