@@ -27,9 +27,11 @@ def open_instance(create: bool = False) -> None:
 
 def start_django() -> None:
     import django
+    from django.apps import apps
 
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
-    django.setup()
+    if not apps.ready:
+        django.setup()
 
 
 def exists() -> bool:
