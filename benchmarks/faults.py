@@ -3,6 +3,7 @@
 Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/faults.py [kills] [postgres] [disk]
 Eight clients rate without pause and, like the rating page, send a form again until it is acknowledged.
 Afterwards every acknowledged answer is looked up in `pairjury export`.
+"Resumed" counts from the end of a fault, when the server, the database or the space is back.
 `disk` mounts a small tmpfs, and so needs root.
 """
 
@@ -169,7 +170,7 @@ SCENARIOS = {"kills": kills, "postgres": postgres, "disk": disk}
 
 
 def main() -> None:
-    print("fault     times  slowest return s  failed requests  acknowledged  lost  doubled")
+    print("fault     times  resumed within s  failed requests  acknowledged  lost  doubled")
     for name in sys.argv[1:] or SCENARIOS:
         if name == "disk" and os.geteuid():
             print("disk      not run: mounting a small disk needs root")
