@@ -46,18 +46,18 @@ class Assessment:
 
 def assess(
     items: Sequence[Rated],
-    identical: Mapping[str, float],
+    passing: Mapping[str, range],
     rules: QualitySettings,
     others: Mapping[tuple[str, str], float] | None = None,
 ) -> Assessment:
     """Apply every rule to one person.
 
-    `identical` gives each checked scale's right answer for two copies of a text. `others` gives the
+    `passing` gives each checked scale's acceptable answers for two copies of a text. `others` gives the
     co-raters' mean for each (pair_id, scale).
     """
     main = [item for item in items if item.kind == "main"]
-    catches = [item for item in items if item.kind == "catch" and item.ratings.keys() & identical.keys()]
-    failed = sum(fails_catch(item, identical, rules) for item in catches)
+    catches = [item for item in items if item.kind == "catch" and item.ratings.keys() & passing.keys()]
+    failed = sum(fails_catch(item.ratings, passing) for item in catches)
     differences = repeat_differences(items)
     difference = fmean(differences) if differences else None
 
@@ -83,12 +83,8 @@ def assess(
     return Assessment(len(catches), failed, difference, share, agreement, pace, flags)
 
 
-def fails_catch(item: Rated, identical: Mapping[str, float], rules: QualitySettings) -> bool:
-    return any(
-        abs(value - identical[scale]) >= rules.catch_distance
-        for scale, value in item.ratings.items()
-        if scale in identical
-    )
+def fails_catch(ratings: Mapping[str, float], passing: Mapping[str, range]) -> bool:
+    return any(round(value) not in passing[scale] for scale, value in ratings.items() if scale in passing)
 
 
 def repeat_differences(items: Sequence[Rated]) -> list[float]:

@@ -73,6 +73,12 @@ class Scale(Section):
     def points(self) -> range:
         return range(1, len(self.labels) + 1)
 
+    def near_identical(self, distance: int) -> range:
+        """The points under `distance` from `identical`. Even on a short scale, the far end is not near."""
+        same = self.identical or 0
+        distance = min(distance, max(same - 1, len(self.labels) - same))
+        return range(same - distance + 1, same + distance)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.name.lower() in RESERVED_NAMES:
@@ -129,21 +135,21 @@ class StudyConfig(Section):
         return self.rounds or [Round(scales=[scale.name for scale in self.scales])]
 
     @property
-    def identical_answers(self) -> dict[str, int]:
-        """For each scale that catch pairs check, the right answer."""
-        return {scale.name: scale.identical for scale in self.scales if scale.identical}
+    def catch_answers(self) -> dict[str, range]:
+        """For each scale that catch pairs check, the answers that pass."""
+        return {s.name: s.near_identical(self.quality.catch_distance) for s in self.scales if s.identical}
 
     @field_validator("scales")
     @classmethod
     def _complete_default_scales(cls, scales: list[Scale]) -> list[Scale]:
-        """Rewording `meaning` must not silently switch off its attention check."""
+        """Rewording or translating `meaning` must not lose its question or its attention check."""
         defaults = {scale.name: scale for scale in DEFAULT_SCALES}
-        return [
-            defaults[scale.name].model_copy(update=scale.model_dump(exclude_unset=True))
-            if scale.name in defaults and scale.labels == SIMILARITY_LABELS
-            else scale
-            for scale in scales
-        ]
+        completed = []
+        for scale in scales:
+            other_points = {} if len(scale.labels) == len(SIMILARITY_LABELS) else {"identical": None}
+            chosen = other_points | scale.model_dump(exclude_unset=True)
+            completed.append(defaults.get(scale.name, scale).model_copy(update=chosen))
+        return completed
 
     @model_validator(mode="after")
     def _check_rounds(self) -> Self:

@@ -99,6 +99,10 @@ class Wording(Section):
     )
     preview: str = "Preview: nothing you do here is stored or counted."
 
+    @property
+    def right_to_left(self) -> bool:
+        return self.language.lower().partition("-")[0] in {"ar", "ckb", "fa", "he", "ps", "ug", "ur", "yi"}
+
 
 def fill(text: str, **values: object) -> str:
     """Put values into `{name}` slots. Unlike `str.format`, any other brace is just text."""

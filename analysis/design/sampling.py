@@ -88,7 +88,15 @@ def _draw_pool(
         if same.any():
             ids = listing(texts.frame.loc[same, "pair_id"])
             notes.append(f"Left out {counted(same.sum(), 'pair')} with the same text on both sides: {ids}.")
-        pool = draw_from_pairs(texts.frame[~same], size, rng)
+        given = texts.frame[~same]
+        sides = map(
+            frozenset, zip(given["response_a"].str.strip(), given["response_b"].str.strip(), strict=True)
+        )
+        again = given[["prompt_id"]].assign(sides=list(sides)).duplicated()
+        if again.any():
+            ids = listing(given.loc[again, "pair_id"])
+            notes.append(f"Left out {counted(again.sum(), 'pair')} with the texts of an earlier one: {ids}.")
+        pool = draw_from_pairs(given[~again], size, rng)
     if pool.empty:
         raise InputError(
             "Too few pairs: no prompt has two different responses. Add responses to the same prompts, "

@@ -1,7 +1,6 @@
 """The report folder."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from analysis.report.folder import report_files, write_folder
 from analysis.report.html import render_template
 
 RECORD = "homogeneity.json"
-OWN_FILE = re.compile(r'"((?:figures/|tables/)?[\w-]+\.(?:csv|svg|pdf|tex))"')
 
 
 def write_report(out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any]) -> None:
@@ -40,10 +38,5 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
     )
     files["report.html"] = page.encode()
     record = {"seed": facts["seed"], "filter": responses.filtered, "signatures": results.signatures}
-    files[RECORD] = json.dumps(record | {"files": sorted(files)}, indent=2).encode()
-    write_folder(out, files, stale=_written_before(out / RECORD))
-
-
-def _written_before(record: Path) -> list[str]:
-    """Only what an earlier report lists is removed: a `people.csv` here may be the user's own."""
-    return OWN_FILE.findall(record.read_text(errors="replace")) if record.is_file() else []
+    files[RECORD] = json.dumps(record, indent=2).encode()
+    write_folder(out, files, "homogeneity")

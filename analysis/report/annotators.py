@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.config.settings import DEFAULT_SCALES, QualitySettings
+from analysis.config.settings import QualitySettings, StudyConfig
 from analysis.quality import FLAGS, Rated, assess
 from analysis.report.study import NotApplicable, Study
 from analysis.stats.variance import Panel
@@ -18,7 +18,7 @@ ANONYMOUS = "The ratings do not say who gave them."
 def annotator_checks(study: Study) -> pd.DataFrame:
     if not study.has_annotators:
         raise NotApplicable(ANONYMOUS)
-    identical, rules = _rules(study)
+    passing, rules = _rules(study)
     answers, others = _records(study.values), _records(_co_raters(study))
     pairs, kinds = study.keys["pair_id"].tolist(), study.keys["kind"].tolist()
     recorded = (
@@ -28,7 +28,7 @@ def annotator_checks(study: Study) -> pd.DataFrame:
     for annotator, rows in study.keys.groupby("annotator").indices.items():
         items = [Rated(pairs[row], kinds[row], answers[row]) for row in rows]
         theirs = {(pairs[row], scale): mean for row in rows for scale, mean in others[row].items()}
-        found = assess(items, identical, rules, theirs)
+        found = assess(items, passing, rules, theirs)
         # The site also saw how long each page was open, so its flags stand beside ours.
         raised = {*found.flags, *recorded["flags"].get(annotator, "").split()}
         flags = " ".join(flag for flag in FLAGS if flag in raised)
@@ -55,15 +55,15 @@ def leniency(study: Study, raw: bool = False) -> pd.DataFrame:
     return pd.DataFrame(effects)
 
 
-def _rules(study: Study) -> tuple[dict[str, float], QualitySettings]:
-    """The right answers for a catch pair, and the thresholds."""
+def _rules(study: Study) -> tuple[dict[str, range], QualitySettings]:
+    """The answers that pass a catch pair, and the thresholds."""
     if study.config:
-        return {s.name: s.identical for s in study.config.scales if s.identical}, study.config.quality
+        return study.config.catch_answers, study.config.quality
     five_point = [scale for scale in study.scales if study.values[scale].dropna().between(1, 5).all()]
-    identical = {s.name: float(s.identical or 0) for s in DEFAULT_SCALES if s.name in five_point}
+    passing = {name: near for name, near in StudyConfig().catch_answers.items() if name in five_point}
     # The default thresholds are in the points of a five-point scale.
     stretch = max(1, (study.values.max() - study.values.min()).max() / 4)
-    return identical, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
+    return passing, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
 
 
 def _co_raters(study: Study) -> pd.DataFrame:

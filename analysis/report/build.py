@@ -88,9 +88,4 @@ def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str
     }
     context["paragraphs"] = render_template("paragraphs.md", **context).strip()
     files |= {name: render_template(name, **context).encode() for name in ("report.html", "methods.md")}
-    stale = [
-        *(f"{name}.csv" for name in results.omitted),
-        *(f"figures/{name}.{kind}" for name in figures.NAMES for kind in ("svg", "pdf")),
-        *(f"tables/{name}.tex" for name in (*tables.METHOD_NAMES, *tables.BUILDERS)),
-    ]
-    write_folder(out, files, stale)
+    write_folder(out, files, "report")

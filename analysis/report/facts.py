@@ -12,7 +12,6 @@ EXAMPLES_EACH_WAY = 2
 UNCOUNTED_STATES = {
     "rating": "has not finished",
     "finished": "finished after someone else had filled the seat",
-    "displaced": "did not finish, and was replaced",
     "withdrawn": "withdrew",
 }
 

@@ -19,7 +19,6 @@ from analysis.report.study import Study
 from analysis.report.style import BLUE, COLUMN, DIVERGING, GREY, INK, PAGE, VERMILION, Picture, label, render
 from analysis.stats.resampling import LEVEL
 
-NAMES = ("forest-*", "heatmap", "scatter", "metrics", "distributions")
 MOST_METRICS = 40
 PANELS_ACROSS = 3
 MOST_SCATTER_SCALES = 6

@@ -1,13 +1,18 @@
 """A report's files, made in memory first so that a failure leaves nothing half written."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.errors import InputError, listing
 from analysis.report.display import Display
 from analysis.report.style import Picture
 from analysis.tables.writer import csv_text
+
+# Whatever the list has come to say, nothing outside the folder is removed.
+OWN_PATH = re.compile(r"(figures/|tables/)?\w[\w.-]*")
 
 
 def report_files(
@@ -20,12 +25,19 @@ def report_files(
     return files | {f"tables/{name}.tex": display.latex(name).encode() for name, display in displays.items()}
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], stale: Iterable[str] = ()) -> None:
-    """`stale` are glob patterns for what an earlier report may have left here and this one lacks."""
+def write_folder(folder: Path, files: Mapping[str, bytes], kind: str) -> None:
+    """Replace an earlier report of this kind, which a hidden file lists, and touch nothing else."""
+    record = folder / f".pairjury-{kind}"
+    listed = record.read_text(encoding="utf-8", errors="replace").splitlines() if record.is_file() else []
+    earlier = set(filter(OWN_PATH.fullmatch, listed))
+    if theirs := [name for name in files if name not in earlier and (folder / name).exists()]:
+        raise InputError(
+            f"{folder} already has {listing(theirs)}, not from this report. Give another folder."
+        )
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    for pattern in stale:
-        for path in folder.glob(pattern):
-            path.unlink()
+    for name in earlier - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    record.write_text("".join(f"{name}\n" for name in sorted(files)), encoding="utf-8")
     for name, content in files.items():
         (folder / name).write_bytes(content)

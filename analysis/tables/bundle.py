@@ -24,7 +24,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listing
 from analysis.tables.decoding import decode
 from analysis.tables.reader import Upload, load, read_table
 from analysis.tables.writer import csv_text, unguard
@@ -82,6 +82,12 @@ def bundle_zip(bundle: Bundle) -> bytes:
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:
     files = bundle_files(bundle)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder for the bundle.")
+    if 0 < len(present := [name for name in files if (folder / name).exists()]) < len(files):
+        raise InputError(
+            f"{folder} already has {listing(present)}, but no whole bundle. Give another folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")

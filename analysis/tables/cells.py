@@ -10,11 +10,15 @@ from analysis.errors import InputError
 from analysis.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
 
 
+class Nested(str):
+    """An object or a list of objects, as JSON. It may stand in a column that nobody reads."""
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, dict | list | tuple | np.ndarray):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return Nested(json.dumps(value, ensure_ascii=False, default=str))
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):

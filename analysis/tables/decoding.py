@@ -1,6 +1,11 @@
+import re
+
 from charset_normalizer import from_bytes
 
 from analysis.errors import InputError
+
+# Nearly any bytes pass as Windows-1252, but no word written in it has five accented letters running.
+ANOTHER_ALPHABET = re.compile("[À-ÖØ-öø-ÿ]{5}")
 
 
 def decode(name: str, content: bytes) -> str:
@@ -15,6 +20,6 @@ def decode(name: str, content: bytes) -> str:
         threshold=float("inf"),
         preemptive_behaviour=False,
     ).best()
-    if text is None:
+    if text is None or (text.encoding == "cp1252" and ANOTHER_ALPHABET.search(str(text))):
         raise InputError(f"{name}: this is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")

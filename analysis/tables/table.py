@@ -59,7 +59,7 @@ class Table:
         """A column of keys. They stay text: `007` is not `7`, and `NA` is an id."""
         cells = self.frame[column].map(lambda cell: unguard(normalize("NFC", str(cell)).strip()))
         if (too_long := cells.str.len() > MAX_ID_CHARACTERS).any():
-            message = f"{column} is over {MAX_ID_CHARACTERS} characters long. Use a shorter name."
+            message = f"{column} is over {MAX_ID_CHARACTERS} characters. Shorten it, or rename the column."
             raise self.error(message, cells.index[too_long])
         return cells
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError, counted, listing, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
-from analysis.tables.cells import check_size
+from analysis.tables.cells import Nested, check_size
 from analysis.tables.reader import Source, read_table
 from analysis.tables.table import Table, located
 
@@ -107,6 +107,8 @@ def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tu
         if name not in headers:
             present = listing((f"'{header[:40]}'" for header in table.frame.columns), most=12)
             remedy = f"Head a column {name}, or name yours with --column {name}=HEADER."
+            if name == "response":
+                remedy += " If a row holds two responses, name them as response_a and response_b."
             raise table.error(f"there is no {name} column among {present}. {remedy}")
     return kind, headers
 
@@ -114,6 +116,11 @@ def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tu
 def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFrame:
     frame = pd.DataFrame("", index=table.frame.index, columns=COLUMNS[kind], dtype=object)
     for name, header in headers.items():
+        refused = Nested if name == "response" else (list, Nested)
+        if rows := [row for row, cell in table.frame[header].items() if isinstance(cell, refused)]:
+            raise table.error(
+                f"{header} is a list or an object, such as a chat message. Give text alone.", rows
+            )
         frame[name] = table.identifiers(header) if name in IDENTIFIERS else table.frame[header]
     if kind == "pairs":
         frame["kind"] = frame["kind"].str.lower()
@@ -127,8 +134,6 @@ def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFr
             "", "unnamed" if "model" in headers else Path(table.name).stem
         )
     for name in (name for name in headers if name not in IDENTIFIERS):
-        if (lists := frame[name].map(lambda cell: isinstance(cell, list))).any():
-            raise table.error(f"{headers[name]} is a list. Give one text.", frame.index[lists])
         if (too_long := frame[name].map(len) > MAX_TEXT_CHARACTERS).any():
             message = f"{headers[name]} is over {MAX_TEXT_CHARACTERS:,} characters. Shorten or remove it."
             raise table.error(message, frame.index[too_long])

@@ -5,7 +5,7 @@ from collections import Counter
 from django.http import HttpResponse
 
 from analysis.errors import InputError
-from analysis.quality import Rated, fails_catch
+from analysis.quality import fails_catch
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.downloads import download
 from annotation_site.studies.models import Study
@@ -28,9 +28,7 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
     first = {item.pair_id: item for _, item in items if item.kind == "main"}
 
     def failed(item: RatedItem) -> bool:
-        return fails_catch(
-            Rated(item.pair_id, item.kind, item.ratings), config.identical_answers, config.quality
-        )
+        return fails_catch(item.ratings, config.catch_answers)
 
     return page(
         request,

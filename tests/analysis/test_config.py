@@ -41,9 +41,17 @@ def test_settings_survive_being_written_and_read(encoding):
     assert read(config_toml(config), encoding).model_dump() == config.model_dump()
 
 
-def test_rewording_a_default_scale_keeps_its_check_but_new_labels_do_not():
-    scales = [{"name": "meaning", "question": "Same idea?"}, {"name": "form", "labels": list("abcde")}]
-    assert parse_config({"scales": scales}).identical_answers == {"meaning": 5}
+def test_rewording_a_default_scale_keeps_its_question_and_its_check():
+    scales = [{"name": "meaning", "labels": list("abcde")}, {"name": "form", "labels": list("abcdefg")}]
+    config = parse_config({"scales": scales})
+    assert [scale.question for scale in config.scales] == [s.question for s in StudyConfig().scales[1:]]
+    assert list(config.catch_answers) == ["meaning"]
+
+
+@pytest.mark.parametrize(("points", "identical", "passing"), [(5, 5, [4, 5]), (2, 2, [2]), (7, 1, [1, 2])])
+def test_a_catch_pair_can_be_failed_on_any_scale(points, identical, passing):
+    config = parse_config({"scales": [{"name": "x", "labels": ["label"] * points, "identical": identical}]})
+    assert [point for point in range(1, points + 1) if point in config.catch_answers["x"]] == passing
 
 
 @pytest.mark.parametrize(

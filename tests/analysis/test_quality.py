@@ -3,11 +3,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from analysis.config.settings import QualitySettings
+from analysis.config.settings import QualitySettings, StudyConfig
 from analysis.quality import Rated, assess
 
 SCALES = ("overall", "meaning", "form")
-IDENTICAL = dict.fromkeys(SCALES, 5)
 
 
 def rated(pair, kind, *values, **timing):
@@ -15,7 +14,7 @@ def rated(pair, kind, *values, **timing):
 
 
 def judge(items, others=None):
-    return assess(items, IDENTICAL, QualitySettings(), others)
+    return assess(items, StudyConfig().catch_answers, QualitySettings(), others)
 
 
 @pytest.mark.parametrize(

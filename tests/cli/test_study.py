@@ -133,10 +133,11 @@ def test_rescore_leave_out_export_and_report_agree(run, tmp_path):
     run("simulate pilot")
     run("leave-out pilot-simulated p001 --reason broken")
 
-    run("report pilot-simulated --out r")
     run("export pilot-simulated --out bundle")
-    run("analyze bundle --out again")
+    pd.read_csv("bundle/scores.csv").eval("judge = bleu + jaccard")[["pair_id", "judge"]].to_csv("own.csv")
+    run("report pilot-simulated --out r --metrics own.csv")
+    run("analyze r/bundle --out again")
 
     correlations = pd.read_csv("r/correlations.csv")
-    assert set(correlations.query("metric == 'bleu'")["n"]) == {89}
+    assert set(correlations.query("metric in ['bleu', 'judge']")["n"]) == {89}
     assert correlations.equals(pd.read_csv("again/correlations.csv"))

@@ -1,7 +1,10 @@
 from datetime import timedelta
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
+from django_tasks import TaskResultStatus
+from django_tasks_db.models import DBTaskResult
 
 from annotation_site.studies.models.study import Study
 
@@ -51,8 +54,14 @@ class Job(models.Model):
     @property
     def status(self) -> str:
         """The state, or `interrupted` when the worker has died."""
-        silent = self.state == self.State.RUNNING and timezone.now() - self.heard_at > SILENCE
-        return "interrupted" if silent else self.state
+        cutoff = timezone.now() - SILENCE
+        if self.state == self.State.QUEUED and self.heard_at < cutoff:
+            # A worker may have taken the task, and died before it could say so.
+            alive = Q(status=TaskResultStatus.READY) | Q(started_at__gt=cutoff)
+            lost = not DBTaskResult.objects.filter(alive, args_kwargs__args__0=self.pk).exists()
+        else:
+            lost = self.state == self.State.RUNNING and self.heard_at < cutoff
+        return "interrupted" if lost else self.state
 
     @property
     def active(self) -> bool:

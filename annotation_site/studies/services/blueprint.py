@@ -11,6 +11,7 @@ from analysis.config.settings import StudyConfig
 from analysis.design.items import Item as PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
+from analysis.errors import listing
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
@@ -54,7 +55,7 @@ def draw_blueprint(
         pairs=_unsaved_pairs(sample.pairs, scores_by_pair(scores)),
         seats=seating.seats,
         metrics=metric_entries(scores),
-        notes=list(dict.fromkeys(chain(texts.notes, sample.notes, seating.notes))),
+        notes=list(dict.fromkeys(chain(texts.notes, sample.notes, seating.notes, _unchecked(config)))),
     )
 
 
@@ -105,6 +106,11 @@ def discard_design(study: Study) -> None:
     study.seats.all().delete()
     study.pairs.only("id", "study").delete()
     study.metrics, study.notes = [], []
+
+
+def _unchecked(config: StudyConfig) -> list[str]:
+    names = [scale.name for scale in config.scales if not scale.identical and config.design.catch_pairs]
+    return [f"Catch pairs do not check {listing(names)}, for want of an `identical` value."] if names else []
 
 
 def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:

@@ -1,6 +1,6 @@
 """The researcher's decisions about annotators and pairs. Each is logged; only erasure deletes."""
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 
 from analysis.errors import InputError
@@ -67,6 +67,7 @@ def erase(study: Study, who: str, actor: str) -> Sitting:
     study.reports.filter(created_at__gte=sitting.consented_at).delete()  # They hold this person's figures.
     Event.objects.create(study=study, sitting=sitting, action=Event.Action.ERASED, actor=actor)
     settle_seat(sitting)
+    transaction.on_commit(_forget_old_pages)
     return sitting
 
 
@@ -104,6 +105,13 @@ def _mark_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
     Event.objects.create(study=study, pair=pair, action=action, reason=reason, actor=actor)
     Study.objects.filter(pk=study.pk).update(changes=F("changes") + 1)
     return pair
+
+
+def _forget_old_pages() -> None:
+    """SQLite's write-ahead log keeps deleted rows until something else overwrites them."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _checked(reason: str, required: bool = False) -> str:

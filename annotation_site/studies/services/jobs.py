@@ -38,7 +38,7 @@ def start_job(study: Study, kind: str, **arguments: Any) -> Job:
     elif kind == Job.Kind.RESCORE:
         score_columns(arguments.get("only"), study.config.metrics.encoders)
     for job in study.jobs.filter(kind=kind, state=Job.State.QUEUED):
-        if job.arguments == arguments:
+        if job.arguments == arguments and job.active:
             return job
     job = Job.objects.create(study=study, kind=kind, arguments=arguments)
     run_job_task.enqueue(job.pk)  # The queue is in the same database, and so in this transaction.

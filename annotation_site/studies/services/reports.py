@@ -1,6 +1,7 @@
 """Reports kept in the database, so that every host can serve them."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from django.db import transaction
 import analysis
 from analysis.progress import Progress, silent
 from analysis.tables.bundle import write_bundle
+from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Report, Sitting, Study
 from annotation_site.studies.services.exporting import export_study
@@ -23,11 +25,16 @@ def check_reportable(study: Study) -> None:
         raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
 
 
-def write_report(study: Study, folder: Path, **options: Any) -> "Results":
+def write_report(study: Study, folder: Path, metrics: Path | None = None, **options: Any) -> "Results":
     """Export, then analyse. The options are those of `analysis.analyze`."""
     check_reportable(study)
     bundle = export_study(study)
-    results = analysis.analyze(bundle, out=folder, **options)
+    results = analysis.analyze(bundle, metrics, out=folder, **options)
+    if metrics:  # So that the bundle beside the report gives that report again.
+        own = read_scores(metrics).set_index("pair_id")
+        scores = bundle.scores.drop(columns=own.columns, errors="ignore").join(own, on="pair_id")
+        kept = {name: entry for name, entry in bundle.manifest["metrics"].items() if name not in own}
+        bundle = replace(bundle, scores=scores, manifest=bundle.manifest | {"metrics": kept})
     write_bundle(bundle, folder / "bundle")
     return results
 

@@ -101,7 +101,7 @@ def _assess(
         for item in items
         if not item.left_out
     ]
-    return assess(rated, config.identical_answers, config.quality, others)
+    return assess(rated, config.catch_answers, config.quality, others)
 
 
 def _flags(sitting: Sitting, assessment: Assessment) -> dict[str, str]:

@@ -43,7 +43,7 @@ def rescore(
 def add_own_scores(study: Study, file: Upload) -> list[str]:
     """Add the researcher's metrics from a table of `pair_id` and scores. Returns what they should know."""
     scores = read_scores(file)
-    if taken := [name for name in scores.columns if metric_for(name)]:
+    if taken := [name for name in scores.columns if metric_for(name.lower())]:
         raise InputError(f"{file.name}: {listing(taken)} names a built-in metric. Rename your column.")
     matched = scores["pair_id"].isin(list(study.pairs.values_list("name", flat=True)))
     if not matched.any():

@@ -7,7 +7,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from analysis import analyze
+from analysis.errors import InputError
 from analysis.report.display import number, series
+from analysis.report.folder import write_folder
 from tests.support.needs import require
 from tests.support.simulated_ratings import simulated_bundle
 
@@ -103,7 +105,7 @@ def test_a_smaller_report_replaces_an_earlier_one_and_says_what_it_lacks(folder,
 
     analyze(pd.DataFrame({"item": [1, 1, 2], "流畅": [0.5, 0.7, 0.1]}), out=tmp_path)
 
-    assert contents(tmp_path).keys() == {
+    assert contents(tmp_path).keys() - {".pairjury-report"} == {
         *(
             "report.html",
             "methods.md",
@@ -125,3 +127,19 @@ def test_a_smaller_report_replaces_an_earlier_one_and_says_what_it_lacks(folder,
 def test_numbers_and_lists_read_as_in_print():
     assert [number(value, signed=True) for value in (2.125, -0.001, -0.5)] == ["+2.13", "0.00", "−0.50"]
     assert [series("abcde"[:count], 3) for count in (1, 3, 5)] == ["a", "a, b and c", "a, b and 3 others"]
+
+
+def test_only_an_earlier_reports_own_files_are_replaced_or_removed(tmp_path):
+    out = tmp_path / "out"
+    write_folder(out, {"a.csv": b"1", "figures/b.svg": b"1"}, "report")
+    for theirs in (out / "mine.csv", tmp_path / "outside.csv"):
+        theirs.write_text("mine")
+    with (out / ".pairjury-report").open("a") as record:
+        record.write("../outside.csv\n")
+
+    with pytest.raises(InputError, match=r"already has mine\.csv"):
+        write_folder(out, {"a.csv": b"2", "mine.csv": b"2"}, "report")
+    write_folder(out, {"a.csv": b"3"}, "report")
+
+    left = {path.name: path.read_text() for path in tmp_path.rglob("[!.]*.*")}
+    assert left == {"a.csv": "3", "mine.csv": "mine", "outside.csv": "mine"}

@@ -97,6 +97,11 @@ def test_text_is_decoded_exactly(text, encoding):
     assert decode("a.csv", f"a,{text}".encode(encoding)) == f"a,{text}"
 
 
+def test_another_alphabets_code_page_is_refused():
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        decode("a.csv", "prompt,response\nВопрос,Ответ".encode("cp1251"))
+
+
 def numbers(*typed):
     return read_table(pd.DataFrame({"x": typed})).numbers("x").tolist()
 

@@ -64,6 +64,12 @@ def test_a_mistake_names_its_row_and_remedy(content, message):
         read_texts([csv(content)])
 
 
+def test_a_chat_message_is_not_taken_for_a_text():
+    row = {"prompt": "Why?", "response": {"role": "assistant", "content": "So."}, "usage": {"tokens": 2}}
+    with pytest.raises(InputError, match="row 1: response is a list or an object"):
+        read_texts([csv(json.dumps(row), "a.jsonl")])
+
+
 def test_responses_and_pairs_do_not_mix():
     with pytest.raises(InputError, match=r"b\.csv holds pairs but a\.csv responses"):
         read_texts([csv("prompt,response\na,b", "a.csv"), csv("text_a,text_b\na,b", "b.csv")])

@@ -1,10 +1,17 @@
+import json
+from datetime import timedelta
+
 import pytest
 from django.contrib.auth.models import User
+from django_tasks_db.models import DBTaskResult
 
+from analysis.config.files import parse_config
+from analysis.tables.reader import Upload
 from annotation_site.studies.errors import Forbidden, NotFound, Refused
 from annotation_site.studies.models import Item, Study
-from annotation_site.studies.services import access, drafts, studies
-from annotation_site.studies.services.blueprint import stored_blueprint
+from annotation_site.studies.services import access, drafts, jobs, studies
+from annotation_site.studies.services.blueprint import draw_blueprint, stored_blueprint
+from tests.support.responses import without_models
 from tests.support.studies import SMALL, fill, join, make_study
 
 pytestmark = pytest.mark.django_db
@@ -84,3 +91,28 @@ def test_the_first_account_owns_earlier_studies_and_others_cannot_find_them():
         studies.delete_study(study, owner)
     studies.delete_study(study, owner, "pilot")
     assert not Study.objects.exists()
+
+
+def test_a_job_whose_worker_died_before_starting_it_can_be_retried():
+    study = make_study()
+    job = jobs.start_job(study, "build")
+    job.heard_at -= timedelta(minutes=5)
+    job.save()
+    assert job.status == "queued"
+
+    DBTaskResult.objects.update(status="RUNNING", started_at=job.heard_at)
+
+    assert job.status == "interrupted"
+    assert jobs.retry_job(job).pk != job.pk
+
+
+def test_given_pairs_count_once_and_an_unchecked_scale_is_noted():
+    pairs = [{"response_a": f"One {'more ' * n}", "response_b": f"Two {n} more"} for n in range(10)]
+    mirrored = [{"response_a": pair["response_b"], "response_b": pair["response_a"]} for pair in pairs]
+    config = parse_config(without_models({"annotators": 3}, scales=[{"name": "tone"}]))
+
+    drawn = draw_blueprint([Upload("pairs.json", json.dumps(pairs + mirrored).encode())], {}, config)
+
+    assert drawn.config.design.main_pairs == 10
+    assert "Left out 10 pairs with the texts of an earlier one" in drawn.notes[0]
+    assert "do not check tone" in drawn.notes[-1]
