@@ -1,5 +1,6 @@
 """Starting Django on a data folder or a database, for the commands that need one."""
 
+import gc
 import os
 import secrets
 import tempfile
@@ -31,6 +32,8 @@ def start_django() -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     if not apps.ready:
+        # At the default, a large export spends a quarter of its time looking for cycles among plain rows.
+        gc.set_threshold(100_000)
         django.setup()
 
 

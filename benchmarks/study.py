@@ -22,7 +22,7 @@ STEPS = {
 }
 
 
-def measure(times: int, folder: Path) -> dict[str, str]:
+def measure(times: int, folder: Path) -> dict[str, float]:
     files = sorted(Path(os.environ["PAIRJURY_REFERENCE_DATA"], "alpaca_eval").glob("*.json"))
     corpus = pd.concat(map(pd.read_json, files)).query("output != ''")
     copies = (
@@ -36,9 +36,7 @@ def measure(times: int, folder: Path) -> dict[str, str]:
     (folder / "study.toml").write_text(
         tomli_w.dumps({"design": design, "metrics": {"include": ONLY.split(",")}})
     )
-    return {
-        name: "{:.1f} s, {:.0f} MB".format(*run([COMMAND, *step], folder)) for name, step in STEPS.items()
-    }
+    return {name: run([COMMAND, *step], folder)[0] for name, step in STEPS.items()}
 
 
 def main() -> None:
@@ -46,7 +44,7 @@ def main() -> None:
     for times in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
             columns[f"{3000 * times:,} responses, {8 * times} seats"] = measure(times, Path(folder))
-    print(pd.DataFrame(columns).to_string())
+    print(pd.DataFrame(columns).rename_axis(columns="seconds").round(1).to_string())
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation_site.studies.models import Rating
+from annotation_site.studies.models import Answer, Rating
 
 
 @dataclass(slots=True)
@@ -22,14 +22,23 @@ class RatedItem:
 
 def rated_items(**sittings: Any) -> dict[int, dict[int, RatedItem]]:
     """{sitting id: {position: item}} for the sittings that match a filter, such as `study=study`."""
-    rows = Rating.objects.filter(**{f"answer__sitting__{key}": value for key, value in sittings.items()})
-    pair = [f"answer__item__pair__{name}" for name in ("name", "prompt_id", "words", "left_out")]
-    answer = [f"answer__{name}" for name in ("sitting", "item__position", "item__kind", "round", "seconds")]
+    # Ratings first: an answer that arrives or is erased between the two queries is then left out whole.
+    ratings: dict[int, dict[str, int]] = defaultdict(dict)
+    given = Rating.objects.filter(**{f"answer__sitting__{key}": value for key, value in sittings.items()})
+    for answer, scale, value in given.values_list("answer", "scale", "value"):
+        ratings[answer][scale] = value
+
+    answers = Answer.objects.filter(**{f"sitting__{key}": value for key, value in sittings.items()})
+    pair = [f"item__pair__{name}" for name in ("name", "prompt_id", "words", "left_out")]
     found: dict[int, dict[int, RatedItem]] = defaultdict(dict)
-    for row in rows.values_list(*pair, *answer, "scale", "value"):
-        name, prompt_id, words, left_out, sitting, position, kind, round_, seconds, scale, value = row
-        if not (item := found[sitting].get(position)):
-            item = found[sitting][position] = RatedItem(name, prompt_id, kind, words, bool(left_out))
-        item.ratings[scale] = value
-        item.seconds[round_] = seconds
+    for row in answers.values_list(
+        "id", "sitting", "round", "seconds", "item__position", "item__kind", *pair
+    ):
+        answer, sitting, round_, seconds, position, kind, name, prompt_id, words, left_out = row
+        if answer in ratings:
+            item = found[sitting].setdefault(
+                position, RatedItem(name, prompt_id, kind, words, bool(left_out))
+            )
+            item.ratings |= ratings[answer]
+            item.seconds[round_] = seconds
     return found
