@@ -1,7 +1,6 @@
 """The one writer of CSV files."""
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
@@ -29,7 +28,3 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
             if risky:
                 cells[name] = column.astype(object).mask(column.isin(risky), "'" + column.astype(str))
     return cells.to_csv(index=False, header=header, lineterminator="\n")
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    path.write_text(csv_text(frame), encoding="utf-8", newline="")

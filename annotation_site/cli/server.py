@@ -27,7 +27,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> Non
     """
     from annotation_site import server
 
-    server.serve(host, port, lambda: _announce(host, server.local_url(host, port)))
+    server.serve(host, port, lambda: _announce(host, port))
 
 
 def worker(data: Data = None) -> None:
@@ -85,13 +85,14 @@ def manage(context: typer.Context, data: Data = None) -> None:
     instance.manage(context.args)
 
 
-def _announce(host: str, local_url: str) -> None:
+def _announce(host: str, port: int) -> None:
+    from annotation_site.server import local_url
     from annotation_site.studies.models import Study
     from annotation_site.studies.services import accounts
     from annotation_site.studies.services.status import study_link
 
     public = environment.public_url()
-    behind = "" if public.geturl() == local_url else f" (listening on {local_url})"
+    behind = "" if public.geturl() == local_url(host, port) else f" (listening on {host}, port {port})"
     typer.echo(f"Serving {public.geturl()}/{behind}. Press Ctrl-C to stop.")
     if sys.stdout.isatty():  # Anywhere else this is a log, which must hold no study's secret.
         for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):

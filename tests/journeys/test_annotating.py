@@ -57,16 +57,10 @@ def study_of(response):
 
 def moving_on(page, act):
     """Does something that leads to another page, and waits for that page."""
-    heading = page.query_selector("h1")
-    before = heading.inner_text() + page.inner_text("#step > button, #step button")
+    page.evaluate("document.querySelectorAll('h1').forEach((heading) => heading.dataset.left = 'yes')")
     act()
-    page.locator("h1").first.wait_for()
-    for _ in range(400):
-        buttons = page.locator("#step button").all_inner_texts()[:1]
-        if page.locator("h1").first.inner_text() + "".join(buttons) != before:
-            return page.wait_for_load_state()
-        page.wait_for_timeout(25)
-    raise AssertionError(f"still on {before}")
+    page.locator("h1:not([data-left])").first.wait_for()
+    page.wait_for_load_state()
 
 
 def choose(page, value):

@@ -8,7 +8,7 @@ from analysis.limits import MAX_SEATS
 from annotation_site.studies.models import Invitation, Participant, Sitting, Study
 from annotation_site.studies.services.status import public_link
 
-# Prolific accepts a rejection for two failed instructed checks, and none for a catch pair.
+# One slip proves little, and a catch pair is no ground for withholding pay.
 FAILED_CHECKS_TO_WITHHOLD = 2
 
 
