@@ -27,6 +27,10 @@ class Assumptions(Section):
     hourly_rate: float = Field(default=12, ge=0, description="Pay per hour, with any fees, in any currency")
     rounds: int = Field(default=1, ge=1, le=12, description="Times each person goes through their list")
 
+    def minutes(self, pairs: float) -> float:
+        """For one person with a list this long, over all rounds."""
+        return self.rounds * (BRIEFING_MINUTES + pairs * self.seconds_per_pair / 60)
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -52,16 +56,13 @@ def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Fore
     share = design.main_pairs * design.raters_per_pair / design.annotators
     controls = design.halo_pairs + min(design.repeats, ceil(share)) + design.catch_pairs
 
-    def minutes(pairs: float) -> float:
-        return assumed.rounds * (BRIEFING_MINUTES + pairs * assumed.seconds_per_pair / 60)
-
     width, power = _precision(assumed.rho, design.main_pairs)
     return Forecast(
         main_pairs=design.main_pairs,
         raters_per_pair=design.raters_per_pair,
         pairs_per_person=ceil(share) + controls,
-        minutes=minutes(ceil(share) + controls),
-        cost=design.annotators * minutes(share + controls) / 60 * assumed.hourly_rate,
+        minutes=assumed.minutes(ceil(share) + controls),
+        cost=design.annotators * assumed.minutes(share + controls) / 60 * assumed.hourly_rate,
         reliability=_reliability(assumed.agreement, design.raters_per_pair),
         rho=assumed.rho,
         interval_width=width,

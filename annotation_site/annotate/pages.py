@@ -15,7 +15,7 @@ from analysis.config.recruiting import Outcome
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
 from analysis.markdown import render_markdown
-from analysis.stats.planning import BRIEFING_MINUTES, Assumptions
+from analysis.stats.planning import Assumptions
 from annotation_site.studies.models import Participant, Sitting
 from annotation_site.studies.services import answers, steps
 from annotation_site.studies.services.places import Place, Showing, showing
@@ -34,7 +34,7 @@ _address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", arg
 def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
     config, longest = arrival.study.config, max(arrival.study.seats.values_list("size", flat=True)[:1])
     rounds = len(config.schedule)
-    minutes = ceil(rounds * (BRIEFING_MINUTES + longest * ASSUMED_SECONDS / 60))
+    minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
     return _page("consent", config, secret=secret, query=query, browser=arrival.cookie, effort=effort)

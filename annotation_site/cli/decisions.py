@@ -10,7 +10,6 @@ Who = Annotated[
     str, typer.Argument(metavar="ANNOTATOR", help="A pseudonym from `status`, or a recruiter's id.")
 ]
 Reason = Annotated[str, typer.Option(help="Why. It is logged, exported and reported.")]
-ACTOR = "command line"
 
 
 def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
@@ -21,9 +20,9 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
       pairjury exclude pilot a003 --reason "answered 5 throughout"
     """
     study = named_study(name)
-    from annotation_site.studies.services import decisions
+    from annotation_site.studies.services import access, decisions
 
-    sitting = decisions.exclude(study, who, reason, ACTOR)
+    sitting = decisions.exclude(study, who, reason, access.actor_name(None))
     holder = sitting.seat.sittings.filter(claim="holder").first()
     fate = f"is held by {holder.pseudonym}" if holder else "is open for a replacement"
     typer.echo(f"{sitting.pseudonym} is excluded. Seat {sitting.seat.number} {fate}.")
@@ -32,9 +31,9 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
 def reinstate(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
     """Undo an exclusion. If a replacement counts by now, the reinstated person stays uncounted."""
     study = named_study(name)
-    from annotation_site.studies.services import decisions, status
+    from annotation_site.studies.services import access, decisions, status
 
-    sitting = decisions.reinstate(study, who, reason, ACTOR)
+    sitting = decisions.reinstate(study, who, reason, access.actor_name(None))
     typer.echo(f"{sitting.pseudonym} is reinstated, and is {status.standing(sitting)}.")
 
 
@@ -46,7 +45,7 @@ def erase(
 ) -> None:
     """Delete one person's ratings, comment and id for good, as an erasure request demands."""
     study = named_study(name)
-    from annotation_site.studies.services import decisions
+    from annotation_site.studies.services import access, decisions
 
     pseudonym = decisions.find_sitting(study, who).pseudonym
     if not yes:
@@ -55,7 +54,7 @@ def erase(
             abort=True,
             err=True,
         )
-    decisions.erase(study, pseudonym, ACTOR)
+    decisions.erase(study, pseudonym, access.actor_name(None))
     typer.echo(
         f"{pseudonym} is erased. Backups, exports and report folders made earlier still hold their data."
     )
@@ -75,12 +74,12 @@ def leave_out(
       pairjury leave-out pilot p017 --reason "response B is cut off"
     """
     study = named_study(name)
-    from annotation_site.studies.services import decisions
+    from annotation_site.studies.services import access, decisions
 
     if undo:
-        decisions.restore_pair(study, pair, ACTOR)
+        decisions.restore_pair(study, pair, access.actor_name(None))
     else:
-        decisions.leave_out_pair(study, pair, reason, ACTOR)
+        decisions.leave_out_pair(study, pair, reason, access.actor_name(None))
     typer.echo(f"{pair} is {'analysed again' if undo else 'left out'}.")
 
 

@@ -8,6 +8,7 @@ import typer
 from annotation_site import environment, instance
 from annotation_site.cli.create import build_study
 from annotation_site.cli.instance import Data
+from annotation_site.cli.server import Port
 from annotation_site.cli.terminal import progress_bar
 
 NAME = "demo"
@@ -19,7 +20,7 @@ CORPUS_FOLDERS = (SITE / "demo_corpus", SITE.parent / "fixtures" / "demo")
 
 def demo(
     serve: Annotated[bool, typer.Option("--serve/--no-serve", help="Serve both studies.")] = True,
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    port: Port = 8000,
     data: Data = None,
 ) -> None:
     """Build a study for you to rate, and one finished by a simulated panel, with its report."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from analysis.limits import MAX_SEATS
 from annotation_site import instance
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 
@@ -56,7 +57,7 @@ def invite(
     labels: Annotated[
         list[str] | None, typer.Argument(metavar="[LABEL]...", help="Whom each is for.")
     ] = None,
-    count: Annotated[int, typer.Option(min=1, max=10_000, help="Links to make without labels.")] = 1,
+    count: Annotated[int, typer.Option(min=1, max=MAX_SEATS, help="Links to make without labels.")] = 1,
     data: Data = None,
 ) -> None:
     """Print personal links. Each admits one person, from any browser.

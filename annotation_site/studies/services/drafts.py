@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -23,7 +22,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import blueprint
 from annotation_site.studies.services.decisions import find_pair
-from annotation_site.studies.services.studies import source_files
+from annotation_site.studies.services.studies import source_files, store_files
 
 # Nothing here changes what was asked or who counts.
 NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
@@ -40,9 +39,7 @@ def add_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
         read_text_table(file)
     with transaction.atomic():
         _start_over(study)
-        return SourceFile.objects.bulk_create(
-            SourceFile(study=study, name=PurePath(file.name).name, content=file.content) for file in files
-        )
+        return store_files(study, files)
 
 
 @transaction.atomic
@@ -54,7 +51,8 @@ def remove_file(study: Study, file_id: int) -> None:
 
 def set_columns(study: Study, columns: Mapping[str, str]) -> None:
     """Say which of the files' headers are which. A mistake in any row is reported now."""
-    read_texts(_files_of(study), columns)
+    check_buildable(study)
+    read_texts(source_files(study), columns)
     with transaction.atomic():
         study.lock()
         if columns != study.columns:
@@ -74,7 +72,7 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
         _require_unfrozen(study)
     if redraw and study.seats.exists():
-        _files_of(study)
+        check_buildable(study)
         _start_over(study)
     study.requested = wanted.model_dump(mode="json", exclude_unset=True)
     if study.frozen_at:
@@ -175,11 +173,6 @@ def _require_unfrozen(study: Study) -> None:
             "Someone has consented to this study, so its texts, wording, design and quality rules are "
             "frozen. Clone it to change them."
         )
-
-
-def _files_of(study: Study) -> list[Upload]:
-    check_buildable(study)
-    return source_files(study)
 
 
 def _start_over(study: Study) -> None:

@@ -13,8 +13,8 @@ from analysis.metrics.catalog import metric_for
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.scores import read_scores
-from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Pair, Study
+from annotation_site.studies.services.status import require_design
 from annotation_site.studies.tokens import new_token
 
 
@@ -28,9 +28,8 @@ def rescore(
 
     `settings` names other models than the study's, and then becomes the study's.
     """
+    require_design(study)
     rows = study.pairs.values_list("name", "response_a", "response_b")
-    if not rows:
-        raise Refused("The study has no pairs yet. Build its design first.")
     texts = pd.DataFrame(rows, columns=["pair_id", "response_a", "response_b"])
     every_metric = (settings or study.config.metrics).model_copy(update={"include": None})
     scores = analysis.score(texts, only, settings=every_metric, progress=progress)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
+from annotation_site.studies.services.status import require_design
 from annotation_site.studies.tokens import new_token
 
 Claim, State = Sitting.Claim, Sitting.State
@@ -101,8 +102,8 @@ def admit(arrival: Arrival) -> str:
 
 def start_preview(study: Study) -> str:
     """The token of a sitting that stores nothing, holds no seat and freezes nothing."""
-    if not (seat := study.seats.first()):
-        raise Refused("The study has no pairs yet. Build its design first.")
+    require_design(study)
+    seat = study.seats.all()[0]
     return Sitting.objects.create(study=study, seat=seat, preview=True, pseudonym=new_token()[:20]).token
 
 

@@ -4,11 +4,11 @@ from django.db import transaction
 
 from analysis.panel import Panel, Rater
 from analysis.progress import Progress, silent
-from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Item, Sitting, Study
 from annotation_site.studies.services import decisions, recruiting, seats
 from annotation_site.studies.services.answers import advance
 from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services.status import require_design
 from annotation_site.studies.services.steps import instructed_answer
 from annotation_site.studies.services.studies import clone_study
 
@@ -17,8 +17,7 @@ CARELESS_ARRIVAL = 3
 
 def simulate(study: Study, progress: Progress = silent) -> Study:
     """Fill every seat of a new `NAME-simulated`, which replaces an earlier rehearsal."""
-    if not (total := study.seats.count()):
-        raise Refused("The study has no pairs yet. Build its design first.")
+    require_design(study)
     with transaction.atomic():
         name = f"{study.name}-simulated"
         Study.objects.filter(name=name, simulated=True).delete()
@@ -28,7 +27,7 @@ def simulate(study: Study, progress: Progress = silent) -> Study:
 
     config = copy.config
     panel = Panel(dict(copy.pairs.in_use().values_list("name", "scores")), config.scales, config.design.seed)
-    arrivals = 0
+    arrivals, total = 0, copy.seats.count()
     while (done := copy.sittings.filter(counted=True).count()) < total:
         progress("Simulating annotators", done, total)
         arrivals += 1

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Sitting, Study
 
 
@@ -46,6 +47,11 @@ def study_status(study: Study) -> Status:
     )
     counts = {name.removeprefix("n_"): total for name, total in totals.items()}
     return Status(state_of(study, seats, counts["counted"], counts["admitted"]), seats, **counts)
+
+
+def require_design(study: Study) -> None:
+    if not study.seats.exists():
+        raise Refused("The study has no pairs yet. Build its design first.")
 
 
 def state_of(study: Study, seats: int, counted: int, admitted: int) -> str:

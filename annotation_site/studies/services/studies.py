@@ -15,6 +15,7 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, SourceFile, Study
 from annotation_site.studies.services.access import Actor, first_user, require_owner
 from annotation_site.studies.services.blueprint import Blueprint, store_blueprint, stored_blueprint
+from annotation_site.studies.services.status import require_design
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
@@ -57,9 +58,7 @@ def create_draft(
         )
     except IntegrityError:
         raise _taken(name) from None
-    SourceFile.objects.bulk_create(
-        SourceFile(study=study, name=PurePath(file.name).name, content=file.content) for file in files
-    )
+    store_files(study, files)
     return study
 
 
@@ -79,10 +78,9 @@ def open_study(study: Study) -> None:
     study.lock()
     if study.simulated:
         raise Refused("A simulated study takes no real annotators. Open the study that it rehearsed.")
-    if not (seats := study.seats.count()):
-        raise Refused("The study has no pairs yet. Build its design first.")
+    require_design(study)
     if (admitted := study.sittings.count()) >= study.admission_limit:
-        study.admission_limit = admitted + seats
+        study.admission_limit = admitted + study.seats.count()
     study.state = Study.State.OPEN
     study.save()
 
@@ -108,6 +106,12 @@ def delete_study(study: Study, actor: Actor, confirmation: str = "") -> None:
 
 def has_ratings(study: Study) -> bool:
     return Answer.objects.filter(sitting__study=study).exists()
+
+
+def store_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
+    return SourceFile.objects.bulk_create(
+        SourceFile(study=study, name=PurePath(file.name).name, content=file.content) for file in files
+    )
 
 
 def source_files(study: Study) -> list[Upload]:
