@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from math import ceil
 
 import numpy as np
@@ -22,6 +21,7 @@ from analysis.design.selection import (
 )
 from analysis.design.sizes import fit_seats, lower, main_pairs_wanted
 from analysis.errors import InputError, counted, listing
+from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.texts import Texts
 
 COLUMNS = [
@@ -72,7 +72,7 @@ def sample_pairs(texts: Texts, settings: DesignSettings, score: Score) -> Sample
         pairs = pd.concat([pairs, catches.head(settings.catch_pairs).assign(kind="catch")])
     settings = fit_seats(settings, notes)
     given_ids = set(texts.frame["pair_id"]) if texts.kind == "pairs" else set()
-    pairs = pairs.assign(pair_id=_complete_ids(pairs["pair_id"], given_ids)).astype({"stratum": "Int64"})
+    pairs = pairs.assign(pair_id=complete_pair_ids(pairs, given_ids)).astype({"stratum": "Int64"})
     return Sample(pairs[COLUMNS].reset_index(drop=True), settings, notes)
 
 
@@ -187,10 +187,3 @@ def _imbalances(strata: pd.Series, features: pd.DataFrame) -> list[str]:
             f"The main pairs do not vary in {listing(constant)}, so no correlation can be given there."
         )
     return notes
-
-
-def _complete_ids(ids: pd.Series, taken: set[str]) -> list[str]:
-    """The given ids, and `p001`, `p002`... for the pairs that have none."""
-    width = max(3, len(str(len(ids))))
-    free = (name for number in count(1) if (name := f"p{number:0{width}}") not in taken)
-    return [given or next(free) for given in ids]

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.errors import InputError, counted, listing, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
 from analysis.tables.cells import Nested, check_size
+from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.reader import Source, read_table
 from analysis.tables.table import Table, located
 
@@ -164,7 +165,7 @@ def _numbered(prefix: str, count: int) -> list[str]:
 def _pair_ids(frame: pd.DataFrame) -> pd.Series | list[str]:
     ids = frame["pair_id"]
     if (ids == "").all():
-        return _numbered("p", len(frame))
+        return complete_pair_ids(frame)
     if (ids == "").any():
         raise _error(frame[ids == ""], "pair_id is blank. Give every pair an id, or remove the column.")
     if ids.duplicated().any():

@@ -71,7 +71,7 @@ def leave_out(
 
     \b
     Example:
-      pairjury leave-out pilot p017 --reason "response B is cut off"
+      pairjury leave-out pilot pk3vq7zt2mxa4 --reason "response B is cut off"
     """
     study = named_study(name)
     from annotation_site.studies.services import access, decisions

@@ -126,12 +126,12 @@ def test_close_open_invite_and_payments(run):
 
 
 def test_rescore_leave_out_export_and_report_agree(run, tmp_path):
-    make_study(design={})
+    first = make_study(design={}).pairs.first().name
     with pytest.raises(InputError, match="counts yet"):
         run("report pilot --out r")
     run("rescore pilot --only bleu")
     run("simulate pilot")
-    run("leave-out pilot-simulated p001 --reason broken")
+    run(f"leave-out pilot-simulated {first} --reason broken")
 
     run("export pilot-simulated --out bundle")
     pd.read_csv("bundle/scores.csv").eval("judge = bleu + jaccard")[["pair_id", "judge"]].to_csv("own.csv")

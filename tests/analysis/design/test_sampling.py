@@ -169,10 +169,10 @@ def test_defaults_fit_any_small_corpus(prompts, each, annotators, trim, seed):
 def test_sixty_given_pairs_make_a_study_of_sixty_under_their_own_ids():
     texts = given_pairs(61, response_b=[*(f"b {row}" for row in range(60)), "a 60"])
     sample = sample_pairs(texts, DesignSettings(), score)
-    assert sorted(of_kind(sample, "main")["pair_id"]) == texts.frame["pair_id"].tolist()[:60]
-    assert of_kind(sample, "catch")["pair_id"].tolist() == ["p062", "p063"]
+    assert sorted(of_kind(sample, "main")["pair_id"]) == sorted(texts.frame["pair_id"][:60])
+    assert len(set(of_kind(sample, "catch")["pair_id"]) - set(texts.frame["pair_id"])) == 2
     assert (sample.settings.main_pairs, sample.settings.halo_pairs) == (60, 0)
-    assert "same text on both sides: p061" in sample.notes[0]
+    assert f"same text on both sides: {texts.frame['pair_id'][60]}" in sample.notes[0]
 
 
 def test_halo_pairs_that_were_asked_for_come_before_default_main_pairs():
@@ -209,8 +209,12 @@ def test_a_file_with_kind_is_used_as_given():
         (responses(24, 1), {}, "no prompt has two different responses"),
         (given_pairs(9, kind="main"), {"main_pairs": 8}, "design.main_pairs is 8.*marks 9"),
         (given_pairs(9, kind="halo"), {}, "marks 0 main pairs"),
-        (given_pairs(2, kind=["main", "repeat"]), {}, "p002: 'repeat' is not a kind"),
-        (given_pairs(2, kind=["main", "catch"]), {}, "p002: a catch pair needs the same text"),
+        (given_pairs(2, kind=["main", "repeat"], pair_id=["x", "y"]), {}, "y: 'repeat' is not a kind"),
+        (
+            given_pairs(2, kind=["main", "catch"], pair_id=["x", "y"]),
+            {},
+            "y: a catch pair needs the same text",
+        ),
     ],
 )
 def test_an_impossible_design_is_refused_before_any_scoring(texts, design, message):

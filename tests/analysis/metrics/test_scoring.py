@@ -54,7 +54,7 @@ def test_own_metric_is_a_column_like_any_other():
 
 @pytest.mark.parametrize(
     ("custom", "message"),
-    [({"bleu": max}, "built-in"), ({"mine": max}, "gave 'b' for p001"), ({}, "at least one")],
+    [({"bleu": max}, "built-in"), ({"mine": max}, "gave 'b' for p"), ({}, "at least one")],
 )
 def test_mistakes_in_own_metrics(custom, message):
     with pytest.raises(InputError, match=message):

@@ -51,7 +51,8 @@ def test_setting_a_default_explicitly_makes_it_binding():
 def test_the_first_consent_freezes_the_study(tables):
     study = make_study()
     join(study)
-    for attempt in (lambda: change(study, **tables), lambda: drafts.swap_pair(study, "p001")):
+    first = study.pairs.first().name
+    for attempt in (lambda: change(study, **tables), lambda: drafts.swap_pair(study, first)):
         with pytest.raises(Refused, match="frozen"):
             attempt()
 
@@ -61,12 +62,12 @@ def test_the_first_consent_freezes_the_study(tables):
 
 def test_a_swapped_pair_gives_way_to_a_spare_of_its_quartile():
     study = make_study()
-    stratum = study.pairs.get(name="p001").stratum
+    first, stratum = study.pairs.values_list("name", "stratum").first()
 
-    spare = drafts.swap_pair(study, "p001")
+    spare = drafts.swap_pair(study, first)
 
     assert (spare.stratum, Item.objects.filter(pair=spare, kind="main").count()) == (stratum, 2)
-    assert not study.pairs.filter(name="p001").exists()
+    assert not study.pairs.filter(name=first).exists()
     assert Item.objects.count() == 24
 
 

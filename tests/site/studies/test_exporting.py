@@ -80,15 +80,16 @@ def test_the_way_back_from_a_study_is_not_published():
 
 def test_a_pair_left_out_is_uncounted_until_it_is_restored():
     study = fill(make_study())
+    first = study.pairs.first().name
     with pytest.raises(InputError, match="reason"):
-        decisions.leave_out_pair(study, "p001", " ", "lead")
-    decisions.leave_out_pair(study, "p001", "cut off", "lead")
+        decisions.leave_out_pair(study, first, " ", "lead")
+    decisions.leave_out_pair(study, first, "cut off", "lead")
 
     bundle = export_study(study)
 
-    assert set(bundle.ratings.loc[~bundle.ratings["counted"], "pair_id"]) == {"p001"}
-    assert bundle.pairs.set_index("pair_id").loc["p001", "left_out"] == "cut off"
-    decisions.restore_pair(study, "p001", "lead")
+    assert set(bundle.ratings.loc[~bundle.ratings["counted"], "pair_id"]) == {first}
+    assert bundle.pairs.set_index("pair_id").loc[first, "left_out"] == "cut off"
+    decisions.restore_pair(study, first, "lead")
     assert export_study(study).ratings["counted"].all()
 
 
@@ -145,6 +146,6 @@ def test_rescoring_and_own_scores_add_columns():
     assert list(after) == [*before, "bleu", "judge"]
     assert after[list(before)].equals(before)
     assert after["judge"][1:].equals(own["judge"])
-    assert notes == ["own.csv has no row for 1 main pair: p001."]
+    assert notes == [f"own.csv has no row for 1 main pair: {before['pair_id'][0]}."]
     with pytest.raises(InputError, match="built-in"):
         scores.add_own_scores(study, Upload("own.csv", b"pair_id,bleu\np001,1"))
