@@ -1,4 +1,4 @@
 """The report. Data flows: `study` (inputs) -> `results` (numbers) -> `build` (the folder).
 
-`style`, `html`, `display` and `folder` know nothing of ratings, and serve any report.
+`style`, `html`, `display`, `latex` and `folder` know nothing of ratings, and serve any report.
 """

@@ -1,4 +1,4 @@
-"""Numbers as readers see them, and a table that prints as HTML or as LaTeX."""
+"""Numbers as readers see them, and a table that is ready to print."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,15 +7,6 @@ from functools import cached_property
 import pandas as pd
 
 MISSING = "–"
-LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    # A row that starts with [ or * would be read as part of the \\ before it.
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''"}
-    | {"−": "$-$", "–": "--", "ρ": r"$\rho$", "²": "$^2$", "×": r"$\times$"}
-    | dict.fromkeys(map(chr, [*range(32), 127]), " ")
-)
 
 
 def number(value: float, digits: int = 2, signed: bool = False) -> str:
@@ -71,38 +62,3 @@ class Display:
     @cached_property
     def detailed_columns(self) -> set[int]:
         return {column for row in self.cells for column, cell in enumerate(row) if cell.detail}
-
-    def latex(self, label: str) -> str:
-        """A float that needs only the booktabs package."""
-        columns, detailed = range(len(self.header)), self.detailed_columns
-        # An estimate and its interval take a column each, so that both line up.
-        alignment = [r"r@{\,}l" if i in detailed else "l" if i in self.text_columns else "r" for i in columns]
-        header = [name.translate(LATEX) for name in self.header]
-        header = [rf"\multicolumn{{2}}{{c}}{{{header[i]}}}" if i in detailed else header[i] for i in columns]
-        caption = f"{self.caption} {self.note}".strip().translate(LATEX)
-        lines = [
-            r"\begin{table*}[tp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
-            rf"\begin{{tabular}}{{{''.join(alignment)}}}",
-            r"\toprule",
-            " & ".join(header) + r" \\",
-            r"\midrule",
-            *(self._latex_row(row) + r" \\" for row in self.cells),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table*}",
-        ]
-        return "\n".join(lines) + "\n"
-
-    def _latex_row(self, row: list[Cell]) -> str:
-        if len(row) == 1:
-            width = len(self.header) + len(self.detailed_columns)
-            return rf"\addlinespace\multicolumn{{{width}}}{{l}}{{\emph{{{row[0].text.translate(LATEX)}}}}}"
-        parts = []
-        for column, cell in enumerate(row):
-            text = cell.text.translate(LATEX)
-            parts.append(rf"\textbf{{{text}}}" if cell.strong else text)
-            if column in self.detailed_columns:
-                parts.append(rf"{{\scriptsize {cell.detail.translate(LATEX)}}}")
-        return " & ".join(parts)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.errors import InputError, listing
 from analysis.report.display import Display
+from analysis.report.latex import latex_table
 from analysis.report.style import Picture
 from analysis.tables.writer import csv_text
 
@@ -22,7 +23,9 @@ def report_files(
     files = {f"{name}.csv": csv_text(table).encode() for name, table in tables.items() if len(table.columns)}
     for name, picture in pictures.items():
         files |= {f"figures/{name}.svg": picture.svg, f"figures/{name}.pdf": picture.pdf}
-    return files | {f"tables/{name}.tex": display.latex(name).encode() for name, display in displays.items()}
+    return files | {
+        f"tables/{name}.tex": latex_table(display, name).encode() for name, display in displays.items()
+    }
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], kind: str) -> None:

@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 from dataclasses import replace
 
 import pandas as pd
@@ -10,7 +9,7 @@ from analysis import analyze
 from analysis.errors import InputError
 from analysis.report.display import number, series
 from analysis.report.folder import write_folder
-from tests.support.needs import require
+from tests.support.printing import compile_tables, pdf_text
 from tests.support.simulated_ratings import simulated_bundle
 
 AWKWARD = r"[x] <b>$a_1$ & 5% \input{y} #~^|"
@@ -72,14 +71,18 @@ def test_the_page_stands_alone_and_keeps_text_as_text(folder, new_page):
 
 
 def test_latex_tables_compile(folder, tmp_path):
-    require(shutil.which("pdflatex"), "pdflatex")
-    tables = "\\clearpage\n".join(path.read_text() for path in sorted(folder.glob("tables/*.tex")))
-    preamble = r"\documentclass{article}\usepackage[margin=1in]{geometry}\usepackage{booktabs}"
-    (tmp_path / "paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
+    text = compile_tables([path.read_text() for path in sorted(folder.glob("tables/*.tex"))], tmp_path)
+    assert "Krippendorff’s alpha, ordinal" in text
+
+
+def test_printing_drops_no_table(folder, new_page, tmp_path):
+    page = new_page()
+    page.goto((folder / "report.html").as_uri())
+    page.pdf(path=tmp_path / "report.pdf")
+    printed = pdf_text(tmp_path / "report.pdf")
+    captions = page.locator("caption").all_text_contents()
+    assert len(captions) == len(list(folder.glob("tables/*.tex")))
+    assert [caption for caption in captions if caption not in printed] == []
 
 
 def test_methods_state_the_facts_and_mark_the_gaps(folder):

@@ -1,0 +1,99 @@
+"""Any text as LaTeX that pdflatex sets with no package, and how wide it will be."""
+
+import re
+import unicodedata
+from string import ascii_lowercase, ascii_uppercase, digits
+
+_SMALL_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau "
+    "upsilon phi chi psi omega"
+)
+_CAPITAL_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_SIGNS = "mu times pm leq geq neq approx rightarrow leftarrow cdot"
+MATHS = dict(
+    zip(
+        "αβγδεζηθικλμνξπρςστυφχψω" + "ΓΔΘΛΞΠΣΥΦΨΩ" + "µ×±≤≥≠≈→←·",
+        f"{_SMALL_GREEK} {_CAPITAL_GREEK} {_SIGNS}".split(),
+        strict=True,
+    )
+)
+LETTERS = dict(zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"], strict=True))
+# The combining accents that LaTeX's default font encoding can draw.
+ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+        "`'^~=u.\"rHvdc",
+        strict=True,
+    )
+)
+SPELLINGS = (
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    # [ and * would be read as part of the row end before them, and ` joins ! or ? into one sign.
+    | {character: f"{{{character}}}" for character in "[]*`"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''"}
+    | {"−": "$-$", "–": "--", "—": "---", "²": "$^2$", "…": r"\dots{}"}
+    | {"‘": "{`}", "’": "'", "“": "{``}", "”": "''"}
+    | {character: f"$\\{name}$" for character, name in MATHS.items()}
+    | {character: f"\\{name}{{}}" for character, name in LETTERS.items()}
+    | dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True))  # Greek letters shaped like Latin ones.
+)
+# In points, at 8 pt: no less than in Computer Modern, which is wider than the other usual fonts.
+WIDTHS = (
+    dict.fromkeys(ascii_lowercase, 4.75)
+    | dict.fromkeys(ascii_uppercase + "−wρ", 6.7)
+    | dict.fromkeys(digits + "_–ago", 4.25)
+    | dict.fromkeys(".,:;'![]il", 2.4)
+    | dict.fromkeys(" -", 2.85)
+    | dict.fromkeys("()fjrst", 3.4)
+    | dict.fromkeys("cez", 3.8)
+    | dict.fromkeys("m%", 7.1)
+    | dict.fromkeys("MW", 8.8)
+)
+WIDEST = 10.0
+
+
+def escape(text: str, room: float) -> str:
+    """A word wider than `room` points may break: after punctuation if that will do, or else anywhere."""
+    return " ".join(_word(word, room) for word in words(text))
+
+
+def words(text: str) -> list[str]:
+    """Control characters part words, as spaces do."""
+    return re.findall(r"[^\s\x00-\x1f\x7f-\x9f]+", unicodedata.normalize("NFC", text))
+
+
+def width(text: str) -> float:
+    """An upper bound, in points."""
+    return sum(
+        WIDTHS.get(character, WIDEST) if _spelling(character) else width(_code(character))
+        for character in " ".join(words(text))
+    )
+
+
+def _word(word: str, room: float) -> str:
+    if len(word) == 1 or width(word) <= room:
+        latex = [_spelling(character) or _unspellable(character) for character in word]
+        # TeX would join two hyphens into a dash.
+        return "".join("{-}" if piece == "-" and "--" in word else piece for piece in latex)
+    pieces = re.findall(r"[\W_]*[^\W_]+[\W_]*", word)
+    return r"\hspace{0pt}".join(_word(piece, room) for piece in (pieces if len(pieces) > 1 else word))
+
+
+def _spelling(character: str) -> str | None:
+    if character in SPELLINGS or character.isascii():
+        return SPELLINGS.get(character, character)
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
+        return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
+    return None
+
+
+def _unspellable(character: str) -> str:
+    """Its code point, so that names stay distinct. XeTeX and LuaTeX, which define Uchar, get it as it is."""
+    code = f"{{{_code(character)}}}"
+    return rf"\ifdefined\Uchar {character}\else{code}\fi{{}}" if character.isprintable() else code
+
+
+def _code(character: str) -> str:
+    return f"[U+{ord(character):04X}]"
