@@ -5,23 +5,28 @@ import os
 import resource
 import signal
 import socket
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPException
-from wsgiref.types import WSGIApplication
+from pathlib import Path
 
 from analysis.errors import InputError
 from annotation_site import environment
-from annotation_site.instance import open_instance
+from annotation_site.instance import open_instance, start_django
 from annotation_site.lane import with_annotators_lane
 from annotation_site.processes import end_with_parent, job_worker
 
-# Threads let rating go on beside a slow upload or an export.
+# Threads let rating go on beside an import or an export.
 THREADS = 16
 # Each open browser tab keeps a connection.
 CONNECTIONS = 8192
+# A connection is dropped once it has sent or taken nothing for this long.
+STALL_SECONDS = 30
 SECONDS_TO_FINISH_REQUESTS = 3
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -52,10 +57,13 @@ def free_address(host: str, port: int) -> str:
     return address
 
 
-def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> None:
+def serve(
+    host: str, port: int, announce: Callable[[], None] | None = None, stall_seconds: int = STALL_SECONDS
+) -> None:
     """Serve until Ctrl-C or SIGTERM. `announce` is called once the port answers."""
     from granian import Granian
     from granian.constants import HTTPModes, Interfaces
+    from granian.http import HTTP1Settings
     from granian.log import LogLevels
 
     address = free_address(host, port)
@@ -67,10 +75,10 @@ def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> N
         "annotation_site.wsgi:application",
         address=address,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
-        blocking_threads=THREADS,
+        http1_settings=HTTP1Settings(header_read_timeout=1000 * stall_seconds),
         backlog=CONNECTIONS,
         respawn_failed_workers=True,
         workers_kill_timeout=SECONDS_TO_FINISH_REQUESTS,
@@ -82,21 +90,46 @@ def serve(host: str, port: int, announce: Callable[[], None] | None = None) -> N
     if announce:
         threading.Thread(target=_once_answering, args=(address, port, announce), daemon=True).start()
     with job_worker():
-        server.serve(target_loader=_load_site, wrap_loader=False)
+        server.serve(target_loader=partial(_load_site, stall_seconds), wrap_loader=False)
 
 
-def _load_site() -> WSGIApplication:
+def _load_site(stall_seconds: int) -> Callable[..., Awaitable[None]]:
     end_with_parent()
+    start_django()
     from django.db import connection
     from django.urls import is_valid_path
 
+    from annotation_site.gateway import Gateway
     from annotation_site.wsgi import application
 
     is_valid_path("/")  # Imports every view now, and not while the first annotator waits.
     gc.freeze()  # Or each full collection would walk all that was just imported.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(CONNECTIONS + 1000, hard)), hard))
-    return with_annotators_lane(application) if connection.vendor == "sqlite" else application
+    # Each connection may have a temporary file too.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS + 1000, hard)), hard))
+    if sys.platform == "linux":
+        threading.Thread(target=_drop_stalled_readers, args=(stall_seconds,), daemon=True).start()
+    threads = ThreadPoolExecutor(THREADS)
+    threads_for = with_annotators_lane(threads) if connection.vendor == "sqlite" else lambda *_: threads
+    return Gateway(application, threads_for, stall_seconds)
+
+
+def _drop_stalled_readers(seconds: int) -> None:
+    """granian waits for ever for a client to read, so have the kernel end such connections (see tcp(7)).
+
+    They inherit the option from the listening socket, which granian opens later and does not expose.
+    """
+    while True:
+        for descriptor in Path("/proc/self/fd").iterdir():
+            with suppress(OSError):  # Most are not sockets.
+                candidate = socket.socket(fileno=int(descriptor.name))
+                try:
+                    if candidate.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
+                        candidate.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * seconds)
+                        return
+                finally:
+                    candidate.detach()
+        time.sleep(0.01)
 
 
 def _once_answering(address: str, port: int, announce: Callable[[], None]) -> None:
