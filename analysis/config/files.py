@@ -76,7 +76,11 @@ def starter_toml(paper: bool = False) -> str:
 
 
 def _key_lines(section: Section, chosen: Mapping[str, Any]) -> Iterator[str]:
-    examples = {"include": ["embedding", "infomatch", "bleu"]}
+    examples = {
+        "include": ["embedding", "infomatch", "bleu"],
+        "encoder_prefix": "query: ",
+        "usual_language": "en",
+    }
     for key, value in section.model_dump(exclude={"practice"}).items():
         line = _toml({key: chosen.get(key, examples.get(key, value))})
         if description := type(section).model_fields[key].description:

@@ -10,6 +10,7 @@ from analysis.config.wording import DEFAULT_TEXTS, Wording
 from analysis.errors import suggest
 from analysis.limits import MAX_MAIN_PAIRS, MAX_SEATS
 
+AUTO = "auto"
 SIMILARITY_LABELS = [
     "Very different",
     "Clearly different",
@@ -44,17 +45,57 @@ class MetricSettings(Section):
         min_length=1,
         description="A sentence-transformers model or folder, or a list of them",
     )
+    encoder_prefix: str | dict[str, str] | None = Field(
+        default=None, description="Put before each text, or a table of them by encoder; e5 gets its own"
+    )
     emotion_model: str = Field(
         default="SamLowe/roberta-base-go_emotions", description="A text classifier or its folder"
     )
     parser: str = Field(default="en_core_web_sm", description="A spaCy pipeline or its folder")
     language: str = Field(
-        default="en", pattern=r"^[a-z]{2,3}$", description="The responses' language, as an ISO 639 code"
+        default=AUTO,
+        pattern=r"^(auto|[a-z]{2,3})$",
+        description="The responses' language, as an ISO 639 code; auto detects each one's",
+    )
+    usual_language: str | None = Field(
+        default=None,
+        pattern=r"^[a-z]{2,3}$",
+        description="Under auto, that of responses too short to tell; the commonest when left out",
+    )
+    device: str = Field(
+        default=AUTO,
+        pattern=r"^(auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?)$",
+        description="Where models run: auto, cpu, mps, cuda or cuda:1",
+    )
+    keep_reasoning: bool = Field(
+        default=False, description="Keep a leading <think> block as part of the response"
     )
 
     @property
     def encoders(self) -> list[str]:
         return [self.encoder] if isinstance(self.encoder, str) else self.encoder
+
+    @property
+    def detects_language(self) -> bool:
+        return self.language == AUTO
+
+    @property
+    def main_language(self) -> str:
+        """The language of every response that is not found to be in another."""
+        return (self.usual_language or "en") if self.detects_language else self.language
+
+    def prefix_for(self, encoder: str) -> str | None:
+        prefix = self.encoder_prefix
+        return prefix.get(encoder) if isinstance(prefix, dict) else prefix
+
+    @model_validator(mode="after")
+    def _check_prefixes(self) -> Self:
+        for name in self.encoder_prefix if isinstance(self.encoder_prefix, dict) else ():
+            if name not in self.encoders:
+                raise ValueError(
+                    f"encoder_prefix: '{name}' is not an encoder. {suggest(name, self.encoders)}"
+                )
+        return self
 
 
 class Scale(Section):

@@ -12,7 +12,7 @@ from typing import Literal
 from analysis.errors import InputError, suggest
 
 # Part of every signature, and so of every cache key. Raise it when a definition or a text view changes.
-DEFINITIONS = "v1"
+DEFINITIONS = "v2"
 DIMENSIONS = ("semantic", "lexical", "syntactic", "structural", "stylistic")
 
 NO_TOKENS = "has no words outside code blocks"

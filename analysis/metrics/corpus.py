@@ -1,16 +1,28 @@
 """The work that metrics share on a list of distinct texts: each step runs once, when first needed."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
+from heapq import nsmallest
+from unicodedata import normalize
+from zlib import crc32
+
+import numpy as np
 
 from analysis.config.settings import MetricSettings
-from analysis.metrics.arrays import Sequences
+from analysis.metrics.arrays import Compare, Sequences
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
 from analysis.metrics.emotion import EmotionClassifier
 from analysis.metrics.encoder import Encoder
-from analysis.metrics.parser import Parser
-from analysis.metrics.response import Parse, tokens
+from analysis.metrics.hub import Unavailable
+from analysis.metrics.language import DETECTOR, Guess, guess_language, usual_language
+from analysis.metrics.parser import Parser, pipeline_language
+from analysis.metrics.response import Parse, has_accents, tokens
 from analysis.metrics.views import Views, read_views
+from analysis.progress import silent
+
+LANGUAGE_SAMPLE = 1000
 
 
 class Models:
@@ -19,24 +31,50 @@ class Models:
     def __init__(self, settings: MetricSettings, cache: Cache) -> None:
         self.settings, self.cache = settings, cache
         self._encoders: dict[str, Encoder] = {}
+        self._parsers: dict[str, Parser] = {}
 
     @cached_property
+    def parser_language(self) -> str:
+        settings = self.settings
+        own = pipeline_language(settings.parser) if settings.detects_language else None
+        return own or settings.main_language
+
+    @property
     def parser(self) -> Parser:
-        return Parser(self.settings.parser, self.settings.language, self.cache)
+        return self.parser_for(self.parser_language)
+
+    def parser_for(self, language: str) -> Parser:
+        if language not in self._parsers:
+            self._parsers[language] = Parser(self.settings.parser, language, self.cache)
+        return self._parsers[language]
 
     @cached_property
     def emotion(self) -> EmotionClassifier:
-        return EmotionClassifier(self.settings.emotion_model, self.cache)
+        return EmotionClassifier(self.settings.emotion_model, self.settings.device, self.cache)
 
     def encoder(self, name: str) -> Encoder:
         if name not in self._encoders:
-            self._encoders[name] = Encoder(name, self.cache)
+            self._encoders[name] = Encoder(
+                name, self.settings.prefix_for(name), self.settings.device, self.cache
+            )
         return self._encoders[name]
+
+
+def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSettings:
+    """The settings with the usual language of these responses, so that any part of them is read alike."""
+    if not settings.detects_language or settings.usual_language:
+        return settings
+    # Chosen by checksum, so that the order of the rows makes no difference.
+    sample = nsmallest(LANGUAGE_SAMPLE, set(texts), key=lambda text: crc32(text.encode(errors="replace")))
+    guesses = Corpus(sample, Models(settings, Cache(silent))).guesses
+    return settings.model_copy(update={"usual_language": usual_language(guesses)})
 
 
 class Corpus:
     def __init__(self, texts: list[str], models: Models) -> None:
-        self.texts, self._models = texts, models
+        # An accent is the same whether it is stored with its letter or after it.
+        self.texts = [normalize("NFC", text) for text in texts]
+        self._models, self._settings = models, models.settings
         self._fetch = models.cache.fetch_json
 
     @cached_property
@@ -48,25 +86,94 @@ class Corpus:
         return [Views(**fields) for fields in stored]
 
     @cached_property
+    def guesses(self) -> list[Guess]:
+        views = dict(zip(self.texts, self.views, strict=True))
+
+        def compute(batch: list[str]) -> list[dict]:
+            return [vars(guess_language(views[text])) for text in batch]
+
+        stored = self._fetch("Detecting languages", f"{DEFINITIONS}|{DETECTOR}", self.texts, compute)
+        return [Guess(**fields) for fields in stored]
+
+    @cached_property
+    def languages(self) -> list[str]:
+        main = self._settings.main_language
+        if not self._settings.detects_language:
+            return [main] * len(self.texts)
+        return [guess.language(main) for guess in self.guesses]
+
+    @cached_property
     def tokens(self) -> Sequences:
-        return Sequences(tokens(views.content, self._models.settings.language) for views in self.views)
+        """A row for each text, with accented letters inside its tokens. Then one for each of `_cut_texts`."""
+        rows = [*((views, "") for views in self.views), *((self.views[row], "en") for row in self._cut_texts)]
+        return Sequences(tokens(views.content, language) for views, language in rows)
+
+    def on_token_rows(self, compare: Compare) -> Compare:
+        """From a comparison of rows of `tokens` to one of texts.
+
+        English is cut at its accents, as in `rouge_score`. Both sides of a pair must be cut alike, so
+        neither is if one has accents and may be in another language.
+        """
+        cut_rows = np.arange(len(self.texts))
+        cut_rows[self._cut_texts] = len(self.texts) + np.arange(len(self._cut_texts))
+        stays_whole = self._accented.copy()
+        stays_whole[self._cut_texts] = False
+
+        def compare_texts(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+            whole = stays_whole[left] | stays_whole[right]
+            return compare(np.where(whole, left, cut_rows[left]), np.where(whole, right, cut_rows[right]))
+
+        return compare_texts
+
+    @cached_property
+    def _accented(self) -> np.ndarray:
+        return np.array([has_accents(views.content) for views in self.views], dtype=bool)
+
+    @cached_property
+    def _cut_texts(self) -> np.ndarray:
+        """The positions of the texts that have accents and are known to be English."""
+        accented = np.flatnonzero(self._accented)
+        if not self._settings.detects_language:
+            return accented if self._settings.language == "en" else accented[:0]
+        guesses = Corpus([self.texts[row] for row in accented], self._models).guesses
+        return accented[np.array([guess.surely_english for guess in guesses], dtype=bool)]
 
     @cached_property
     def parses(self) -> list[Parse]:
-        parser, views = self._models.parser, dict(zip(self.texts, self.views, strict=True))
+        """By the trained pipeline for the texts in its language, and by rules for the others."""
+        found: dict[str, Parse] = {}
+        for language, texts in self._by_language().items():
+            found |= zip(texts, self._parse(texts, self._models.parser_for(language)), strict=True)
+        return [found[text] for text in self.texts]
+
+    def _parse(self, texts: list[str], parser: Parser) -> list[Parse]:
+        views = dict(zip(self.texts, self.views, strict=True))
 
         def compute(batch: list[str]) -> list[dict]:
             return [vars(parse) for parse in parser.parse([views[text] for text in batch])]
 
-        stored = self._fetch("Parsing", f"{DEFINITIONS}|{parser.signature}", self.texts, compute)
-        return [Parse(**fields) for fields in stored]
+        def fetch() -> list[Parse]:
+            stored = self._fetch("Parsing", f"{DEFINITIONS}|{parser.signature}", texts, compute)
+            return [Parse(**fields) for fields in stored]
 
-    @cached_property
-    def emotions(self) -> list[dict[str, float]]:
+        with suppress(Unavailable):
+            return fetch()
+        return fetch()  # The pipeline did not load, so the rules step in, under their own signature.
+
+    def emotions(self, language: str) -> list[dict[str, float]]:
+        """The classifier's scores for the texts in this language; none for the others."""
         classifier, parses = self._models.emotion, dict(zip(self.texts, self.parses, strict=True))
 
         def compute(batch: list[str]) -> list[dict]:
             return classifier.classify([parses[text].prose_sentences for text in batch])
 
-        signature = f"{DEFINITIONS}|{classifier.signature}|{self._models.parser.signature}"
-        return list(self._fetch("Classifying emotions", signature, self.texts, compute))
+        texts = self._by_language().get(language, [])
+        signature = f"{DEFINITIONS}|{classifier.signature}|{self._models.parser_for(language).signature}"
+        found = dict(zip(texts, self._fetch("Classifying emotions", signature, texts, compute), strict=True))
+        return [found.get(text, {}) for text in self.texts]
+
+    def _by_language(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for text, language in zip(self.texts, self.languages, strict=True):
+            groups.setdefault(language, []).append(text)
+        return groups

@@ -1,6 +1,6 @@
 """A text classifier's scores for a whole response."""
 
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,22 @@ import numpy as np
 from analysis.metrics import neural
 from analysis.metrics.arrays import runs
 from analysis.metrics.cache import Cache
+from analysis.metrics.device import Device
 from analysis.metrics.hub import ModelSource
 
 
 class EmotionClassifier:
-    def __init__(self, name: str, cache: Cache) -> None:
+    def __init__(self, name: str, device: str, cache: Cache) -> None:
         self._source = ModelSource(name, "emotion_model", cache)
-        self.signature = f"classifier:{self._source.identity},{neural.precision()}"
+        self.device = Device(device)
+        self.signature = f"classifier:{self._source.identity},{self.device.precision}"
 
     def classify(self, responses: list[list[str]]) -> list[dict[str, float]]:
         """Each label's score for each list of sentences: the mean over chunks, weighted by their tokens."""
-        tokenizer, model = self._loaded
+        return self.device.run(partial(self._source.load, self._load), partial(self._classify, responses))
+
+    def _classify(self, responses: list[list[str]], model: Any) -> list[dict[str, float]]:
+        tokenizer = self._tokenizer
         # RoBERTa's tables have two positions more than it can read.
         positions = getattr(model.config, "max_position_embeddings", 512)
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
@@ -34,7 +39,7 @@ class EmotionClassifier:
             return logits.sigmoid() if independent else logits.softmax(dim=1)
 
         scores = neural.run_model(
-            [part for parts in split for part in parts], extra, limit, tokenize, forward
+            self.device, [part for parts in split for part in parts], extra, limit, tokenize, forward
         )
 
         def mean(parts: list[neural.Window]) -> dict[str, float]:
@@ -47,24 +52,21 @@ class EmotionClassifier:
         """Runs of whole sentences that fit the model. Only a sentence too long by itself is cut."""
         if not sentences:
             return []
-        tokenizer, _ = self._loaded
+        tokenizer = self._tokenizer
         spaced = [f" {sentence}" for sentence in sentences]
         sizes = list(map(len, tokenizer(spaced, add_special_tokens=False, verbose=False)["input_ids"]))
         joined = [" ".join(sentences[part]) for part in runs(sizes, room)]
         return [window for windows in neural.split_to_fit(tokenizer, joined, room) for window in windows]
 
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        return self._source.load(_load)
+    def _load(self, name: str, **where: Any) -> Any:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-
-def _load(name: str, **where: Any) -> tuple[Any, Any]:
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-    neural.hide_loading_bars()
-    model, loading = AutoModelForSequenceClassification.from_pretrained(
-        name, dtype=neural.weight_type(), output_loading_info=True, **where
-    )
-    if loading["missing_keys"]:  # transformers would fill them with random numbers.
-        raise ValueError("it is not a trained text classifier")
-    return AutoTokenizer.from_pretrained(name, **where), model.to(neural.device())
+        neural.hide_loading_bars()
+        where["trust_remote_code"] = False  # Left unsaid, transformers asks at the terminal.
+        model, loading = AutoModelForSequenceClassification.from_pretrained(
+            name, dtype=self.device.weight_type, output_loading_info=True, **where
+        )
+        if loading["missing_keys"]:  # transformers would fill them with random numbers.
+            raise ValueError("it is not a trained text classifier")
+        self._tokenizer = AutoTokenizer.from_pretrained(name, **where)
+        return model

@@ -1,24 +1,32 @@
 """Embeddings from any sentence-transformers model, of texts of any length."""
 
-from functools import cached_property, partial
+import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from analysis.errors import InputError
 from analysis.metrics import neural
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
+from analysis.metrics.device import Device
+from analysis.metrics.encoder_kinds import check_encoder, default_prefix
 from analysis.metrics.hub import ModelSource
 
 
 class Encoder:
-    def __init__(self, name: str, cache: Cache) -> None:
+    def __init__(self, name: str, prefix: str | None, device: str, cache: Cache) -> None:
         if "/" not in name and not Path(name).is_dir():
             name = f"sentence-transformers/{name}"
         self._source = ModelSource(name, "encoder", cache)
         self._cache = cache
-        self.signature = f"encoder:{self._source.identity},windows,{neural.precision()}"
+        self._prefix = default_prefix(name) if prefix is None else prefix
+        self.device = Device(device)
+        self.signature = f"encoder:{self._source.identity},windows,{self.device.precision}"
+        if self._prefix is not None:
+            self.signature += f",prefix={json.dumps(self._prefix)}"
 
     def embed(self, texts: list[str], what: str) -> np.ndarray:
         """A unit vector for each text; NaN for one that the model cannot read. `what` names the texts."""
@@ -31,22 +39,25 @@ class Encoder:
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
 
-    @cached_property
-    def _model(self) -> Any:
+    def _load(self, name: str, **where: Any) -> Any:
         from sentence_transformers import SentenceTransformer
 
+        check_encoder(name, **where)
         neural.hide_loading_bars()
-        options = {"device": neural.device(), "model_kwargs": {"dtype": neural.weight_type()}}
-        return self._source.load(partial(SentenceTransformer, **options)).eval()
+        weights = {"dtype": self.device.weight_type}
+        return SentenceTransformer(name, device="cpu", model_kwargs=weights, **where).eval()
 
     def _compute(self, texts: list[str]) -> list[bytes]:
+        return self.device.run(partial(self._source.load, self._load), partial(self._encode, texts))
+
+    def _encode(self, texts: list[str], model: Any) -> list[bytes]:
         """The mean of each text's window vectors, in half precision, which halves the cache."""
         from sentence_transformers.util import batch_to_device
 
-        model = self._model
-        limit, prompt = model.max_seq_length, model.prompts.get(model.default_prompt_name)
+        limit = model.max_seq_length
+        prompt = model.prompts.get(model.default_prompt_name) if self._prefix is None else self._prefix
         if limit in (None, float("inf")):  # Static embeddings read any length.
-            return list(map(_packed, model.encode(texts, show_progress_bar=False)))
+            return list(map(_packed, model.encode(texts, prompt=prompt, show_progress_bar=False)))
 
         def tokenize(batch: list[str], **padding: Any) -> Any:
             inputs = model.preprocess(batch, prompt=prompt, processing_kwargs={"text": padding})
@@ -56,9 +67,14 @@ class Encoder:
             return model(inputs)["sentence_embedding"][:, : model.truncate_dim]
 
         extra = len(model.tokenizer(prompt or "")["input_ids"])
+        if extra > limit // 2:
+            raise InputError(
+                f"The encoder's prefix takes {extra:,} of the {limit:,} tokens that '{self._source.name}' "
+                "reads. Shorten it to half of them at most."
+            )
         split = neural.split_to_fit(model.tokenizer, texts, limit - extra)
         vectors = neural.run_model(
-            [part for parts in split for part in parts], extra, limit, tokenize, forward
+            self.device, [part for parts in split for part in parts], extra, limit, tokenize, forward
         )
         return [_packed(sum(_unit(vectors[part.text]) for part in parts)) for parts in split]
 

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+from analysis.errors import InputError
 from analysis.metrics.cache import Cache
 
 TIMEOUT_SECONDS = 4
@@ -17,12 +18,17 @@ class Unavailable(Exception):
     """A metric cannot be computed here. The message gives the reason and the remedy."""
 
 
+class NeedsOwnCode(Exception):
+    """Raised by a loader for a model that only the Python code in its repository can build."""
+
+
 class ModelSource:
     """Where a model's files are, and an `identity` that changes whenever they do."""
 
     def __init__(self, name: str, setting: str, cache: Cache, marker: str = "config.json") -> None:
         """`setting` is the key that names the model; `marker` is a file that any copy of it has."""
-        self.name, self._setting, self._cache = name, setting, cache
+        self.name, self._cache = name, cache
+        self._options = f"--{setting.replace('_', '-')} or metrics.{setting}"
         self._revision: str | None = None
         folder = Path(name).expanduser()
         self.is_folder = folder.is_dir()
@@ -50,8 +56,22 @@ class ModelSource:
                 offline = True
         try:
             return loader(self.name, revision=self._revision, local_files_only=offline)
+        except InputError:
+            raise
         except Exception as error:  # Each library has its own errors for files that it cannot use.
-            raise self._unavailable(f"could not be loaded ({_first_line(error)})") from error
+            # The libraries raise a plain ValueError for such a model, and name their option in it.
+            if isinstance(error, NeedsOwnCode) or "trust_remote_code" in str(error):
+                raise Unavailable(
+                    f"The model '{self.name}' needs remote code (trust_remote_code), which pairjury does "
+                    f"not run. Name another with {self._options}."
+                ) from error
+            problem = f"could not be loaded ({first_line(error)})"
+            if self.is_folder:
+                raise Unavailable(
+                    f"The model '{self.name}' {problem}. "
+                    f"Check its files, or name another with {self._options}."
+                ) from error
+            raise self._unavailable(problem) from error
 
     def _latest_revision(self) -> str:
         from huggingface_hub import constants, model_info
@@ -66,17 +86,17 @@ class ModelSource:
             if time.time() - started >= TIMEOUT_SECONDS:
                 self._cache.write("quiet until", {hub: b"%d" % (time.time() + 60 * QUIET_MINUTES)})
             status = getattr(getattr(error, "response", None), "status_code", None)
-            reason = f"Hugging Face answered {status}" if status else _first_line(error)
+            reason = f"Hugging Face answered {status}" if status else first_line(error)
             raise self._unavailable(f"could not be downloaded ({reason})") from error
 
     def _unavailable(self, problem: str) -> Unavailable:
         return Unavailable(
             f"The model '{self.name}' {problem}. Check the name and the connection, or copy the model to a "
-            f"folder and name that with --{self._setting.replace('_', '-')} or metrics.{self._setting}."
+            f"folder and name that with {self._options}."
         )
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:160].rstrip(". ")
 
 

@@ -1,13 +1,14 @@
-"""What the encoder and the emotion classifier share: the device, windows over long texts, and batches."""
+"""What the encoder and the emotion classifier share: windows over long texts, and batches."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import groupby, pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from analysis.metrics.device import Device
 
 # Beyond this, Python's lock is the limit, and further cores go to the operations inside each batch.
 MOST_THREADS = 8
@@ -16,29 +17,6 @@ MOST_THREADS = 8
 class Window(NamedTuple):
     text: str
     tokens: int
-
-
-@cache
-def device() -> str:
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-@cache
-def precision() -> str:
-    """bfloat16 where the hardware has it: twice as fast, and cosines move in the third decimal."""
-    import torch
-
-    if device() == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device() == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return "bfloat16" if native else "float32"
-
-
-def weight_type() -> str:
-    return "auto" if precision() == "bfloat16" else "float32"
 
 
 def hide_loading_bars() -> None:
@@ -67,7 +45,12 @@ def split_to_fit(tokenizer: Any, texts: list[str], room: int) -> list[list[Windo
 
 
 def run_model(
-    windows: list[Window], extra: int, limit: int, tokenize: Callable[..., Any], forward: Callable[[Any], Any]
+    device: Device,
+    windows: list[Window],
+    extra: int,
+    limit: int,
+    tokenize: Callable[..., Any],
+    forward: Callable[[Any], Any],
 ) -> dict[str, np.ndarray]:
     """The model's output for the text of each window. It adds `extra` tokens, and reads at most `limit`.
 
@@ -77,14 +60,16 @@ def run_model(
     import torch
 
     def run(inputs: Any) -> np.ndarray:
-        reduced = torch.autocast(device(), torch.bfloat16, enabled=precision() == "bfloat16")
+        reduced = torch.autocast(
+            torch.device(device.name).type, torch.bfloat16, device.precision == "bfloat16"
+        )
         with torch.inference_mode(), reduced:
             return forward(inputs).float().cpu().numpy()
 
-    batches = list(_batches(windows, extra, limit))
+    batches = list(_batches(device, windows, extra, limit))
     # Only this thread tokenises, because a tokenizer keeps its padding as state.
     inputs = (tokenize(texts, padding="max_length", max_length=length) for texts, length in batches)
-    if device() == "cpu":
+    if device.is_cpu:
         cores = torch.get_num_threads()
         threads = min(cores, MOST_THREADS)
         pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
@@ -99,11 +84,13 @@ def run_model(
     return dict(zip(texts, (row for output in outputs for row in output), strict=True))
 
 
-def _batches(windows: list[Window], extra: int, limit: int) -> Iterator[tuple[list[str], int]]:
+def _batches(
+    device: Device, windows: list[Window], extra: int, limit: int
+) -> Iterator[tuple[list[str], int]]:
     """Texts with the length to pad them to. Each text's own size fixes it, so its batch cannot sway it."""
-    step, budget = (2, 1024) if device() == "cpu" else (16, 16384)
+    step = 2 if device.is_cpu else 16
     lengths = {text: min(limit, step * ceil((tokens + extra) / step)) for text, tokens in windows}
     for length, group in groupby(sorted(lengths, key=lengths.__getitem__, reverse=True), lengths.__getitem__):
-        texts, size = list(group), max(1, budget // length)
+        texts, size = list(group), max(1, device.batch_tokens // length)
         for start in range(0, len(texts), size):
             yield texts[start : start + size], length

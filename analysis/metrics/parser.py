@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.metrics.arrays import runs
 from analysis.metrics.cache import Cache
-from analysis.metrics.hub import ModelSource, Unavailable
+from analysis.metrics.hub import ModelSource, Unavailable, first_line
 from analysis.metrics.response import Parse
 from analysis.metrics.views import Views
 
@@ -25,26 +25,34 @@ NEEDS_SPACE = re.compile(r"\S{100}(?=\S)|[。！？](?=\w)")
 
 
 class Parser:
-    """A trained pipeline; or, when `absence` says why there is none, rules that only split sentences."""
+    """A trained pipeline for one language. Without one, rules split the sentences and `absence` says why."""
 
     def __init__(self, name: str, language: str, cache: Cache) -> None:
         self._name, self._language = name, language
         self._source: ModelSource | None = None
         self.absence = ""
         try:
-            identity = self._locate(cache)
+            self._identity = self._locate(cache)
         except Unavailable as error:
-            identity, self.absence = f"rules-{language}", str(error)
-        self.signature = f"parser:{identity},spacy-{version('spacy')}"
+            self.absence = str(error)
+
+    @property
+    def signature(self) -> str:
+        identity = f"rules-{self._language}" if self.absence else self._identity
+        return f"parser:{identity},spacy-{version('spacy')}"
+
+    @property
+    def _is_package(self) -> bool:
+        return "/" not in self._name and not Path(self._name).is_dir()
 
     def _locate(self, cache: Cache) -> str:
         name = self._name
-        if _language_of(name) != self._language:
+        if pipeline_language(name) != self._language:
             raise Unavailable(
                 f"'{name}' is not a spaCy pipeline for the language '{self._language}'. Install one "
                 "and name it, or its folder, with --parser or metrics.parser."
             )
-        if "/" in name or Path(name).is_dir():
+        if not self._is_package:
             self._source = ModelSource(name, "parser", cache, "meta.json")
             return self._source.identity
         try:
@@ -59,21 +67,35 @@ class Parser:
 
     @cached_property
     def _pipeline(self) -> Any:
+        """Raises Unavailable once if the trained pipeline does not load. From then on it is the rules."""
+        if self.absence:
+            return _rule_pipeline(self._language)
+        try:
+            return self._source.load(self._load) if self._source else self._load(self._name)
+        except Exception as error:  # spaCy has no one error for a pipeline that it cannot use.
+            self.absence = str(error)
+            if not self._source:
+                self.absence = f"The parser '{self._name}' could not be loaded ({first_line(error)})."
+            if self._is_package:
+                self.absence += f" To install it: python -m spacy download {self._name}"
+            raise Unavailable(self.absence) from error
+
+    def _load(self, name: str, **where: Any) -> Any:
         import spacy
         from huggingface_hub import snapshot_download
         from thinc.api import use_ops
 
-        if self.absence:
-            return _rule_pipeline(self._language)
-        source = self._source
-
-        def load(name: str, **where: Any) -> Any:
-            path = snapshot_download(name, **where) if source and not source.is_folder else name
-            # NumPy's matrix products are several times faster than those spaCy brings.
-            with use_ops("numpy", use_blis=False):
-                return spacy.load(path, exclude=UNUSED_COMPONENTS)
-
-        return source.load(load) if source else load(self._name)
+        path = snapshot_download(name, **where) if self._source and not self._source.is_folder else name
+        # NumPy's matrix products are several times faster than those spaCy brings.
+        with use_ops("numpy", use_blis=False):
+            pipeline = spacy.load(path, exclude=UNUSED_COMPONENTS)
+        # A package's name stands for the release made for this spaCy. Another moves most syntactic scores.
+        made_for, ours = pipeline.meta["spacy_version"], version("spacy")
+        if self._is_package and not spacy.util.is_compatible_version(ours, made_for):
+            raise ValueError(f"it was made for spaCy {made_for}, and this is {ours}")
+        if not pipeline("One. Two.").has_annotation("SENT_START", require_complete=True):
+            raise ValueError("it does not split sentences")
+        return pipeline
 
     def parse(self, responses: list[Views]) -> list[Parse]:
         running = [_pieces(views.running) for views in responses]
@@ -108,12 +130,13 @@ def _pieces(blocks: list[str]) -> list[str]:
     return [piece for block in blocks for piece in PIECE.findall(NEEDS_SPACE.sub(r"\g<0> ", block))]
 
 
-def _language_of(name: str) -> str:
+def pipeline_language(name: str) -> str | None:
     """A pipeline's folder states its language, and a pipeline's name starts with it."""
     try:
         return json.loads((Path(name).expanduser() / "meta.json").read_bytes())["lang"]
     except (OSError, ValueError, KeyError):
-        return Path(name).name.split("_")[0]
+        prefix = re.match("([a-z]{2,3})_", Path(name).name)
+        return prefix[1] if prefix else None
 
 
 def _rule_pipeline(language: str) -> Any:

@@ -12,6 +12,7 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Kh
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}[\p{L}\p{M}]*)?")
 _TOKEN = regex.compile(r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*")
 _ENGLISH_TOKEN = regex.compile(r"[a-z0-9]+|(?:(?![0-9\p{Latin}])[\p{L}\p{Nd}]\p{M}*)+")
+_ACCENTED = regex.compile(r"(?![A-Za-z])\p{Latin}|[A-Za-z]\p{M}")
 _LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -24,6 +25,15 @@ def spaced_lower(blocks: list[str]) -> str:
 def tokens(blocks: list[str], language: str) -> list[str]:
     """Runs of letters and digits. In English an accented letter ends a run, as it does in `rouge_score`."""
     return (_ENGLISH_TOKEN if language == "en" else _TOKEN).findall(spaced_lower(blocks))
+
+
+def has_accents(blocks: list[str]) -> bool:
+    """Whether the tokens depend on the language."""
+    return any(not block.isascii() and _ACCENTED.search(block) for block in blocks)
+
+
+def words(blocks: list[str]) -> list[str]:
+    return _WORD.findall(spaced_lower(blocks))
 
 
 @dataclass
@@ -49,7 +59,7 @@ class Response:
 
     @cached_property
     def words(self) -> list[str]:
-        return _WORD.findall(spaced_lower(self.views.prose))
+        return words(self.views.prose)
 
     @cached_property
     def in_another_script(self) -> bool:

@@ -6,7 +6,7 @@ prepared.compare(left, right)   # {column: an array with one similarity per pair
 prepared.features["length"]     # an array with one value per text
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,12 +18,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.config.settings import MetricSettings
+from analysis.errors import listing
 from analysis.metrics.arrays import Compare
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
 from analysis.metrics.hub import Unavailable
+from analysis.metrics.language import DETECTOR
 from analysis.metrics.response import Response
 from analysis.progress import Progress, silent
 
@@ -62,6 +64,7 @@ class Scorer:
 
     `columns` maps each score column to its catalog entry, and `signatures` to what determines its values.
     `unavailable` gives the reason and remedy for those that stay empty; `prepare` can add to it.
+    Settings from `settle_language` make it read short responses in their corpus's language, not as English.
     """
 
     def __init__(
@@ -76,15 +79,17 @@ class Scorer:
         self.columns = {column: METRICS[column.partition("@")[0]] for column in self._encoders}
         self.signatures: dict[str, str] = {}
         self.unavailable: dict[str, str] = {}
-        for column in self.columns:
-            with self._attempt(column):
-                self.signatures[column] = self._signature(column)
+        # For each column, the languages of the responses that it could not read.
+        self._unread: defaultdict[str, set[str]] = defaultdict(set)
+        self._sign()
 
     def prepare(self, texts: Iterable[str]) -> Prepared:
         """Do all the work that needs only one text, once for each distinct text."""
         positions: dict[str, int] = {}
         distinct = np.array([positions.setdefault(text, len(positions)) for text in texts], dtype=np.int64)
         corpus = Corpus(list(positions), self._models)
+        if any(map(_needs_parse, self._usable().values())) and corpus.parses:
+            self._sign()  # Only parsing shows whether the parser loads.
         comparisons: dict[str, Compare | None] = dict.fromkeys(self.columns)
         for column, metric in self._usable().items():
             if metric.type == "pair":
@@ -102,18 +107,36 @@ class Scorer:
         return Prepared(features, distinct, comparisons)
 
     def notes(self, missing: Counter[str]) -> dict[str, str]:
-        """The reason for each column's missing values, given how many each one lacks."""
+        """The reason for each column's missing values, given how many each one lacks, and any warning."""
         notes = {}
         for column, metric in self.columns.items():
             if column in self.unavailable:
                 notes[column] = self.unavailable[column]
-            elif missing[column]:
-                reasons = [metric.undefined_when] * (metric.type != "binary")
-                reasons += ["is not in English (see metrics.language)"] * self._reads_english(metric)
-                notes[column] = f"Undefined where a response {', or '.join(reasons)}."
-            if self._settings.language != "en" and self._encoders[column] == DEFAULTS.encoder:
-                notes[column] = f"{notes.get(column, '')} {ENGLISH_ENCODER}".strip()
+                continue
+            encoder = self._encoders[column]
+            parts = [self._gaps(metric)] if missing[column] else []
+            if encoder == DEFAULTS.encoder and self._settings.main_language != "en":
+                parts.append(ENGLISH_ENCODER)
+            if encoder:
+                parts.append(self._models.encoder(encoder).device.note)
+            if "emotion" in metric.needs:
+                parts.append(self._models.emotion.device.note)
+            if any(parts):
+                notes[column] = " ".join(filter(None, parts))
         return notes
+
+    def _gaps(self, metric: Metric) -> str:
+        reasons, remedy = [metric.undefined_when] * (metric.type != "binary"), ""
+        if unread := self._unread[metric.name]:
+            language = self._language_read_by(metric)
+            wanted = {None: "a language that it covers", "en": "English"}.get(language, f"'{language}'")
+            found = listing(f"'{code}'" if code else "another script" for code in sorted(unread))
+            reasons.append(f"is not in {wanted} (found: {found}; see metrics.language)")
+            if "parser" in metric.needs and not metric.english_only:
+                remedy = " For another language, name its pipeline with --parser or metrics.parser."
+            elif "emotion" in metric.needs:
+                remedy = " For another language, name its classifier with --emotion-model."
+        return f"Undefined where a response {', or '.join(reasons)}.{remedy}"
 
     def _measure(self, corpus: Corpus) -> dict[str, np.ndarray]:
         """The value of every scalar, profile and binary metric for each text."""
@@ -121,62 +144,93 @@ class Scorer:
         for name, metric in self._usable().items():
             if metric.type != "pair":
                 with self._attempt(name):
-                    inputs["views"] = corpus.views
-                    if {"parser", "sentences"} & set(metric.needs):
+                    inputs |= {"text": corpus.texts, "views": corpus.views, "language": corpus.languages}
+                    if _needs_parse(metric):
                         inputs["parse"] = corpus.parses
-                    if "emotion" in metric.needs:
-                        inputs["emotions"] = corpus.emotions
+                    if "emotion" in metric.needs and "emotions" not in inputs:
+                        inputs["emotions"] = corpus.emotions(self._classifier_language)
         metrics = [metric for metric in self._usable().values() if metric.type != "pair"]
         values: dict[str, list[Any]] = {metric.name: [] for metric in metrics}
         # A response's words take much memory, so only some responses exist at a time.
         for start in range(0, len(corpus.texts) if metrics else 0, 1000):
             rows = range(start, min(start + 1000, len(corpus.texts)))
-            known = ({key: items[row] for key, items in inputs.items()} for row in rows)
-            responses = [
-                Response(corpus.texts[row], language=self._settings.language, **fields)
-                for row, fields in zip(rows, known, strict=True)
-            ]
+            responses = [Response(**{key: items[row] for key, items in inputs.items()}) for row in rows]
             for metric in metrics:
-                function, english = _function(metric), self._reads_english(metric)
                 with self._attempt(metric.name):
-                    values[metric.name] += [
-                        None if english and response.in_another_script else function(response)
-                        for response in responses
-                    ]
+                    values[metric.name] += self._values(metric, responses)
             self._progress("Measuring responses", rows.stop, len(corpus.texts))
         usable = self._usable()
         return {
             name: feature_array(METRICS[name].type, row) for name, row in values.items() if name in usable
         }
 
+    def _values(self, metric: Metric, responses: list[Response]) -> Iterator[Any]:
+        """None for each response in a language that the metric cannot read."""
+        function, needed, unread = (
+            _function(metric),
+            self._language_read_by(metric),
+            self._unread[metric.name],
+        )
+        for response in responses:
+            value = None
+            if needed and response.language != needed:
+                unread.add(response.language)
+            elif needed == "en" and response.in_another_script:
+                unread.add("")
+            else:
+                try:
+                    value = function(response)
+                except Unavailable:
+                    if response.language == self._settings.main_language:
+                        raise
+                    unread.add(response.language)
+            yield value
+
+    def _sign(self) -> None:
+        for column in self._usable():
+            with self._attempt(column):
+                self.signatures[column] = self._signature(column)
+
     def _signature(self, column: str) -> str:
         metric, settings, models = self.columns[column], self._settings, self._models
-        if settings.language != "en":
+        language = settings.language
+        if settings.detects_language:
+            language += f",usually-{settings.main_language},{DETECTOR}"
+        elif language != "en":
             if metric.english_only:
+                raise Unavailable(f"It is defined for English only, and the language is '{language}'.")
+            if "emotion" in metric.needs and self._classifier_language != language:
                 raise Unavailable(
-                    f"It is defined for English only, and the language is '{settings.language}'."
-                )
-            if "emotion" in metric.needs and settings.emotion_model == DEFAULTS.emotion_model:
-                raise Unavailable(
-                    f"The default classifier reads English only. Name one for '{settings.language}' "
+                    f"The default classifier reads English only. Name one for '{language}' "
                     "with --emotion-model or metrics.emotion_model."
                 )
-        parts = [metric.name, DEFINITIONS, f"language:{settings.language}", metric.method]
+        parts = [metric.name, DEFINITIONS, f"language:{language}", metric.method]
         parts += [f"{package}-{version(package)}" for package in metric.packages]
         if encoder := self._encoders[column]:
             parts.append(models.encoder(encoder).signature)
         if "emotion" in metric.needs:
             parts.append(models.emotion.signature)
-        if "parser" in metric.needs and models.parser.absence:
-            raise Unavailable(models.parser.absence)
-        if {"parser", "sentences"} & set(metric.needs):
+        if "parser" in metric.needs:
+            parser = models.parser_for("en") if metric.english_only else models.parser
+            if parser.absence:
+                raise Unavailable(parser.absence)
+        if _needs_parse(metric):
             parts.append(models.parser.signature)
         return "|".join(filter(None, parts))
 
-    def _reads_english(self, metric: Metric) -> bool:
-        """Whether the metric would misread a response in another script."""
-        trained = bool({"parser", "emotion"} & set(metric.needs))
-        return self._settings.language == "en" and (metric.english_only or trained)
+    def _language_read_by(self, metric: Metric) -> str | None:
+        """The one language for which the metric has values, or None if it takes any."""
+        if metric.english_only:
+            return "en"
+        if "parser" in metric.needs:
+            return self._models.parser_language
+        return self._classifier_language if "emotion" in metric.needs else None
+
+    @property
+    def _classifier_language(self) -> str:
+        """A classifier that the user names is taken to be for the main language."""
+        settings = self._settings
+        return "en" if settings.emotion_model == DEFAULTS.emotion_model else settings.main_language
 
     def _usable(self) -> dict[str, Metric]:
         return {column: metric for column, metric in self.columns.items() if column not in self.unavailable}
@@ -189,6 +243,10 @@ class Scorer:
         except Unavailable as error:
             self.unavailable[column] = str(error)
             self.signatures[column] = f"{column}|{DEFINITIONS}|unavailable"
+
+
+def _needs_parse(metric: Metric) -> bool:
+    return "parser" in metric.needs or "sentences" in metric.needs
 
 
 def _function(metric: Metric) -> Any:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError, counted
-from analysis.metrics.catalog import metric_for
+from analysis.metrics.catalog import metric_for, score_columns
+from analysis.metrics.corpus import settle_language
 from analysis.metrics.pairs import Pairs, list_pairs
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
@@ -35,7 +36,7 @@ def score(
         pairs: A DataFrame, a file, or a list of them, with `response_a`, `response_b` and an optional
             `pair_id`. Given `prompt` and `response` instead, all pairs within each prompt are scored.
         only: The built-in metrics to compute. By default those of `settings.include`, or else all.
-        settings: The models and the language.
+        settings: The models, the language, and whether to keep reasoning blocks.
         custom: Your own metrics by name, each a function of the two texts.
         columns: Your headers for ours, such as `{"response_a": "left"}`.
         progress: Called with a stage's name, the units done and the units in all.
@@ -43,7 +44,8 @@ def score(
     Returns:
         `pair_id` and a float column for each metric, in input order, NaN where undefined.
         `attrs["signatures"]` has what determined each column's values, and `attrs["notes"]` has the
-        reason and remedy for each column with missing values.
+        reason and remedy for each column with missing values. Its key `responses` counts any reasoning
+        blocks that were set aside.
 
     Raises:
         InputError: For an unknown metric or a table that cannot be read.
@@ -51,19 +53,39 @@ def score(
     sources = pairs if isinstance(pairs, Sequence) and not isinstance(pairs, str) else [pairs]
     # The reader skips blank rows, as files need. In a DataFrame such a row is a pair of empty responses.
     sources = [each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in sources]
-    listed = list_pairs(read_texts(sources, columns, keep_empty=True))
-    scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
-    run = ScoringRun(listed, scorer, custom or {}, progress)
+    run = start_scoring(
+        sources, [only] if isinstance(only, str) else only, settings, custom or {}, columns, progress
+    )
     scores = pd.concat(run, ignore_index=True)
     scores.attrs = {"signatures": run.signatures, "notes": run.notes}
     return scores
+
+
+def start_scoring(
+    sources: Sequence[Source],
+    only: Sequence[str] | None,
+    settings: MetricSettings,
+    custom: Mapping[str, OwnMetric],
+    columns: Mapping[str, str] | None,
+    progress: Progress,
+) -> "ScoringRun":
+    score_columns(settings.include if only is None else only, settings.encoders)  # Fails before slow work.
+    texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=settings.keep_reasoning)
+    pairs = list_pairs(texts)
+    scorer = Scorer(only, settle_language(settings, pairs.texts), progress)
+    return ScoringRun(pairs, scorer, custom, progress, texts.notes)
 
 
 class ScoringRun:
     """Iterate for the scores, a block of pairs at a time. `signatures` and `notes` are complete after."""
 
     def __init__(
-        self, pairs: Pairs, scorer: Scorer, custom: Mapping[str, OwnMetric], progress: Progress
+        self,
+        pairs: Pairs,
+        scorer: Scorer,
+        custom: Mapping[str, OwnMetric],
+        progress: Progress,
+        import_notes: list[str],
     ) -> None:
         for name in custom:
             if name == "pair_id" or metric_for(name):
@@ -71,7 +93,12 @@ class ScoringRun:
         if not scorer.columns and not custom:
             raise InputError("The list of metrics is empty. Name at least one.")
         self._pairs, self._scorer, self._custom, self._progress = pairs, scorer, custom, progress
+        self._import_notes = {"responses": " ".join(import_notes)} if import_notes else {}
         self._missing: Counter[str] = Counter()
+
+    @property
+    def pair_count(self) -> int:
+        return len(self._pairs.left)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         pairs = self._pairs
@@ -97,11 +124,15 @@ class ScoringRun:
 
     @property
     def notes(self) -> dict[str, str]:
-        return self._scorer.notes(self._missing) | {
-            name: f"Your function gave no value for {counted(self._missing[name], 'pair')}."
-            for name in self._custom
-            if self._missing[name]
-        }
+        return (
+            self._import_notes
+            | self._scorer.notes(self._missing)
+            | {
+                name: f"Your function gave no value for {counted(self._missing[name], 'pair')}."
+                for name in self._custom
+                if self._missing[name]
+            }
+        )
 
 
 def _number(metric: str, pair_id: str, value: float | None) -> float:

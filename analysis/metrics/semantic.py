@@ -73,7 +73,7 @@ def bleu(corpus: Corpus) -> Compare:
     tokenize = Tokenizer13a()
     tokens = Sequences(tokenize(spaced_lower(views.content)).split() for views in corpus.views)
     orders = list(tokens.ngram_counts(4))
-    lengths = np.where(corpus.tokens.lengths > 0, tokens.lengths, np.nan)
+    lengths = np.where(corpus.tokens.lengths[: len(corpus.texts)] > 0, tokens.lengths, np.nan)
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         matches = np.array([_shared(counts, left, right, csr_array.minimum) for counts in orders])
@@ -103,7 +103,7 @@ def rouge_l(corpus: Corpus) -> Compare:
         sides = ([texts[text] for text in side.tolist()] for side in (left, right))
         return 2.0 * cpdist(*sides, scorer=LCSseq.similarity, workers=-1) / (lengths[left] + lengths[right])
 
-    return compare
+    return corpus.on_token_rows(compare)
 
 
 def jaccard(corpus: Corpus) -> Compare:
@@ -114,15 +114,19 @@ def jaccard(corpus: Corpus) -> Compare:
         both = _shared(present, left, right, csr_array.multiply)
         return both / (sizes[left] + sizes[right] - both)
 
-    return compare
+    return corpus.on_token_rows(compare)
 
 
 def word_cosine(corpus: Corpus) -> Compare:
     counts = corpus.tokens.counts().astype(float)
     squares = counts.power(2).sum(axis=1)
-    return lambda left, right: ratio(
-        _shared(counts, left, right, csr_array.multiply), np.sqrt(squares[left] * squares[right])
-    )
+
+    def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return ratio(
+            _shared(counts, left, right, csr_array.multiply), np.sqrt(squares[left] * squares[right])
+        )
+
+    return corpus.on_token_rows(compare)
 
 
 def _shared(counts: csr_array, left: np.ndarray, right: np.ndarray, combine: Callable) -> np.ndarray:

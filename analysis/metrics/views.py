@@ -1,10 +1,12 @@
 """One Markdown parse of a response, reduced to the views of it that the metrics read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from analysis.limits import MAX_MARKDOWN_NESTING
@@ -12,6 +14,9 @@ from analysis.limits import MAX_MARKDOWN_NESTING
 BULLETS = tuple("•▪◦●·‣")
 URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>]*[^\s<>.,;:!?)\]'\"]")
 SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:!?])")
+# Stars between two operands, as in 2*3, a*b and x**2. Two between letters are bold within a word.
+OPERATOR = re.compile(r"(?<=[A-Za-z0-9)])(?:\*(?=[A-Za-z0-9(])|\*\*(?=[0-9(]))")
+LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -45,11 +50,31 @@ def _guard(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return not silent and state.level >= MAX_MARKDOWN_NESTING and paragraph(state, start, end, silent)
 
 
+def _operator(state: StateInline, silent: bool) -> bool:
+    """An inline rule that keeps the stars of arithmetic from being read as emphasis."""
+    if not (stars := OPERATOR.match(state.src, state.pos, state.posMax)):
+        return False
+    # They may still close an emphasis, as in **A**1 or *Titanic*(1997), unless they stand between digits.
+    if not (state.src[state.pos - 1].isdigit() and state.src[stars.end()].isdigit()) and _in_emphasis(state):
+        return False
+    if not silent:
+        state.pending += stars[0]
+    state.pos = stars.end()
+    return True
+
+
+def _in_emphasis(state: StateInline) -> bool:
+    last = state.delimiters[-1] if state.delimiters else None
+    return bool(last and last.marker == ord("*") and last.open and not last.close)
+
+
 # One list adds two levels, so markdown-it's own limit lies just out of reach.
 _OPTIONS = {"html": False, "maxNesting": MAX_MARKDOWN_NESTING + 2}
 _PARSER = MarkdownIt("commonmark", _OPTIONS).enable("table")
 _PARSER.block.ruler.before("table", "guard", _guard, {"alt": ["paragraph", "reference", "blockquote"]})
 _FLAT_PARSER = MarkdownIt("commonmark", _OPTIONS).disable(["blockquote", "list", "reference"])
+for _parser in (_PARSER, _FLAT_PARSER):
+    _parser.inline.ruler.before("emphasis", "operator", _operator)
 
 
 def _parse(text: str) -> list[Token]:
@@ -63,7 +88,7 @@ def read_views(text: str) -> Views:
     views = Views()
     layout: list[str | None] = list(LINE_END.split(text))
     in_table = False
-    for token in _parse(text):
+    for token in _with_numbers_as_text(_parse(text)):
         if token.type in ("fence", "code_block", "hr") and token.map:
             start, end = token.map
             layout[start:end] = [None if token.type == "hr" else "code"] + [None] * (end - start - 1)
@@ -88,11 +113,36 @@ def read_views(text: str) -> Views:
     return views
 
 
+def _with_numbers_as_text(tokens: list[Token]) -> Iterator[Token]:
+    """Markdown reads the answers "1969." and "1969. That was the year." as lists, and drops the number.
+
+    A number is text unless it counts: it is next to another item's, or it starts a list that has content.
+    """
+    numbers = [int(token.info) for token in tokens if token.type == "list_item_open" and token.info]
+    known, waiting = set(numbers), ""
+    for position, token in enumerate(tokens):
+        if token.type == "list_item_open" and token.info:
+            number = int(token.info)
+            starts_list = number <= 1 and tokens[position + 1].type != "list_item_close"
+            if not starts_list and not known & {number - 1, number + 1}:
+                waiting = f"{token.info}{token.markup} "
+                if len(numbers) == 1:
+                    continue
+        elif waiting and token.type != "paragraph_open":
+            number_text = Token("text", "", 0, content=waiting)
+            waiting = ""
+            if token.children:
+                token.children.insert(0, number_text)
+            else:
+                yield Token("inline", "", 0, children=[number_text])
+        yield token
+
+
 def _plain_text(tokens: list[Token], code: bool) -> str:
     parts = []
     for token in tokens:
         if token.type in ("text", "text_special"):
-            parts.append(token.content)
+            parts.append(LINE_BREAK_TAG.sub("\n", token.content))
         elif token.type == "code_inline":
             parts.append(token.content if code else " ")
         elif token.type in ("softbreak", "hardbreak"):

@@ -13,6 +13,7 @@ from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
 from analysis.tables.cells import Nested, check_size
 from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.reader import Source, read_table
+from analysis.tables.reasoning import without_reasoning
 from analysis.tables.table import Table, located
 
 Kind = Literal["responses", "pairs"]
@@ -39,6 +40,7 @@ RESPONSES: dict[Kind, list[str]] = {"responses": ["response"], "pairs": ["respon
 IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind"}
 # More empty responses than this point to a wrong column or a failed run, not to the odd refusal.
 SKIPPABLE_SHARE = 0.005
+KEEP_REASONING = "To keep it, set metrics.keep_reasoning = true."
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,10 @@ class Texts:
 
 
 def read_texts(
-    sources: Sequence[Source], columns: Mapping[str, str] | None = None, keep_empty: bool = False
+    sources: Sequence[Source],
+    columns: Mapping[str, str] | None = None,
+    keep_empty: bool = False,
+    keep_reasoning: bool = False,
 ) -> Texts:
     """Read all files or none. `columns` maps our names to headers that `SPELLINGS` does not know."""
     parts = []
@@ -68,10 +73,14 @@ def read_texts(
         raise InputError(f"The files hold {len(frame):,} rows; the limit is {MAX_ROWS:,}. Give fewer.")
 
     notes: list[str] = []
+    only_reasoning = pd.Series(False, index=frame.index)
+    if not keep_reasoning:
+        frame, only_reasoning, notes = _set_reasoning_aside(frame, RESPONSES[kind])
     if kind == "pairs":
         frame["pair_id"] = _pair_ids(frame)
     if not keep_empty:
-        frame, notes = _without_empty(frame, RESPONSES[kind])
+        frame, skipped = _without_empty(_with_a_response(frame, only_reasoning), RESPONSES[kind])
+        notes += skipped
     frame["prompt_id"] = _prompt_ids(frame, required=kind == "responses")
     return Texts(kind, frame[COLUMNS[kind]].reset_index(drop=True), notes)
 
@@ -145,6 +154,34 @@ def _error(rows: pd.DataFrame, message: str) -> InputError:
     """Points at the rows of the first file that has any."""
     file = rows["file"].iloc[0]
     return located(file, message, rows["row"][rows["file"] == file])
+
+
+def _set_reasoning_aside(
+    frame: pd.DataFrame, columns: list[str]
+) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+    """The frame without reasoning blocks, the rows where that leaves no response, and the notes."""
+    responses = frame[columns].map(without_reasoning)
+    changed = responses != frame[columns]
+    emptied = changed & (responses == "")
+    notes = []
+    if count := changed.sum(axis=None):
+        notes.append(
+            f"Set aside the reasoning (a leading <think> block) of {counted(count, 'response')}. "
+            f"{KEEP_REASONING}"
+        )
+    if count := emptied.sum(axis=None):
+        notes.append(
+            f"Nothing follows the reasoning, or it never ends, in {counted(count, 'response')}. "
+            "That counts as no response."
+        )
+    return frame.assign(**responses), emptied.any(axis=1), notes
+
+
+def _with_a_response(frame: pd.DataFrame, only_reasoning: pd.Series) -> pd.DataFrame:
+    """A token limit often cuts reasoning off, so any share of such rows may be skipped, short of all."""
+    if only_reasoning.any() and only_reasoning.all():
+        raise _error(frame, f"there is only reasoning (a <think> block) and no response. {KEEP_REASONING}")
+    return frame[~only_reasoning]
 
 
 def _without_empty(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:

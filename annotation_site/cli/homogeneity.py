@@ -8,8 +8,11 @@ import typer
 from analysis.errors import grouped
 from annotation_site.cli.score import (
     Config,
+    Device,
     EmotionModel,
+    EncoderPrefix,
     Encoders,
+    KeepReasoning,
     Language,
     Only,
     Parser,
@@ -44,9 +47,12 @@ def homogeneity(
         bool, typer.Option("--filter", help="Leave out empty, cut-off and looping responses.")
     ] = False,
     encoder: Encoders = None,
+    encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
     parser: Parser = None,
     language: Language = None,
+    device: Device = None,
+    keep_reasoning: KeepReasoning = False,
     config: Config = None,
     column: Columns = None,
     seed: Annotated[int, typer.Option(help="For the random pairs and the shuffles.")] = 0,
@@ -62,7 +68,14 @@ def homogeneity(
     from analysis.homogeneity.build import measure_homogeneity
 
     settings = metric_settings(
-        config, encoder=encoder, emotion_model=emotion_model, parser=parser, language=language
+        config,
+        encoder=encoder,
+        encoder_prefix=encoder_prefix,
+        emotion_model=emotion_model,
+        parser=parser,
+        language=language,
+        device=device,
+        keep_reasoning=keep_reasoning,
     )
     with progress_bar() as progress:
         results = measure_homogeneity(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -29,7 +29,21 @@ Parser = Annotated[
     str | None, typer.Option("--parser", metavar="NAME", help="A spaCy pipeline or its folder.")
 ]
 Language = Annotated[
-    str | None, typer.Option("--language", metavar="CODE", help="The responses' language. Default: en.")
+    str | None,
+    typer.Option(
+        "--language", metavar="CODE", help="The responses' language. Default: auto, which detects it."
+    ),
+]
+EncoderPrefix = Annotated[
+    str | None,
+    typer.Option("--encoder-prefix", metavar="TEXT", help="Put before each text. e5 models get their own."),
+]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="NAME", help="Where models run: auto, cpu, mps, cuda or cuda:1."),
+]
+KeepReasoning = Annotated[
+    bool, typer.Option("--keep-reasoning", help="Keep a leading `<think>` block as part of the response.")
 ]
 Config = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Use the metric settings of a study.toml.")
@@ -44,9 +58,12 @@ def score(
     ] = None,
     only: Only = None,
     encoder: Encoders = None,
+    encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
     parser: Parser = None,
     language: Language = None,
+    device: Device = None,
+    keep_reasoning: KeepReasoning = False,
     config: Config = None,
     column: Columns = None,
 ) -> None:
@@ -58,20 +75,25 @@ def score(
       pairjury score gpt.json llama.json --only embedding,rouge_l --out scores.csv
       pairjury score pairs.csv --encoder all-mpnet-base-v2 --out scores.csv
     """
-    from analysis.metrics.pairs import list_pairs
-    from analysis.metrics.scorer import Scorer
-    from analysis.metrics.scoring import ScoringRun
-    from analysis.tables.texts import read_texts
+    from analysis.metrics.scoring import start_scoring
     from analysis.tables.writer import csv_text
 
     if out and out.resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out {out} would overwrite the input. Name another file.")
+    if out and out.exists() and not out.is_file():
+        raise InputError(f"--out {out} is not a file. Name one, such as scores.csv.")
     settings = metric_settings(
-        config, encoder=encoder, emotion_model=emotion_model, parser=parser, language=language
+        config,
+        encoder=encoder,
+        encoder_prefix=encoder_prefix,
+        emotion_model=emotion_model,
+        parser=parser,
+        language=language,
+        device=device,
+        keep_reasoning=keep_reasoning,
     )
-    pairs = list_pairs(read_texts(files, column_mapping(column), keep_empty=True))
     with progress_bar() as progress:
-        run = ScoringRun(pairs, Scorer(comma_list(only), settings, progress), {}, progress)
+        run = start_scoring(files, comma_list(only), settings, {}, column_mapping(column), progress)
         with _destination(out) as stream:
             for number, block in enumerate(run):
                 stream.write(csv_text(block.round(DECIMALS), header=number == 0))
@@ -79,16 +101,37 @@ def score(
     if out:
         about = out.with_name(f"{out.stem}.signatures.json")
         about.write_text(json.dumps({"signatures": run.signatures, "notes": run.notes}, indent=2) + "\n")
-        typer.echo(f"Scored {counted(len(pairs.left), 'pair')}: {out}, with its signatures in {about.name}")
+        typer.echo(f"Scored {counted(run.pair_count, 'pair')}: {out}, with its signatures in {about.name}")
 
 
-def metric_settings(config: Path | None, **options: object) -> "MetricSettings":
+def metric_settings(config: Path | None, **options: Any) -> "MetricSettings":
     """The [metrics] table of a study.toml, if one is named, under the options that were given."""
-    from analysis.config.files import parse_config, read_config
+    from analysis.config.files import read_config
+    from analysis.config.settings import MetricSettings
 
-    values = read_config(config).metrics.model_dump() if config else {}
-    given = {name: value for name, value in options.items() if value}
-    return parse_config({"metrics": values | given}, "options").metrics
+    return with_options(read_config(config).metrics if config else MetricSettings(), **options)
+
+
+def with_options(
+    settings: "MetricSettings",
+    encoder: list[str] | None = None,
+    encoder_prefix: str | None = None,
+    *,
+    add_encoders: bool = False,
+    **options: object,
+) -> "MetricSettings":
+    """The settings under the options that were given. A prefix is for the encoders given with it, if any."""
+    from analysis.config.files import parse_config
+
+    values = settings.model_dump() | {name: value for name, value in options.items() if value}
+    if encoder or encoder_prefix is not None:
+        kept = settings.encoders if add_encoders or not encoder else []
+        values["encoder"] = encoders = list(dict.fromkeys([*kept, *(encoder or [])]))
+        prefixes = {name: settings.prefix_for(name) for name in encoders if name in settings.encoders}
+        if encoder_prefix is not None:
+            prefixes |= dict.fromkeys(encoder or kept, encoder_prefix)
+        values["encoder_prefix"] = {name: text for name, text in prefixes.items() if text is not None} or None
+    return parse_config({"metrics": values}, "options").metrics
 
 
 @contextmanager
@@ -97,8 +140,6 @@ def _destination(out: Path | None) -> Iterator[TextIO]:
     if out is None:
         yield sys.stdout
         return
-    if out.exists() and not out.is_file():
-        raise InputError(f"--out {out} is not a file. Name one, such as scores.csv.")
     out.parent.mkdir(parents=True, exist_ok=True)
     partial = out.with_name(f"{out.name}.partial")
     try:

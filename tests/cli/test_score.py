@@ -53,7 +53,7 @@ def test_options_override_the_config_file(folder):
     (folder / "study.toml").write_text('[metrics]\ninclude = ["jaccard"]\nlanguage = "fr"\n')
     run("--config", "study.toml", "--language", "de", "--out", "scores.csv")
     about = json.loads((folder / "scores.signatures.json").read_text())
-    assert about["signatures"] == {"jaccard": "jaccard|v1|language:de"}
+    assert about["signatures"] == {"jaccard": "jaccard|v2|language:de"}
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,11 @@ def test_syntax_counts():
 
 
 def test_without_a_parser_rules_split_the_sentences():
-    scores = scored([("One cat. Two dogs.", "One cat.")], ["readability", "pos_profile"], parser="no/folder")
+    scores = scored(
+        [("One cat. Two dogs.", "One cat.")],
+        ["readability", "pos_profile"],
+        parser="no/folder",
+    )
     assert scores.loc[0, "readability"] == 0
     assert "parser:rules-en" in scores.attrs["signatures"]["readability"]
     assert "--parser" in scores.attrs["notes"]["pos_profile"]
@@ -103,7 +107,9 @@ def test_classifier_scores_are_weighted_over_chunks():
     from transformers import pipeline
 
     happy, sad = ["What a wonderful day."] * 102, ["It was dreadful and sad."] * 20
-    short, long, empty = EmotionClassifier(CLASSIFIER, Cache(silent)).classify([sad[:1], happy + sad, []])
+    short, long, empty = EmotionClassifier(CLASSIFIER, "cpu", Cache(silent)).classify(
+        [sad[:1], happy + sad, []]
+    )
     expected = {row["label"]: row["score"] for row in pipeline(model=CLASSIFIER, top_k=None)(sad[:1])[0]}
     assert short == pytest.approx(expected, abs=ROUNDING)
     # 510 happy tokens fill the first chunk; 120 sad ones make the second.

@@ -16,9 +16,9 @@ RING = list(zip(TEXTS, TEXTS[1:] + TEXTS[:1], strict=True))
 
 def test_rows_keep_their_order_and_ids():
     table = pair_table(("abc", "a"), ("a", "a"), ("a", "abcde")).assign(pair_id=["z", "007", "NA"])
-    scores = score(table, ["length"], settings=MetricSettings(include=["bleu"]))
+    scores = score(table, ["length"], settings=MetricSettings(include=["bleu"], language="en"))
     assert scores.to_dict("list") == {"pair_id": ["z", "007", "NA"], "length": [-2, 0, -4]}
-    assert scores.attrs == {"signatures": {"length": "length|v1|language:en"}, "notes": {}}
+    assert scores.attrs == {"signatures": {"length": "length|v2|language:en"}, "notes": {}}
 
 
 def test_responses_are_paired_within_their_prompt():
@@ -65,7 +65,7 @@ def test_mistakes_in_own_metrics(custom, message):
     "text", ["Кошка сидит на окне и спит.", "猫坐在窗台上睡觉。", "बिल्ली खिड़की पर सो रही है।"]
 )
 def test_other_scripts_overlap_but_get_no_english_measures(text):
-    overlap, english = ["bleu", "rouge_l", "jaccard", "word_cosine"], ["word_frequency", "opening_template"]
+    overlap, english = ["bleu", "rouge_l", "jaccard", "word_cosine"], ["concreteness", "opening_template"]
     scores = scored([(text, text), (text, text[:-4])], overlap + english)
     assert scores.loc[0, overlap].tolist() == pytest.approx([1] * 4)
     assert scores.loc[1, overlap].between(0.1, 0.99).all()
@@ -99,8 +99,8 @@ def test_an_interrupted_run_resumes(monkeypatch):
 
     monkeypatch.setattr(corpus, "read_views", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        scored(RING, ["bleu"])
-    assert scored(RING, ["bleu"])["bleu"].notna().all()
+        scored(RING, ["bleu"], language="en")
+    assert scored(RING, ["bleu"], language="en")["bleu"].notna().all()
     assert len(seen) == len(TEXTS) + 1
 
 
