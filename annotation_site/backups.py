@@ -1,7 +1,9 @@
 """Backups. Whichever database an instance uses, its backup is one SQLite file."""
 
+import fcntl
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -15,6 +17,7 @@ from django.core.management.color import no_style
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
 from django.db.utils import ConnectionHandler
 
 from analysis.errors import InputError
@@ -38,9 +41,9 @@ def write_backup(path: Path) -> None:
             _fill_backup(draft)
         except DatabaseError as error:
             raise InputError(f"{path} could not be written: {error}") from None
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
+        _sync(draft)
         draft.rename(path)
+    _sync(path.parent)
 
 
 def restore_backup(path: Path) -> list[str]:
@@ -57,6 +60,22 @@ def restore_backup(path: Path) -> list[str]:
             call_command("flush", interactive=False, inhibit_post_migrate=True, verbosity=0)
             _copy_rows(backup, connection)
     return list(Study.objects.order_by("name").values_list("name", flat=True))
+
+
+def stored_models() -> list[type[Model]]:
+    """One model for each table. A proxy model, such as DRF's for tokens, is a second name for one."""
+    return [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        else:
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _fill_backup(empty_file: Path) -> None:
@@ -100,7 +119,7 @@ def _sqlite(file: Path) -> Iterator[BaseDatabaseWrapper]:
 
 def _copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
     """Inside a transaction, where foreign keys wait for the end. `bulk_create` would renew timestamps."""
-    models = apps.get_models(include_auto_created=True)
+    models = stored_models()
     quote = target.ops.quote_name
     with target.cursor() as cursor:
         for model in models:
