@@ -21,9 +21,11 @@ def open_instance(create: bool = False) -> None:
         raise InputError(f"There are no studies in {folder}. Run `pairjury create`, or pass --data DIR.")
     start_django()
 
+    from annotation_site.studies.services.cleanup import purge
     from annotation_site.upgrade import upgrade_database
 
     upgrade_database()
+    purge()
 
 
 def start_django() -> None:

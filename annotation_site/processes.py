@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from annotation_site.instance import start_django
 
 SECONDS_BEFORE_RETRY = 3
 SECONDS_BETWEEN_LOOKS = 0.3
+LOOKS_BETWEEN_PURGES = 10
 # Lower still, a job could be starved of time while it holds a lock that rating needs.
 NICENESS = 10
 
@@ -63,9 +65,16 @@ def _run_next_job() -> None:
     from django_tasks import TaskResultStatus
     from django_tasks_db.models import DBTaskResult
 
+    from annotation_site.studies.services import cleanup
+
     try:
+        cleanup.finish_deletions()
         # The library's own waiting would take SQLite's write lock at every look.
-        while not DBTaskResult.objects.filter(status=TaskResultStatus.READY).exists():
+        for look in count(1):
+            if DBTaskResult.objects.filter(status=TaskResultStatus.READY).exists():
+                break
+            if look % LOOKS_BETWEEN_PURGES == 0:
+                cleanup.purge()
             time.sleep(SECONDS_BETWEEN_LOOKS)
         call_command("db_worker", "--batch", "--max-tasks=1", "--no-startup-delay", verbosity=0)
     except Error as error:

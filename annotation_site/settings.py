@@ -78,7 +78,9 @@ if DATABASE["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # An answer is on disk before the next pair appears, and an erased one is overwritten.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        # Without fullfsync, macOS leaves a synced write in the drive's cache.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
+        "PRAGMA secure_delete=ON",
     }
 else:
     DATABASE["CONN_HEALTH_CHECKS"] = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from django.db import DatabaseError, connection
@@ -47,10 +48,21 @@ def snapshot(database: BaseDatabaseWrapper, empty_file: Path) -> None:
         cursor.execute("VACUUM INTO %s", [str(empty_file)])
 
 
+def remove_copies_since(moment: datetime) -> None:
+    """Delete the automatic backups that may hold what was stored from `moment` on."""
+    for copy in _copy_made_at(moment).parent.glob("before-upgrade-*"):
+        if copy.name >= _copy_made_at(moment).name:
+            copy.unlink(missing_ok=True)
+
+
 def _keep_copy() -> None:
-    folder = environment.data_folder() / "backups"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    snapshot(connection, folder / f"before-upgrade-{timezone.now():%Y-%m-%d-%H%M%S}.sqlite3")
+    copy = _copy_made_at(timezone.now())
+    copy.parent.mkdir(mode=0o700, exist_ok=True)
+    snapshot(connection, copy)
+
+
+def _copy_made_at(moment: datetime) -> Path:
+    return environment.data_folder() / "backups" / f"before-upgrade-{moment:%Y-%m-%d-%H%M%S}.sqlite3"
 
 
 @contextmanager

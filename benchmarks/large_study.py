@@ -47,11 +47,9 @@ def build_large_study(name="large", seats=2000, owner=None, finished=None, words
     config = parse_config({"design": {"annotators": seats, "main_pairs": main_pairs}})
     metrics = [{"name": metric, "signature": f"{metric}|made up", "note": ""} for metric in METRICS]
     lists = [_seat_list(seat, main_pairs) for seat in range(seats)]
+    drawn = blueprint.Blueprint(config, list(_pairs(main_pairs, words)), lists, metrics, [])
     with transaction.atomic():
-        study = studies.create_draft(name, owner, config)
-        study.state = Study.State.OPEN
-        pairs = list(_pairs(main_pairs, words))
-        blueprint.store_blueprint(study, blueprint.Blueprint(config, pairs, lists, metrics, []))
+        study = studies.create_study(name, owner, config, blueprint=drawn, state=Study.State.OPEN)
         if finished != 0:
             _rate(study, finished or seats)
     study.refresh_from_db()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -29,7 +30,7 @@ def annotator_view(*methods: str) -> Callable[[View], View]:
         def respond(request: HttpRequest, **route: Any) -> HttpResponse:
             try:
                 return view(request, **route)
-            except NotFound:
+            except (NotFound, ObjectDoesNotExist):  # The second: deleted while this request ran.
                 return render(request, "annotate/lost.html", status=404)
             except DatabaseError:
                 logger.exception("The database refused an annotator's request")

@@ -10,7 +10,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import CharField, ListField, Serializer
 
 from annotation_site.api.parsing import Input, check_storable
 from annotation_site.studies.models import Study
@@ -22,6 +22,10 @@ class Pages(pagination.PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
     page_size_query_description = f"Results on a page: {page_size} by default, {max_page_size:,} at most."
+
+
+class Notes(Serializer):
+    notes = ListField(child=CharField(), help_text="What you should know about the outcome")
 
 
 class Resource(viewsets.ViewSet):

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent, TooManyFilesSent
+from django.core.exceptions import (
+    ObjectDoesNotExist,
+    RequestDataTooBig,
+    SuspiciousOperation,
+    TooManyFieldsSent,
+    TooManyFilesSent,
+)
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
@@ -33,6 +39,7 @@ STATUSES = {
     Throttled: 429,
     Forbidden: 403,
     NotFound: 404,
+    ObjectDoesNotExist: 404,
     Refused: 409,
     InputError: 400,
     SuspiciousOperation: 400,

@@ -41,6 +41,7 @@ in_a_study = [
     route("pairs/<path:pair>/restore/", "restore", Pairs, post="restore"),
     route("pairs/<path:pair>/", "pair", Pairs, get="retrieve"),
     route("scores/", "scores", Scores, get="list", post="create"),
+    route("scores/<path:metric>/", "metric", Scores, delete="destroy"),
     route("rescore/", "rescore", Scores, post="rescore"),
     route("invitations/", "invitations", Invitations, get="list", post="create"),
     route("annotators/", "annotators", Annotators, get="list"),

@@ -83,6 +83,7 @@ def build_study(
     started = bool(owner) or instance.exists()
     (instance.open_instance if started else instance.start_django)()
 
+    from annotation_site.studies.models import Study
     from annotation_site.studies.services import access, blueprint, scores, studies
 
     (studies.check_name if started else studies.check_spelling)(name)
@@ -90,7 +91,7 @@ def build_study(
     with progress_bar() as progress:
         drawn = blueprint.draw_blueprint(files, columns, config, progress)
     instance.open_instance(create=True)
-    study = studies.create_study(name, account, config, files, columns, drawn)
+    study = studies.create_study(name, account, config, files, columns, drawn, state=Study.State.OPEN)
     # The report explains single missing values. A metric with no value at all needs saying now.
     scored = {metric for pair in drawn.pairs for metric in pair.scores}
     tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])
@@ -118,6 +119,9 @@ def rescore(
     emotion_model: EmotionModel = None,
     parser: Parser = None,
     metrics: Metrics = None,
+    remove: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Remove one of your own metrics.")
+    ] = None,
     data: Data = None,
 ) -> None:
     """Add metrics to a study: built-in ones, a further encoder's, or your own from a file.
@@ -136,9 +140,12 @@ def rescore(
     changes: dict[str, object] = {key: value for key, value in models.items() if value}
     if encoder:  # Added after the study's own, so that `embedding` keeps its meaning.
         changes["encoder"] = list(dict.fromkeys([*study.config.metrics.encoders, *encoder]))
-    if metrics and (only or changes):
-        raise InputError("--metrics adds your own scores. Compute built-in ones in a separate call.")
-    if metrics:
+    if sum(map(bool, [metrics, remove, only or changes])) > 1:
+        raise InputError("Give --metrics, --remove and the options for built-in metrics in separate calls.")
+    if remove:
+        scores.remove_own_metric(study, remove)
+        notes = []
+    elif metrics:
         notes = scores.add_own_scores(study, load(metrics))
     else:
         with progress_bar() as progress:

@@ -55,9 +55,7 @@ def erase(
             err=True,
         )
     decisions.erase(study, pseudonym, access.actor_name(None))
-    typer.echo(
-        f"{pseudonym} is erased. Backups, exports and report folders made earlier still hold their data."
-    )
+    typer.echo(decisions.erasure_message(pseudonym))
 
 
 def leave_out(

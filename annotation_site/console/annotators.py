@@ -59,7 +59,7 @@ def erase(request: Request, study: Study, pseudonym: str) -> str:
     if typed(request, "confirmation") != pseudonym:
         raise InputError(f"To erase this person for good, type their pseudonym: {pseudonym}")
     decisions.erase(study, pseudonym, actor_name(request.user))
-    return f"{pseudonym} is erased. Backups and files downloaded earlier still hold their data."
+    return decisions.erasure_message(pseudonym)
 
 
 def approvals(request: Request, study: Study) -> HttpResponse:

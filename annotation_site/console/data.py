@@ -1,9 +1,9 @@
 """A study's files, and which of their columns is which."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -12,7 +12,8 @@ from analysis.tables.reader import Upload
 from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import drafts, studies
+from annotation_site.studies.services import drafts
+from annotation_site.studies.services.files import read_apart, source_files
 from annotation_site.uploads import accept_uploads
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 3, 12
@@ -41,13 +42,13 @@ class Preview:
 def show(request: Request, study: Study) -> HttpResponse:
     # Reading the files takes as long as they are large, so a drawn study does it only when asked.
     choosing = not study.frozen_at and ("columns" in request.GET or not study.seats.exists())
-    previews = [_preview(file, study) for file in studies.source_files(study)] if choosing else []
+    previews = read_apart(_previews, source_files(study), study.columns) if choosing else []
     ours = COLUMNS["pairs" if previews and previews[0].kind == "pairs" else "responses"]
     return page(
         request,
         "data",
         study=study,
-        files=study.files.values("id", "name", size=Length("content")),
+        files=study.files.values("id", "name", "size"),
         previews=previews,
         headers=list(dict.fromkeys(header for preview in previews for header in preview.headers)),
         usual_columns=ours,
@@ -76,13 +77,17 @@ def confirm(request: Request, study: Study) -> HttpResponse:
     return redirect("console:design", study.name)
 
 
-def _preview(file: Upload, study: Study) -> Preview:
+def _previews(files: Sequence[Upload], columns: dict[str, str]) -> list[Preview]:
+    return [_preview(file, columns) for file in files]
+
+
+def _preview(file: Upload, columns: dict[str, str]) -> Preview:
     preview = Preview(file.name)
     try:
-        table = read_text_table(file, study.columns)
+        table = read_text_table(file, columns)
         preview.rows, preview.headers = len(table.frame), list(table.frame.columns)
         preview.sample = table.frame.head(PREVIEW_ROWS).map(str).to_dict("records")
-        preview.kind, preview.found = detect_columns(table, study.columns)
+        preview.kind, preview.found = detect_columns(table, columns)
     except InputError as error:
         preview.problem = _for_this_page(error)
     return preview

@@ -53,6 +53,6 @@ def clone(request: Request, study: Study) -> HttpResponse:
 
 
 def delete(request: Request, study: Study) -> HttpResponse:
-    studies.delete_study(study, request.user, typed(request, "confirmation"))
-    messages.success(request, f"{study.name} is deleted.")
+    notes = studies.delete_study(study, request.user, typed(request, "confirmation"))
+    messages.success(request, " ".join([f"{study.name} is deleted.", *notes]))
     return redirect("console:studies")

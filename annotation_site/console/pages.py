@@ -11,6 +11,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ObjectDoesNotExist
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
 from django.template.response import TemplateResponse
@@ -54,7 +55,7 @@ class OpenPage:
             if request.method == "POST":
                 return self._act(request, arguments)
             return self.show(request, **arguments)
-        except NotFound:
+        except (NotFound, ObjectDoesNotExist):  # The second: deleted while this request ran.
             raise Http404 from None
         except InputError as error:
             return _refusal(page(request, "refused"), error)

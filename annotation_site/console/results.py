@@ -30,6 +30,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         reports=paged(request, study.reports.values("id", "created_at")),
         report_job=overview.unfinished_job(study, Job.Kind.REPORT),
         rescore_job=overview.unfinished_job(study, Job.Kind.RESCORE),
+        own_metrics=[(name, name) for name in scores.own_metrics(study)],
         metric_notes=scores.metric_notes(study.metrics),
     )
 
@@ -47,8 +48,12 @@ def rescore(request: Request, study: Study) -> str:
 def add_scores(request: Request, study: Study) -> str:
     if len(files := accept_uploads(request.FILES.getlist("file"), request.user)) != 1:
         raise InputError("Choose one file of scores.")
-    notes = scores.add_own_scores(study, files[0])
-    return " ".join(["Your scores are added, and the next report includes them.", *notes])
+    return " ".join(scores.add_own_scores(study, files[0]))
+
+
+def remove_metric(request: Request, study: Study) -> str:
+    scores.remove_own_metric(study, name := request.POST.get("metric", ""))
+    return f"{name} is removed."
 
 
 def bundle(request: Request, study: Study) -> HttpResponse:

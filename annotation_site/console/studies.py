@@ -6,10 +6,10 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.config.files import read_config
 from analysis.errors import InputError
-from analysis.tables.texts import read_text_table
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services import jobs, overview, studies
+from annotation_site.studies.services.files import check_tables
 from annotation_site.studies.services.status import state_of
 from annotation_site.uploads import accept_uploads
 
@@ -31,9 +31,8 @@ def create(request: Request) -> HttpResponse:
     config = None
     if "settings" in request.FILES:
         config = read_config(*accept_uploads(request.FILES.getlist("settings")[:1], request.user))
-    for file in files:
-        read_text_table(file)
-    study = studies.create_draft(name, request.user, config, files)
+    check_tables(files)
+    study = studies.create_study(name, request.user, config, files)
     return redirect("console:data", study.name)
 
 

@@ -54,7 +54,13 @@ STUDY_PAGES = {
     # Leaving with the results
     "results": (
         "results/",
-        PrivatePage(results.show, report=results.build, scores=results.add_scores, rescore=results.rescore),
+        PrivatePage(
+            results.show,
+            report=results.build,
+            scores=results.add_scores,
+            remove_metric=results.remove_metric,
+            rescore=results.rescore,
+        ),
     ),
     "bundle": ("bundle.zip", PrivatePage(results.bundle)),
     "workbook": ("workbook.xlsx", PrivatePage(results.workbook)),

@@ -1,53 +1,73 @@
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from tests.support.instances import LIVED_IN, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 
-DESIGN = {"annotators": 3, "main_pairs": 6, "raters_per_pair": 2, "halo_pairs": 1, "repeats": 1}
-
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    """An instance with simulated ratings, and `backup.sqlite3`, taken in the middle of someone's write."""
-    instance = Server(tmp_path_factory.mktemp("original"))
-    instance.create("pilot", DESIGN, title="Größe, 大小 and 100%s")
-    instance.run("simulate", "pilot")
-    with closing(sqlite3.connect(instance.folder / "data/pairjury.sqlite3")) as writer:
+    """An instance with a row in every table, and `backup.sqlite3`, taken in the middle of a write."""
+    instance = lived_in(tmp_path_factory.mktemp("original"))
+    instance.run("status")
+    with closing(sqlite3.connect(instance.database)) as writer:
         writer.execute("DELETE FROM studies_rating")
         instance.run("backup", "backup.sqlite3")
     instance.backup = instance.folder / "backup.sqlite3"
     return instance
 
 
-def export(instance):
-    instance.run("export", "pilot-simulated", "--out", "export")
-    return {file.name: file.read_bytes() for file in (instance.folder / "export").iterdir()}
+def contents(file):
+    """Every row of every table, without bookkeeping. Any command empties the list of pending purges."""
+    names = {name for [name] in rows(file, "SELECT name FROM sqlite_master WHERE type = 'table'")}
+    tables = {}
+    for name in names - {"sqlite_sequence", "django_migrations", "studies_pendingpurge"}:
+        columns = sorted(column[1] for column in rows(file, f"PRAGMA table_info({name})"))
+        stored = rows(file, f"SELECT {', '.join(f'[{column}]' for column in columns)} FROM {name}")
+        tables[name] = sorted(([parsed(value) for value in row] for row in stored), key=repr)
+    return tables
 
 
-def rows(file, statement):
-    with closing(sqlite3.connect(file)) as database:
-        return database.execute(statement).fetchall()
+def parsed(value):
+    """PostgreSQL reorders the keys of JSON."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        return json.dumps(json.loads(value), sort_keys=True)
+    return value
 
 
-def test_the_export_is_the_same_after_moving_to_postgres_and_back(original, tmp_path):
+def test_the_sample_has_a_row_in_every_table(original):
+    """When this fails for a new table, have `original` fill it."""
+    assert [name for name, stored in contents(original.backup).items() if not stored] == []
+
+
+def test_every_row_survives_each_move_between_sqlite_and_postgres(original, tmp_path):
     require(Postgres.available(), "PostgreSQL")
-    expected = export(original)
-    assert expected["ratings.csv"].count(b"\n") > 24
+    expected, backup = contents(original.backup), original.backup
+    assert len(expected["studies_rating"]) == 93
     with Postgres() as postgres:
-        moved = Server(tmp_path / "moved", database_url=postgres.url)
-        assert "pilot, pilot-simulated" in moved.run("restore", original.backup).stdout
-        assert export(moved) == expected
-        moved.run("backup", tmp_path / "second.sqlite3")
-        moved.run("simulate", "pilot")  # New rows must not be given the ids of restored ones.
-    back = Server(tmp_path / "back")
-    back.run("restore", tmp_path / "second.sqlite3")
-    assert export(back) == expected
-    studies = "SELECT name, secret, created_at FROM studies_study ORDER BY id"
-    assert rows(back.folder / "data/pairjury.sqlite3", studies) == rows(original.backup, studies)
+        second = postgres.new_database("second")
+        # From SQLite, these steps go in all four directions.
+        for step, url in enumerate(["", postgres.url, second, ""]):
+            moved = Server(tmp_path / str(step), database_url=url)
+            assert "draft, halfway, unstarted" in moved.run("restore", backup).stdout
+            moved.run("backup", backup := tmp_path / f"{step}.sqlite3")
+            assert contents(backup) == expected
+            if url == second:
+                moved.run("simulate", "unstarted")  # New rows must not be given the ids of restored ones.
+
+
+def test_a_backup_that_the_first_release_wrote_with_a_token_is_restored(tmp_path):
+    instance, [[token]] = (
+        Server(tmp_path),
+        rows(LIVED_IN / "backup.sqlite3", "SELECT key FROM authtoken_token"),
+    )
+    instance.run("restore", LIVED_IN / "backup.sqlite3")
+    assert instance.run("user", "token", "owner").stdout.strip() == token
 
 
 def test_a_backup_is_private_and_nothing_is_overwritten(original):

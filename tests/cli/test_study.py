@@ -97,6 +97,7 @@ def test_init_then_create_from_given_pairs(run, tmp_path):
         run(create)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_status_exclude_reinstate_and_erase(run):
     fill(make_study())
 

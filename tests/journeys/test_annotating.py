@@ -52,7 +52,9 @@ def study_of(response):
     config = parse_config(
         without_models({"annotators": 1, "raters_per_pair": 1, "repeats": 0, "catch_pairs": 0})
     )
-    return studies.create_study("given", None, config, files, {}, blueprint.draw_blueprint(files, {}, config))
+    return studies.create_study(
+        "given", None, config, files, {}, blueprint.draw_blueprint(files, {}, config), state="open"
+    )
 
 
 def moving_on(page, act):

@@ -87,6 +87,8 @@ def study(db):
     owner, _, collaborator = (User.objects.create(username=name) for name in ("ada", "eve", "bo"))
     study = make_study(NAME, owner, recruiting={"service": "custom", "id_parameter": "who"})
     study.collaborators.add(collaborator)
+    study.metrics.append({"name": "mine", "signature": "", "note": ""})
+    study.save()
     study.files.update(name="secret-file.json")
     for person in ("secret-id-1", "secret-id-2"):
         rate(join(study, person))
@@ -104,6 +106,7 @@ def values(study):
     job, report = study.jobs.get().pk, study.reports.get().pk
     return {
         "study": NAME,
+        "metric": "mine",
         "pair": study.pairs.first().name,
         "upload": study.files.get().pk,
         "username": "bo",

@@ -3,17 +3,17 @@
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from analysis.config.files import read_config
 from analysis.tables.bundle import read_bundle
+from tests.support.instances import FIRST_FORMAT, LIVED_IN, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres, free_port
 from tests.support.server import Server
 
-FIRST_FORMAT = Path(__file__).parents[2] / "fixtures/formats/1"
 FORGET_A_MIGRATION = "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'"
 FROM_THE_FUTURE = "INSERT INTO django_migrations VALUES (NULL, 'studies', '9999_later', '2099-01-01')"
 
@@ -54,6 +54,29 @@ def test_a_backup_of_the_first_format_is_restored_and_left_as_it_was(tmp_path):
     instance.run("restore", backup)
     check_export(instance)
     assert not has_sessions(backup)
+
+
+def test_a_lived_in_instance_keeps_its_answers_files_and_started_pages(tmp_path):
+    instance = lived_in(tmp_path)
+    pages = "SELECT response_a_html FROM studies_pair ORDER BY id"
+    before, uploads = (
+        rows(instance.database, pages),
+        rows(instance.database, "SELECT content FROM studies_sourcefile"),
+    )
+    instance.run("export", "halfway", "--out", "export")
+    kept, exported = read_bundle(LIVED_IN / "bundle"), read_bundle(tmp_path / "export")
+    for name, expected in kept.tables.items():
+        if name in ("ratings", "trials"):
+            expected = expected[expected["annotator"] != "a003"].reset_index(drop=True)  # They withdrew.
+        pd.testing.assert_frame_equal(exported.tables[name][expected.columns], expected)
+    assert rows(instance.database, "SELECT content FROM studies_filepart ORDER BY file_id") == uploads
+    after, started = rows(instance.database, pages), len(before) // 2
+    assert after[:started] == before[:started]
+    assert all(
+        "2*5=10" not in old and "2*5=10" in new
+        for [old], [new] in zip(before[started:], after[started:], strict=True)
+    )
+    assert read_config(LIVED_IN / "study.toml").recruiting.completion_code == "SAMPLE"
 
 
 @pytest.mark.parametrize("command", ["serve", "restore"])

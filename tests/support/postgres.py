@@ -7,6 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 
 def free_port():
     with socket.socket() as probe:
@@ -39,6 +41,11 @@ class Postgres:
     def __exit__(self, *error):
         self.control("stop", "--mode=immediate")
         shutil.rmtree(self.folder)
+
+    def new_database(self, name):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self.url.removesuffix('postgres')}{name}"
 
     def control(self, *arguments):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"

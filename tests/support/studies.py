@@ -31,7 +31,9 @@ def make_study(name="pilot", owner=None, design=SMALL, **settings):
     """An open study. Pass `design={}` for the default eight seats; other keywords are study.toml's tables."""
     settings = without_models(design, **settings)
     drawn = _blueprint(json.dumps(settings))
-    return studies.create_study(name, owner, parse_config(settings), [responses_file()], {}, drawn)
+    return studies.create_study(
+        name, owner, parse_config(settings), [responses_file()], {}, drawn, state="open"
+    )
 
 
 def join(study, recruiter_id=""):

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet, Value
@@ -11,7 +12,7 @@ from analysis.quality import FLAGS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.studies.models import Event, Sitting
-from annotation_site.studies.services import decisions, jobs
+from annotation_site.studies.services import cleanup, decisions, jobs
 from annotation_site.studies.services.status import standing
 
 
@@ -23,15 +24,27 @@ class Annotator(serializers.ModelSerializer):
     pairs = serializers.IntegerField(source="seat.size", help_text="In each round")
     recruiter_id = serializers.CharField(required=False, help_text="Only with `recruiter_ids=true`")
 
+    erasure_pending = serializers.SerializerMethodField(
+        help_text="True while another program keeps an erased person's data in the database's files"
+    )
+
     class Meta:
         model = Sitting
         fields = read_only_fields = [
             *("annotator", "seat", "state", "standing", "counted", "excluded", "flags"),
             *("answered", "pairs", "seconds", "consented_at", "finished_at", "comment", "recruiter_id"),
+            "erasure_pending",
         ]
 
     def get_standing(self, sitting: Sitting) -> str:
         return standing(sitting)
+
+    def get_erasure_pending(self, sitting: Sitting) -> bool:
+        return sitting.state == Sitting.State.ERASED and self._purge_pending
+
+    @cached_property
+    def _purge_pending(self) -> bool:
+        return bool(cleanup.purge_notes())
 
 
 class Identities(Input):

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation_site.api.base import Resource
+from annotation_site.api.base import Notes, Resource
 from annotation_site.api.parsing import Input
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.pairs import PairFilter
@@ -22,10 +22,6 @@ class Score(serializers.Serializer):
 
 class OwnScores(Input):
     file = serializers.FileField(help_text="A table of `pair_id` and a column for each metric")
-
-
-class ScoreNotes(serializers.Serializer):
-    notes = serializers.ListField(child=serializers.CharField(), help_text="Missing and unknown pairs")
 
 
 class Rescore(Input):
@@ -45,11 +41,17 @@ class Scores(Resource):
             [{"pair_id": name, **undefined, **known} for name, known in found]
         )
 
-    @extend_schema(request={"multipart/form-data": OwnScores}, responses={200: ScoreNotes})
+    @extend_schema(request={"multipart/form-data": OwnScores}, responses={200: Notes})
     def create(self, request: Request, **path: Any) -> Response:
-        """Add the scores of your own metrics. A column sent again is replaced."""
+        """Add or correct the scores of your own metrics. Scores that the file lacks stay as they are."""
         [file] = accept_uploads([self.body(OwnScores)["file"]], self.user)
         return Response({"notes": scores.add_own_scores(self.study, file)})
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, metric: str, **path: Any) -> Response:
+        """Remove one of your own metrics."""
+        scores.remove_own_metric(self.study, metric)
+        return Response(status=204)
 
     @extend_schema(request=Rescore, responses={202: Job})
     def rescore(self, request: Request, **path: Any) -> Response:

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from analysis.config.files import parse_config, read_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
-from annotation_site.api.base import Resource, link
+from annotation_site.api.base import Notes, Resource, link
 from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.uploads import column_map
@@ -145,11 +145,14 @@ class Studies(Resource):
         jobs.keep_reviewed(self.study)
         return self.reply(Study, self.study)
 
-    @extend_schema(parameters=[Confirmation], responses={204: None})
+    @extend_schema(parameters=[Confirmation], responses={204: None, 202: Notes})
     def destroy(self, request: Request, **path: Any) -> Response:
-        """Delete a study and all its ratings (owner only)."""
-        studies.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
-        return Response(status=204)
+        """Delete a study and all its ratings (owner only).
+
+        202 means that the study is gone, but that the database's files cannot be overwritten yet.
+        """
+        notes = studies.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
+        return Response({"notes": notes}, 202) if notes else Response(status=204)
 
     @extend_schema(request=None, responses={202: Job})
     def build(self, request: Request, **path: Any) -> Response:

@@ -1,8 +1,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import QuerySet
-from django.db.models.functions import Length
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -45,22 +43,19 @@ class Uploads(Resource):
     @extend_schema(responses=Upload(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the files that the pairs are drawn from."""
-        return self.page(Upload, self._files())
+        return self.page(Upload, self.study.files.all())
 
     @extend_schema(request={"multipart/form-data": NewUploads}, responses={201: Upload(many=True)})
     def create(self, request: Request, **path: Any) -> Response:
         """Add files of responses or pairs. This discards the pairs, so build again."""
         added = drafts.add_files(self.study, accept_uploads(self.body(NewUploads)["files"], self.user))
-        return self.reply(Upload, self._files().filter(pk__in=[file.pk for file in added]), 201, many=True)
+        return self.reply(Upload, added, 201, many=True)
 
     @extend_schema(responses={204: None})
     def destroy(self, request: Request, upload: int, **path: Any) -> Response:
         """Remove a file. This discards the pairs, so build again."""
         drafts.remove_file(self.study, upload)
         return Response(status=204)
-
-    def _files(self) -> QuerySet[Any]:
-        return self.study.files.values("id", "name", size=Length("content"))
 
 
 class Columns(Resource):

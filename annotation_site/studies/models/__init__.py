@@ -1,20 +1,25 @@
 """A study's design is stored whole, as seats of items. A sitting occupies a seat and gathers answers."""
 
 from annotation_site.studies.models.accounts import SignInLink, Tally
-from annotation_site.studies.models.design import Item, Pair, Seat
+from annotation_site.studies.models.design import Design, Item, Pair, Seat
+from annotation_site.studies.models.files import FilePart, SourceFile
 from annotation_site.studies.models.people import Invitation, Participant
 from annotation_site.studies.models.sitting import Answer, Event, Rating, Sitting
-from annotation_site.studies.models.study import SourceFile, Study
+from annotation_site.studies.models.staging import PendingPurge
+from annotation_site.studies.models.study import Study
 from annotation_site.studies.models.work import Job, Report
 
 __all__ = [
     "Answer",
+    "Design",
     "Event",
+    "FilePart",
     "Invitation",
     "Item",
     "Job",
     "Pair",
     "Participant",
+    "PendingPurge",
     "Rating",
     "Report",
     "Seat",

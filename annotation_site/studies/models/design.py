@@ -1,6 +1,13 @@
 from django.db import models
 
+from annotation_site.studies.models.staging import Staged
 from annotation_site.studies.models.study import Study
+
+
+class Design(Staged):
+    """Owns the pairs and seats, so that a study gains or loses all of them by a change to one row."""
+
+    study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="design")
 
 
 class PairQuerySet(models.QuerySet["Pair"]):
@@ -10,7 +17,7 @@ class PairQuerySet(models.QuerySet["Pair"]):
 
 
 class Pair(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="pairs")
+    design = models.ForeignKey(Design, models.CASCADE, related_name="pairs")
     name = models.TextField()  # The `pair_id` of files.
     kind = models.CharField(max_length=20)
     stratum = models.PositiveSmallIntegerField(null=True)
@@ -32,17 +39,17 @@ class Pair(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="pair_name_unique")]
+        constraints = [models.UniqueConstraint(fields=["design", "name"], name="pair_name_unique")]
 
 
 class Seat(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="seats")
+    design = models.ForeignKey(Design, models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
     size = models.PositiveIntegerField()
 
     class Meta:
         ordering = ["number"]
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="seat_number_unique")]
+        constraints = [models.UniqueConstraint(fields=["design", "number"], name="seat_number_unique")]
 
 
 class Item(models.Model):

@@ -26,6 +26,9 @@ class Sitting(models.Model):
         STANDBY = "standby"
         NONE = ""
 
+    # Withdrawing takes back a person's consent, so no export holds their answers.
+    EXPORTED_STATES = (State.RATING, State.FINISHED)
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="sittings")
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="sittings")
     pseudonym = models.CharField(max_length=20)
@@ -73,6 +76,11 @@ class Sitting(models.Model):
         indexes = [models.Index(fields=["browser"])]
 
 
+class AnswerQuerySet(models.QuerySet["Answer"]):
+    def exported(self, study: Study) -> "AnswerQuerySet":
+        return self.filter(sitting__study=study, sitting__state__in=Sitting.EXPORTED_STATES)
+
+
 class Answer(models.Model):
     """A sitting's current answer to one item in one round."""
 
@@ -81,6 +89,8 @@ class Answer(models.Model):
     round = models.PositiveSmallIntegerField()
     seconds = models.FloatField()
     submitted_at = models.DateTimeField()
+
+    objects = AnswerQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sitting", "item", "round"], name="one_answer_each")]

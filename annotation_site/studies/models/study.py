@@ -1,10 +1,20 @@
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
 
 from analysis.config.settings import StudyConfig
 from annotation_site.studies.tokens import new_token
+
+if TYPE_CHECKING:
+    from annotation_site.studies.models.design import PairQuerySet, Seat
+
+
+class WithoutDeleted(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(deleted=False)
 
 
 class Study(models.Model):
@@ -20,6 +30,7 @@ class Study(models.Model):
     secret = models.CharField(max_length=40, unique=True, default=new_token)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     simulated = models.BooleanField(default=False)
+    deleted = models.BooleanField(default=False)  # Hidden from everyone while its rows are being removed.
     created_at = models.DateTimeField(auto_now_add=True)
     frozen_at = models.DateTimeField(null=True)
     admission_limit = models.PositiveIntegerField(default=0)
@@ -38,6 +49,17 @@ class Study(models.Model):
     changes = models.PositiveIntegerField(default=0)
     reviewed = models.PositiveIntegerField(default=0)
 
+    objects = WithoutDeleted()
+    with_deleted = models.Manager["Study"]()
+
+    @property
+    def pairs(self) -> "PairQuerySet":
+        return apps.get_model("studies.Pair").objects.filter(design__study=self)
+
+    @property
+    def seats(self) -> "models.QuerySet[Seat]":
+        return apps.get_model("studies.Seat").objects.filter(design__study=self)
+
     @property
     def config(self) -> StudyConfig:
         return config_at(self.pk, self.revision)
@@ -53,14 +75,3 @@ class Study(models.Model):
 @lru_cache(maxsize=256)
 def config_at(study_id: int, revision: str) -> StudyConfig:
     return StudyConfig.model_validate(Study.objects.values_list("built", flat=True).get(pk=study_id))
-
-
-class SourceFile(models.Model):
-    """A file of responses or pairs, kept so that the design can be drawn again."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="files")
-    name = models.TextField()
-    content = models.BinaryField()
-
-    class Meta:
-        ordering = ["id"]

@@ -30,9 +30,16 @@ ADVANCE = """
 """
 ADD_ANSWER = """
     INSERT INTO studies_answer (sitting_id, round, seconds, submitted_at, item_id)
-    VALUES (%s, %s, %s, %s, (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s)) RETURNING id
+    VALUES (%s, %s, %s, %s, (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s))
 """
-ADD_RATINGS = "INSERT INTO studies_rating (answer_id, scale, value) VALUES "
+# Finds the answer by its key, since SQLite has no RETURNING before 3.35.
+ADD_RATINGS = """
+    INSERT INTO studies_rating (answer_id, scale, value)
+    SELECT answer.id, given.column1, given.column2
+    FROM (VALUES {}) AS given, studies_answer answer
+    WHERE answer.sitting_id = %s AND answer.round = %s
+      AND answer.item_id = (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s)
+"""
 
 
 class Incomplete(InputError):
@@ -68,12 +75,11 @@ def advance(place: Place, step: Step, ratings: Mapping[str, int], seconds: float
         if not cursor.rowcount:
             raise Stale
         if step.stage == "pair" and not place.preview:
-            cursor.execute(
-                ADD_ANSWER, [place.sitting_id, step.round, seconds, moment(now), place.seat_id, step.number]
-            )
-            [answer_id] = cursor.fetchone()
-            rows = [value for scale in scales for value in (answer_id, scale.name, ratings[scale.name])]
-            cursor.execute(ADD_RATINGS + ", ".join(["(%s, %s, %s)"] * len(scales)), rows)
+            sitting_and_round, item = [place.sitting_id, step.round], [place.seat_id, step.number]
+            cursor.execute(ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
+            given = [value for scale in scales for value in (scale.name, ratings[scale.name])]
+            blanks = ", ".join(["(%s, %s)"] * len(scales))
+            cursor.execute(ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
         if step.stage == "check" and any(ratings[s.name] != instructed_answer(step) for s in scales):
             Sitting.objects.filter(pk=place.sitting_id).update(checks_failed=F("checks_failed") + 1)
         if finishing:

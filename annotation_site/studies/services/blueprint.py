@@ -1,7 +1,9 @@
-"""Computing a whole design away from the database, then storing it in one go."""
+"""Computing a whole design away from the database, then giving it to a study all at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import pandas as pd
@@ -17,12 +19,15 @@ from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.texts import read_texts
-from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study
+from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
+from annotation_site.studies.services.batches import insert_in_batches
+from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
 from annotation_site.studies.services.scores import metric_entries, scores_by_pair
 from annotation_site.studies.tokens import new_token
 
 # Replacements cost money, so admissions pause at this many for each seat.
 ADMISSIONS_PER_SEAT = 2
+TEXTS = ("prompt", "response_a", "response_b")
 
 
 @dataclass(frozen=True)
@@ -59,13 +64,31 @@ def draw_blueprint(
     )
 
 
-def store_blueprint(study: Study, blueprint: Blueprint) -> None:
+@contextmanager
+def staged_design(blueprint: Blueprint) -> Iterator[Design]:
+    """Store the pairs and seats for the block to give to a study with `attach_design`."""
+    design = Design.objects.create()
+    with discarded_unless_attached(Design.objects.filter(pk=design.pk)):
+        for pair in blueprint.pairs:
+            pair.pk, pair.design = None, design
+        insert_in_batches(blueprint.pairs, size=20)
+        insert_in_batches(
+            Seat(design=design, number=number, size=len(items))
+            for number, items in enumerate(blueprint.seats, 1)
+        )
+        pair_ids = dict(design.pairs.values_list("name", "id"))
+        insert_in_batches(
+            Item(seat=seat, position=position, pair_id=pair_ids[name], kind=kind, swapped=swapped)
+            for seat, items in zip(design.seats.all(), blueprint.seats, strict=True)
+            for position, (name, kind, swapped) in enumerate(items, 1)
+        )
+        yield design
+
+
+def attach_design(study: Study, design: Design, blueprint: Blueprint) -> None:
     """Replace the design of a study that the caller has locked."""
     discard_design(study)
-    for pair in blueprint.pairs:
-        pair.pk, pair.study = None, study
-    Pair.objects.bulk_create(blueprint.pairs, batch_size=500)
-    store_seats(study, blueprint.seats)
+    Design.objects.filter(pk=design.pk).update(study=study)
     study.metrics, study.notes = blueprint.metrics, blueprint.notes
     study.admission_limit = ADMISSIONS_PER_SEAT * len(blueprint.seats)
     store_config(study, blueprint.config)
@@ -73,26 +96,10 @@ def store_blueprint(study: Study, blueprint: Blueprint) -> None:
 
 def stored_blueprint(study: Study) -> Blueprint:
     seats: dict[int, list[PlannedItem]] = {}
-    items = Item.objects.filter(seat__study=study).order_by("seat__number", "position")
+    items = Item.objects.filter(seat__design__study=study).order_by("seat__number", "position")
     for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
         seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))
     return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
-
-
-def store_seats(study: Study, lists: list[list[PlannedItem]]) -> None:
-    study.seats.all().delete()
-    pair_ids = dict(study.pairs.values_list("name", "id"))
-    seats = Seat.objects.bulk_create(
-        Seat(study=study, number=number, size=len(items)) for number, items in enumerate(lists, 1)
-    )
-    rows = (
-        Item(
-            seat=seat, position=position, pair_id=pair_ids[item.pair_id], kind=item.kind, swapped=item.swapped
-        )
-        for seat, items in zip(seats, lists, strict=True)
-        for position, item in enumerate(items, 1)
-    )
-    Item.objects.bulk_create(rows, batch_size=5000)
 
 
 def store_config(study: Study, config: StudyConfig) -> None:
@@ -103,9 +110,15 @@ def store_config(study: Study, config: StudyConfig) -> None:
 
 
 def discard_design(study: Study) -> None:
-    study.seats.all().delete()
-    study.pairs.only("id", "study").delete()
+    discard(Design.objects.filter(study=study))
     study.metrics, study.notes = [], []
+
+
+def render_pages(pairs: Sequence[Pair]) -> None:
+    render = cache(render_markdown)  # A prompt or response is often in several pairs.
+    for pair in pairs:
+        for text in TEXTS:
+            setattr(pair, f"{text}_html", render(getattr(pair, text)))
 
 
 def _unchecked(config: StudyConfig) -> list[str]:
@@ -114,16 +127,15 @@ def _unchecked(config: StudyConfig) -> list[str]:
 
 
 def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
-    texts = ["prompt", "response_a", "response_b"]
-    html = {text: render_markdown(text) for text in set(pairs[texts].to_numpy().flat)}
-    return [
+    unsaved = [
         Pair(
             name=row["pair_id"],
             stratum=None if pd.isna(row["stratum"]) else row["stratum"],
             words=len(row["response_a"].split()) + len(row["response_b"].split()),
             scores=scores[row["pair_id"]],
-            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *texts)},
-            **{f"{column}_html": html[row[column]] for column in texts},
+            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
         )
         for row in pairs.to_dict("records")
     ]
+    render_pages(unsaved)
+    return unsaved

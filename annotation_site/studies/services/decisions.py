@@ -1,11 +1,22 @@
 """The researcher's decisions about annotators and pairs. Each is logged; only erasure deletes."""
 
-from django.db import connection, transaction
-from django.db.models import F
+from django.db import transaction
+from django.db.models import F, QuerySet
 
 from analysis.errors import InputError
 from annotation_site.studies.errors import NotFound, Refused
-from annotation_site.studies.models import Event, Invitation, Pair, Participant, Sitting, Study
+from annotation_site.studies.models import (
+    Event,
+    Invitation,
+    Pair,
+    Participant,
+    PendingPurge,
+    Report,
+    Sitting,
+    Study,
+)
+from annotation_site.studies.services import cleanup
+from annotation_site.studies.services.batches import delete_in_batches
 from annotation_site.studies.services.seats import settle_seat
 from annotation_site.studies.tokens import new_token
 
@@ -39,11 +50,26 @@ def reinstate(study: Study, who: str, reason: str, actor: str) -> Sitting:
     return _decide(study, who, Event.Action.REINSTATED, reason, actor)
 
 
-@transaction.atomic
 def erase(study: Study, who: str, actor: str) -> Sitting:
-    """Delete all that one person gave. The pseudonym stays, as the record that this was done."""
-    study.lock()
+    """Delete all that one person gave. The pseudonym stays, as the record that this was done.
+
+    `erasure_message` then says whether the files on disk are clean yet.
+    """
     sitting = find_sitting(study, who)
+    delete_in_batches(_reports_with(sitting), size=1)  # They can be large, so not under the lock.
+    _erase_rows(study, sitting, actor)
+    return sitting
+
+
+def erasure_message(pseudonym: str) -> str:
+    pending = cleanup.purge_notes()
+    outcome = f"The erasure of {pseudonym} is pending." if pending else f"{pseudonym} is erased."
+    return " ".join([outcome, *pending, "Backups, exports and reports that you saved still hold their data."])
+
+
+@transaction.atomic
+def _erase_rows(study: Study, sitting: Sitting, actor: str) -> None:
+    study.lock()
     # The row first: from here on no answer of theirs can arrive.
     study.sittings.filter(pk=sitting.pk).update(
         state=Sitting.State.ERASED,
@@ -64,11 +90,15 @@ def erase(study: Study, who: str, actor: str) -> Sitting:
     sitting.events.all().delete()
     Participant.objects.filter(sitting=sitting).delete()
     Invitation.objects.filter(sitting=sitting).delete()
-    study.reports.filter(created_at__gte=sitting.consented_at).delete()  # They hold this person's figures.
+    _reports_with(sitting).delete()
     Event.objects.create(study=study, sitting=sitting, action=Event.Action.ERASED, actor=actor)
     settle_seat(sitting)
-    transaction.on_commit(_forget_old_pages)
-    return sitting
+    PendingPurge.objects.create(stored_since=sitting.consented_at)
+    transaction.on_commit(cleanup.purge)
+
+
+def _reports_with(sitting: Sitting) -> QuerySet[Report]:
+    return Report.objects.filter(study=sitting.study_id, created_at__gte=sitting.consented_at)
 
 
 def leave_out_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
@@ -105,13 +135,6 @@ def _mark_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
     Event.objects.create(study=study, pair=pair, action=action, reason=reason, actor=actor)
     Study.objects.filter(pk=study.pk).update(changes=F("changes") + 1)
     return pair
-
-
-def _forget_old_pages() -> None:
-    """SQLite's write-ahead log keeps deleted rows until something else overwrites them."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _checked(reason: str, required: bool = False) -> str:

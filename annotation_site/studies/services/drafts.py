@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 from django.db import transaction
 from django.db.models import Sum
-from django.db.models.functions import Length
 
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
@@ -17,12 +16,11 @@ from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
-from analysis.tables.texts import read_text_table, read_texts
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, SourceFile, Study
-from annotation_site.studies.services import blueprint
+from annotation_site.studies.services import blueprint, cleanup
 from annotation_site.studies.services.decisions import find_pair
-from annotation_site.studies.services.studies import source_files, store_files
+from annotation_site.studies.services.files import check_tables, check_texts, source_files, staged_files
 
 # Nothing here changes what was asked or who counts.
 NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
@@ -30,29 +28,29 @@ NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"con
 
 def add_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
     """Keep readable tables. Their columns are checked by `set_columns`, and again by the build."""
-    stored = study.files.aggregate(size=Sum(Length("content")))["size"] or 0
+    stored = study.files.aggregate(size=Sum("size"))["size"] or 0
     if stored + sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
         raise InputError(
             f"A study's uploads may total {MAX_UPLOAD_BYTES // 10**6} MB. Use `pairjury create` for more."
         )
-    for file in files:
-        read_text_table(file)
-    with transaction.atomic():
+    check_tables(files)
+    with staged_files(files) as stored, transaction.atomic():
         _start_over(study)
-        return store_files(study, files)
+        stored.update(study=study)
+        return list(stored)
 
 
 @transaction.atomic
 def remove_file(study: Study, file_id: int) -> None:
     _start_over(study)
-    if not study.files.filter(pk=file_id).delete()[0]:
+    if not cleanup.discard(study.files.filter(pk=file_id)):
         raise NotFound("The study has no such file.")
 
 
 def set_columns(study: Study, columns: Mapping[str, str]) -> None:
     """Say which of the files' headers are which. A mistake in any row is reported now."""
     check_buildable(study)
-    read_texts(source_files(study), columns)
+    check_texts(source_files(study), columns)
     with transaction.atomic():
         study.lock()
         if columns != study.columns:
@@ -116,38 +114,46 @@ def build_design(study: Study, progress: Progress = silent) -> None:
     drawn = blueprint.draw_blueprint(
         source_files(study), study.columns, parse_config(study.requested), progress
     )
-    with transaction.atomic():
+    with blueprint.staged_design(drawn) as design, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
         if _build_inputs(study) != inputs:
             raise Refused("The files or settings changed while the design was being built. Build it again.")
         # The wording or recruiting may have been edited meanwhile, and no pair depends on them.
         config = parse_config(study.requested).model_copy(update={"design": drawn.config.design})
-        blueprint.store_blueprint(study, replace(drawn, config=config))
+        blueprint.attach_design(study, design, replace(drawn, config=config))
 
 
-@transaction.atomic
 def swap_pair(study: Study, name: str) -> Pair:
     """Replace an unsuitable main or halo pair by a spare of its quartile, and seat the pairs anew."""
-    study.lock()
+    study.refresh_from_db()
     _require_unfrozen(study)
-    pair = find_pair(study, name)
-    spare_kind = {"main": "spare", "halo": "spare_halo"}.get(pair.kind)
-    if not (spare := study.pairs.filter(kind=spare_kind, stratum=pair.stratum).first()):
+    unsuitable, drawn, before = find_pair(study, name), blueprint.stored_blueprint(study), _version(study)
+    wanted = ({"main": "spare", "halo": "spare_halo"}.get(unsuitable.kind), unsuitable.stratum)
+    if not (spare := next((pair for pair in drawn.pairs if (pair.kind, pair.stratum) == wanted), None)):
         raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
-    spare.kind = pair.kind
-    spare.save(update_fields=["kind"])
-    pair.delete()
-    pairs = pd.DataFrame(
-        study.pairs.values_list("name", "kind", "prompt_id"), columns=["pair_id", "kind", "prompt_id"]
+    spare.kind = unsuitable.kind
+    pairs = [pair for pair in drawn.pairs if pair.name != name]
+    table = pd.DataFrame(
+        [(pair.name, pair.kind, pair.prompt_id) for pair in pairs], columns=["pair_id", "kind", "prompt_id"]
     )
-    blueprint.store_seats(study, seat_pairs(pairs, study.config.design).seats)
-    study.notes = [
-        *study.notes,
-        f"The researcher replaced pair {name} by {spare.name} before the study began.",
-    ]
-    study.save()
-    return spare
+    note = f"The researcher replaced pair {name} by {spare.name} before the study began."
+    seats = seat_pairs(table, study.config.design).seats
+    drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
+    with blueprint.staged_design(drawn) as design, transaction.atomic():
+        study.lock()
+        _require_unfrozen(study)
+        if _version(study) != before:
+            raise Refused("The study changed while the pair was being replaced. Try again.")
+        for event in study.events.exclude(pair=None).exclude(pair=unsuitable).select_related("pair"):
+            event.pair = design.pairs.get(name=event.pair and event.pair.name)
+            event.save()
+        blueprint.attach_design(study, design, drawn)
+    return find_pair(study, spare.name)
+
+
+def _version(study: Study) -> tuple[object, ...]:
+    return study.revision, study.changes, study.metrics
 
 
 def _build_inputs(study: Study) -> tuple[object, ...]:

@@ -10,6 +10,7 @@ from analysis.tables.bundle import COLUMNS, FORMAT, Bundle
 from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services import review
 from annotation_site.studies.services.ratings import rated_items
+from annotation_site.studies.services.scores import score_table
 
 TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -18,7 +19,7 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
     """Takes no lock. Sittings are read before answers, so every counted sitting is whole."""
     study.refresh_from_db()
     sittings = list(study.sittings.select_related("seat"))
-    items = rated_items(study=study)
+    items = rated_items(study=study, state__in=Sitting.EXPORTED_STATES)
     sittings = [sitting for sitting in sittings if sitting.pk in items or not sitting.finished_at]
     scales = [scale.name for scale in study.config.scales]
     ratings = [
@@ -31,8 +32,6 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         for _, item in sorted(items[sitting.pk].items())
     ]
     pairs = study.pairs.in_use()
-    metrics = [metric["name"] for metric in study.metrics]
-    scores = [(name, *map(values.get, metrics)) for name, values in pairs.values_list("name", "scores")]
     return Bundle(
         ratings=_frame("ratings", ratings, dict.fromkeys(scales, "Int64")).astype({"counted": bool}),
         trials=_trials(study, sittings),
@@ -42,7 +41,7 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         pairs=_frame("pairs", list(pairs.values_list("name", *COLUMNS["pairs"][1:]))).astype(
             {"stratum": "Int64"}
         ),
-        scores=_frame("scores", scores, dict.fromkeys(metrics, "float")),
+        scores=score_table(study),
         manifest=_manifest(study, sittings),
     )
 
@@ -52,7 +51,7 @@ def _frame(table: str, rows: list[Any], more: dict[str, str] | None = None) -> p
 
 
 def _trials(study: Study, sittings: list[Sitting]) -> pd.DataFrame:
-    answers = Answer.objects.filter(sitting__study=study).order_by("sitting_id", "round", "item__position")
+    answers = Answer.objects.exported(study).order_by("sitting_id", "round", "item__position")
     fields = ("round", "item__position", "item__pair__name", "item__kind", "item__swapped", "seconds")
     trials = _frame("trials", list(answers.values_list("sitting", *fields, "submitted_at")))
     trials["annotator"] = trials["annotator"].map({sitting.pk: sitting.pseudonym for sitting in sittings})
@@ -87,6 +86,7 @@ def _annotators(
 
 def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
     seats, counted = study.seats.count(), sum(sitting.counted for sitting in sittings)
+    withdrawn = [sitting for sitting in sittings if sitting.state == Sitting.State.WITHDRAWN]
     return {
         "format": FORMAT,
         "pairjury": analysis.__version__,
@@ -95,6 +95,10 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
         "finished": counted == seats > 0,
         "seats": seats,
         "seats_counted": counted,
+        "withdrawn": {
+            "annotators": len(withdrawn),
+            "answers": sum(sitting.answered for sitting in withdrawn),
+        },
         "seed": study.config.design.seed,
         # A bundle gets published, and the recruiting codes and addresses grant pay.
         "settings": _sorted(study.config.model_dump(mode="json", exclude={"recruiting"})),

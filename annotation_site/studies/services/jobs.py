@@ -14,12 +14,12 @@ from analysis.errors import InputError
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress
 from analysis.tables.reader import Upload
-from analysis.tables.texts import read_texts
 from annotation_site.logs import logger
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.models.work import HEARTBEAT
 from annotation_site.studies.services import drafts, reports, review, scores, studies
+from annotation_site.studies.services.files import check_texts
 from annotation_site.studies.services.status import study_status
 from annotation_site.studies.tasks import run_job_task
 
@@ -52,11 +52,10 @@ def start_study(
     studies.check_name(name)
     score_columns(config.metrics.include, config.metrics.encoders)
     if files:
-        read_texts(files, columns)  # Slow, and so before the transaction.
-    with transaction.atomic():
-        study = studies.create_draft(name, owner, config, files, columns)
-        if files:
-            start_job(study, Job.Kind.BUILD)
+        check_texts(files, columns)
+    study = studies.create_study(name, owner, config, files, columns)
+    if files:
+        start_job(study, Job.Kind.BUILD)
     return study
 
 

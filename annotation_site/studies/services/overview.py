@@ -17,15 +17,15 @@ PEOPLE = {"flagged": ~Q(flags={}), "excluded": Q(excluded=True), "commented": ~Q
 
 
 def studies_of(user: User) -> QuerySet[Study]:
-    def count(rows: QuerySet[Any]) -> Coalesce:
-        total = rows.filter(study=OuterRef("pk")).order_by().values("study").annotate(total=Count("pk"))
+    def count(rows: QuerySet[Any], study: str = "study") -> Coalesce:
+        total = rows.filter(**{study: OuterRef("pk")}).order_by().values(study).annotate(total=Count("pk"))
         return Coalesce(Subquery(total.values("total"), output_field=IntegerField()), 0)
 
     studies = visible_studies(user).only("name", "state", "simulated", "created_at", "admission_limit")
     return studies.annotate(
         title=F("built__title"),
         owner_name=F("owner__username"),
-        n_seats=count(Seat.objects.all()),
+        n_seats=count(Seat.objects.all(), "design__study"),
         n_counted=count(Sitting.objects.filter(counted=True)),
         n_admitted=count(Sitting.objects.all()),
     )

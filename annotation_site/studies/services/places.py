@@ -21,7 +21,7 @@ PLACE = """
            s.token, s.due_at, s.study_id, study.revision, s.round, s.stage, s.number
     FROM studies_sitting s
     JOIN studies_seat seat ON seat.id = s.seat_id
-    JOIN studies_study study ON study.id = s.study_id
+    JOIN studies_study study ON study.id = s.study_id AND NOT study.deleted
     WHERE s.token = %s OR s.guest_token = %s
 """
 SHOWING = """

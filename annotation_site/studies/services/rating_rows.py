@@ -19,7 +19,7 @@ def row_keys(
 ) -> QuerySet[Any]:
     """(sitting id, item id) of the rows that have these values, in the export's order."""
     # Every row has an answer in the first round, and a seat's items are stored in the order shown.
-    answers = Answer.objects.filter(sitting__study=study, round=1).order_by("sitting_id", "item_id")
+    answers = Answer.objects.exported(study).filter(round=1).order_by("sitting_id", "item_id")
     if annotator:
         answers = answers.filter(sitting__pseudonym=annotator)
     if pair_id:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from analysis.errors import InputError
 from analysis.limits import MAX_SEATS
 from annotation_site.studies.models import Invitation, Participant, Sitting, Study
+from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.status import public_link
 
 # One slip proves little, and a catch pair is no ground for withholding pay.
@@ -16,7 +17,11 @@ def invite(study: Study, labels: Sequence[str]) -> list[Invitation]:
     """A personal link for each label. A label may be empty, and never enters an export."""
     if not 0 < len(labels) <= MAX_SEATS or any(len(label) > 200 for label in labels):
         raise InputError(f"Invite 1 to {MAX_SEATS:,} people at a time, with labels of up to 200 characters.")
-    return Invitation.objects.bulk_create(Invitation(study=study, label=label) for label in labels)
+    invitations = [Invitation(study=study, label=label) for label in labels]
+    insert_in_batches(invitations)
+    # Before SQLite 3.35, a bulk insert does not give the rows' ids.
+    stored = study.invitations.in_bulk([each.secret for each in invitations], field_name="secret")
+    return [stored[each.secret] for each in invitations]
 
 
 def invitation_link(invitation: Invitation) -> str:

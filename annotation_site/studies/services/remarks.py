@@ -32,7 +32,7 @@ def leave_comment(place: Place, comment: str) -> None:
 
 @transaction.atomic
 def withdraw(place: Place) -> None:
-    """Free the seat. The answers so far stay, uncounted."""
+    """Free the seat. The answers so far stay in the database, and enter no export."""
     sitting = place.sitting()
     sitting.study.lock()
     rating = Sitting.with_previews.filter(pk=sitting.pk, state=Sitting.State.RATING)

@@ -1,16 +1,15 @@
 """Applying the quality rules, and the one owner of the cached flags and running agreement."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from math import isnan
 from statistics import fmean
 
-from django.db import transaction
-
 from analysis.config.settings import StudyConfig
 from analysis.quality import Assessment, Rated, assess
 from annotation_site.studies.models import Event, Sitting, Study
+from annotation_site.studies.services.batches import in_short_transactions
 from annotation_site.studies.services.ratings import RatedItem, rated_items
 from annotation_site.studies.services.seats import settle_seat
 
@@ -54,16 +53,22 @@ def refresh(study: Study) -> None:
         value = alpha([item.pair_id for item in main], [item.ratings[scale.name] for item in main])
         agreement[scale.name] = None if isnan(value) else value
 
-    with transaction.atomic():
-        reviewed = study.changes
-        study.lock()
-        if study.reviewed < reviewed:
-            for sitting in sittings:
-                if sitting.flags != flags[sitting.pk]:
-                    unerased = Sitting.objects.filter(pk=sitting.pk, state=Sitting.State.FINISHED)
-                    unerased.update(flags=flags[sitting.pk])
-            study.agreement, study.reviewed = agreement, reviewed
-            study.save(update_fields=["agreement", "reviewed"])
+    in_short_transactions(_store_review(study, flags, agreement))
+
+
+def _store_review(
+    study: Study, flags: Mapping[int, dict[str, str]], agreement: dict[str, float | None]
+) -> Iterator[object]:
+    """Of two reviews at once, the one that saw more changes has the last word."""
+    reviewed = study.changes
+    study.lock()
+    if study.reviewed < reviewed:
+        study.agreement, study.reviewed = agreement, reviewed
+        study.save(update_fields=["agreement", "reviewed"])
+        finished = study.sittings.filter(state=Sitting.State.FINISHED, study__reviewed=reviewed)
+        for pk, stored in list(finished.values_list("pk", "flags")):
+            if flags.get(pk, stored) != stored:
+                yield finished.filter(pk=pk).update(flags=flags[pk])
 
 
 def all_flags(config: StudyConfig, sittings: Sequence[Sitting], items: Items) -> dict[int, dict[str, str]]:

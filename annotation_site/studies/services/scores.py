@@ -1,6 +1,6 @@
 """A study's metric scores: ours, and the researcher's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import isnan
 
 import pandas as pd
@@ -8,12 +8,16 @@ from django.db import transaction
 
 import analysis
 from analysis.config.settings import MetricSettings
-from analysis.errors import InputError, counted, grouped, listing
+from analysis.errors import grouped, suggest
 from analysis.metrics.catalog import metric_for
+from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.scores import read_scores
+from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Pair, Study
+from annotation_site.studies.services.batches import batched, in_short_transactions
+from annotation_site.studies.services.files import read_apart
 from annotation_site.studies.services.status import require_design
 from annotation_site.studies.tokens import new_token
 
@@ -40,26 +44,38 @@ def rescore(
 
 
 def add_own_scores(study: Study, file: Upload) -> list[str]:
-    """Add the researcher's metrics from a table of `pair_id` and scores. Returns what they should know."""
-    scores = read_scores(file)
-    if taken := [name for name in scores.columns if metric_for(name.lower())]:
-        raise InputError(f"{file.name}: {listing(taken)} names a built-in metric. Rename your column.")
-    matched = scores["pair_id"].isin(list(study.pairs.values_list("name", flat=True)))
-    if not matched.any():
-        raise InputError(f"{file.name}: no pair_id is one of this study's. Take the ids from its export.")
+    """Add or correct the researcher's metrics, from a table of `pair_id` and scores. Says what changed."""
+    require_design(study)
     main = set(study.pairs.filter(kind="main").values_list("name", flat=True))
-    notes = []
-    if lacking := sorted(main - set(scores["pair_id"])):
-        notes.append(f"{file.name} has no row for {counted(len(lacking), 'main pair')}: {listing(lacking)}.")
-    if not matched.all():
-        notes.append(f"{file.name} has ids that the study lacks: {listing(scores['pair_id'][~matched])}.")
-    scores = scores[matched]
-    scores.attrs = {
-        "signatures": {name: f"{name}|supplied by the researcher" for name in scores},
-        "notes": {},
-    }
-    _merge(study, scores)
-    return notes
+    merge = merge_own_scores(score_table(study), read_apart(_read_own, [file]), file.name, main)
+    changed = merge.scores[["pair_id", *merge.signatures]]
+    changed.attrs = {"signatures": merge.signatures, "notes": {}}
+    _merge(study, changed)
+    return merge.notes
+
+
+def remove_own_metric(study: Study, name: str) -> None:
+    own = own_metrics(study)
+    if name not in own:
+        remedy = suggest(name, own) if own else "It has none; built-in metrics stay."
+        raise NotFound(f"The study has no uploaded metric '{name}'. {remedy}")
+    with transaction.atomic():
+        study.lock()
+        study.metrics = [metric for metric in study.metrics if metric["name"] != name]
+        study.save(update_fields=["metrics"])
+    in_short_transactions(_replace_scores(study, [name], {}))
+
+
+def own_metrics(study: Study) -> list[str]:
+    return [metric["name"] for metric in study.metrics if not metric_for(metric["name"])]
+
+
+def score_table(study: Study) -> pd.DataFrame:
+    """`pair_id` and every metric, for the pairs in use."""
+    metrics = [metric["name"] for metric in study.metrics]
+    stored = study.pairs.in_use().values_list("name", "scores")
+    rows = [(name, *map(values.get, metrics)) for name, values in stored]
+    return pd.DataFrame(rows, columns=["pair_id", *metrics]).astype(dict.fromkeys(metrics, float))
 
 
 def metric_entries(scores: pd.DataFrame) -> list[dict[str, str]]:
@@ -83,15 +99,27 @@ def scores_by_pair(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
     }
 
 
-@transaction.atomic
+def _read_own(files: Sequence[Upload]) -> pd.DataFrame:
+    return read_scores(files[0])
+
+
 def _merge(study: Study, scores: pd.DataFrame, settings: MetricSettings | None = None) -> None:
-    study.lock()
-    new = scores_by_pair(scores)
-    for pair_id, name, old in list(study.pairs.values_list("id", "name", "scores")):
-        kept = {metric: value for metric, value in old.items() if metric not in scores.columns}
-        Pair.objects.filter(pk=pair_id).update(scores=kept | new.get(name, {}))
-    study.metrics = list({entry["name"]: entry for entry in study.metrics + metric_entries(scores)}.values())
-    if settings and settings != study.config.metrics:
-        study.built["metrics"] = study.requested["metrics"] = settings.model_dump(mode="json")
-        study.revision = new_token()
-    study.save()
+    """The study lists a new metric only once every pair has it."""
+    in_short_transactions(_replace_scores(study, list(scores), scores_by_pair(scores)))
+    with transaction.atomic():
+        study.lock()
+        entries = {entry["name"]: entry for entry in study.metrics + metric_entries(scores)}
+        study.metrics = list(entries.values())
+        if settings and settings != study.config.metrics:
+            study.built["metrics"] = study.requested["metrics"] = settings.model_dump(mode="json")
+            study.revision = new_token()
+        study.save()
+
+
+def _replace_scores(study: Study, metrics: list[str], new: dict[str, dict[str, float]]) -> Iterator[None]:
+    for keys in batched(list(study.pairs.values_list("pk", flat=True)), 20):
+        pairs = Pair.objects.filter(pk__in=keys).select_for_update(no_key=True)
+        for pk, name, old in list(pairs.values_list("pk", "name", "scores")):
+            kept = {metric: value for metric, value in old.items() if metric not in metrics}
+            Pair.objects.filter(pk=pk).update(scores=kept | new.get(name, {}))
+        yield

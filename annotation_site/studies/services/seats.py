@@ -43,7 +43,9 @@ class Arrival:
 
 def arrive(secret: str, cookie: str, parameters: dict[str, str]) -> Arrival:
     """Recognise a study's link or a personal one."""
-    invitation = Invitation.objects.select_related("study").filter(secret=secret).first()
+    invitation = (
+        Invitation.objects.select_related("study").filter(secret=secret, study__deleted=False).first()
+    )
     study = invitation.study if invitation else Study.objects.filter(secret=secret).first()
     if study is None:
         raise NotFound("This link does not lead to a study.")

@@ -1,16 +1,17 @@
 """A rehearsal: a simulated panel takes a copy of a study through the real services."""
 
-from django.db import transaction
+from collections.abc import Generator, Iterator
 
 from analysis.panel import Panel, Rater
 from analysis.progress import Progress, silent
 from annotation_site.studies.models import Item, Sitting, Study
 from annotation_site.studies.services import decisions, recruiting, seats
 from annotation_site.studies.services.answers import advance
+from annotation_site.studies.services.batches import in_short_transactions
 from annotation_site.studies.services.places import find_place
 from annotation_site.studies.services.status import require_design
 from annotation_site.studies.services.steps import instructed_answer
-from annotation_site.studies.services.studies import clone_study
+from annotation_site.studies.services.studies import clone_study, delete_study
 
 CARELESS_ARRIVAL = 3
 
@@ -18,31 +19,32 @@ CARELESS_ARRIVAL = 3
 def simulate(study: Study, progress: Progress = silent) -> Study:
     """Fill every seat of a new `NAME-simulated`, which replaces an earlier rehearsal."""
     require_design(study)
-    with transaction.atomic():
-        name = f"{study.name}-simulated"
-        Study.objects.filter(name=name, simulated=True).delete()
-        copy = clone_study(study, name, study.owner)
-        copy.simulated, copy.state = True, Study.State.OPEN
-        copy.save()
-
+    name = f"{study.name}-simulated"
+    if earlier := Study.objects.filter(name=name, simulated=True).first():
+        delete_study(earlier, None, confirmation=name)
+    copy = clone_study(study, name, study.owner, simulated=True, state=Study.State.OPEN)
     config = copy.config
     panel = Panel(dict(copy.pairs.in_use().values_list("name", "scores")), config.scales, config.design.seed)
-    arrivals, total = 0, copy.seats.count()
-    while (done := copy.sittings.filter(counted=True).count()) < total:
-        progress("Simulating annotators", done, total)
-        arrivals += 1
-        careless = arrivals == min(CARELESS_ARRIVAL, total)
-        sitting = _sit(copy, panel.new_rater(careless))
-        # With fewer than two catch pairs no rule excludes by itself, so act as a researcher would.
-        if careless and sitting.counted and sitting.flags:
-            decisions.exclude(copy, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", "simulation")
+    in_short_transactions(_fill_seats(copy, panel, progress))
     Study.objects.filter(pk=copy.pk).update(state=Study.State.CLOSED)
     copy.refresh_from_db()
     return copy
 
 
-@transaction.atomic
-def _sit(study: Study, rater: Rater) -> Sitting:
+def _fill_seats(study: Study, panel: Panel, progress: Progress) -> Iterator[None]:
+    arrivals, total = 0, study.seats.count()
+    while (done := study.sittings.filter(counted=True).count()) < total:
+        progress("Simulating annotators", done, total)
+        arrivals += 1
+        careless = arrivals == min(CARELESS_ARRIVAL, total)
+        sitting = yield from _sit(study, panel.new_rater(careless))
+        # With fewer than two catch pairs no rule excludes by itself, so act as a researcher would.
+        if careless and sitting.counted and sitting.flags:
+            decisions.exclude(study, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", "simulation")
+
+
+def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
+    """Yields after each step, where the transaction may end."""
     [invitation] = recruiting.invite(study, ["simulated"])
     place = find_place(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
     rows = Item.objects.filter(seat=place.seat_id).values_list(
@@ -55,4 +57,5 @@ def _sit(study: Study, rater: Rater) -> Sitting:
             ratings, seconds = rater.rate(*items[place.step.number])
         place.due_at = study.created_at  # A rehearsal does not wait for the next round.
         place = advance(place, place.step, ratings, seconds)
+        yield
     return place.sitting()

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from contextlib import nullcontext
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -12,64 +13,72 @@ from analysis.errors import InputError
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.tables.reader import Upload
 from annotation_site.studies.errors import Refused
-from annotation_site.studies.models import Answer, SourceFile, Study
+from annotation_site.studies.models import Answer, Study
+from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.access import Actor, first_user, require_owner
-from annotation_site.studies.services.blueprint import Blueprint, store_blueprint, stored_blueprint
+from annotation_site.studies.services.blueprint import (
+    Blueprint,
+    attach_design,
+    render_pages,
+    staged_design,
+    stored_blueprint,
+)
+from annotation_site.studies.services.files import source_files, staged_files
 from annotation_site.studies.services.status import require_design
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
 
-@transaction.atomic
 def create_study(
-    name: str,
-    owner: User | None,
-    config: StudyConfig,
-    files: Sequence[Upload],
-    columns: Mapping[str, str],
-    blueprint: Blueprint,
-) -> Study:
-    """An open study, from a blueprint and what it was drawn from."""
-    small = sum(len(file.content) for file in files) <= MAX_UPLOAD_BYTES
-    study = create_draft(name, owner, config, files if small else [], columns)
-    study.state = Study.State.OPEN
-    store_blueprint(study, blueprint)
-    return study
-
-
-@transaction.atomic
-def create_draft(
     name: str,
     owner: User | None,
     config: StudyConfig | None = None,
     files: Sequence[Upload] = (),
     columns: Mapping[str, str] | None = None,
+    blueprint: Blueprint | None = None,
+    **fields: Any,
 ) -> Study:
-    """A study with no design yet. `drafts` takes it from here."""
+    """A study that appears whole or not at all. It is a draft, unless `fields` gives it another `state`.
+
+    `blueprint` is the design drawn from the other arguments. Without one, `drafts` takes it from here.
+    """
     check_name(name)
     config = config or StudyConfig()
-    try:
-        study = Study.objects.create(
-            name=name,
-            owner=owner or first_user(),
-            requested=config.model_dump(mode="json", exclude_unset=True),
-            built=config.model_dump(mode="json"),
-            columns=dict(columns or {}),
-        )
-    except IntegrityError:
-        raise _taken(name) from None
-    store_files(study, files)
+    study = Study(
+        name=name,
+        owner=owner or first_user(),
+        requested=fields.pop("requested", config.model_dump(mode="json", exclude_unset=True)),
+        built=config.model_dump(mode="json"),
+        columns=dict(columns or {}),
+        **fields,
+    )
+    too_large_to_keep = blueprint and sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES
+    with (
+        staged_files([] if too_large_to_keep else files) as stored,
+        staged_design(blueprint) if blueprint else nullcontext() as design,
+        transaction.atomic(),
+    ):
+        try:
+            study.save()
+        except IntegrityError:
+            raise _taken(name) from None
+        stored.update(study=study)
+        if design and blueprint:
+            attach_design(study, design, blueprint)
     return study
 
 
-@transaction.atomic
-def clone_study(study: Study, name: str, owner: User | None) -> Study:
+def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
     """A draft with the same files, settings and design, and no annotators."""
-    study.lock()
-    copy = create_draft(name, owner, study.config, source_files(study), study.columns)
-    copy.requested = study.requested
-    store_blueprint(copy, stored_blueprint(study))
-    return copy
+    study.refresh_from_db()
+    files, drawn = source_files(study), stored_blueprint(study)
+    if not Study.objects.filter(pk=study.pk, revision=study.revision).exists():
+        raise Refused("The study changed while it was being copied. Try again.")
+    if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
+        render_pages(drawn.pairs)
+    return create_study(
+        name, owner, study.config, files, study.columns, drawn, requested=study.requested, **fields
+    )
 
 
 @transaction.atomic
@@ -90,32 +99,29 @@ def close_study(study: Study) -> None:
     """Admit nobody new. Whoever has started may finish."""
     study.lock()
     if study.state == Study.State.DRAFT:
-        raise Refused("The study is a draft, so it admits nobody already.")
+        raise Refused("The study is a draft, so there is nothing to close.")
     study.state = Study.State.CLOSED
     study.save()
 
 
-@transaction.atomic
-def delete_study(study: Study, actor: Actor, confirmation: str = "") -> None:
+def delete_study(study: Study, actor: Actor, confirmation: str = "") -> list[str]:
+    """The study is gone for everyone at once, and its rows follow. Returns notes for the researcher."""
     require_owner(study, actor)
-    study.lock()
-    if confirmation != study.name and has_ratings(study):
-        raise Refused(f"This study has ratings. To delete them for good, confirm with its name: {study.name}")
-    study.delete()
+    with transaction.atomic():
+        study.lock()
+        if confirmation != study.name and has_ratings(study):
+            raise Refused(
+                f"This study has ratings. To delete them for good, confirm with its name: {study.name}"
+            )
+        # No name can start with ~, so this frees the old one.
+        Study.objects.filter(pk=study.pk).update(deleted=True, name=f"~{study.pk}")
+        study.sign_in_links.all().delete()
+        transaction.on_commit(cleanup.finish_deletions)
+    return cleanup.purge_notes()
 
 
 def has_ratings(study: Study) -> bool:
     return Answer.objects.filter(sitting__study=study).exists()
-
-
-def store_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
-    return SourceFile.objects.bulk_create(
-        SourceFile(study=study, name=PurePath(file.name).name, content=file.content) for file in files
-    )
-
-
-def source_files(study: Study) -> list[Upload]:
-    return [Upload(file.name, bytes(file.content)) for file in study.files.all()]
 
 
 def check_name(name: str) -> None:

@@ -48,7 +48,9 @@ def test_from_upload_to_report_with_an_exclusion_and_its_replacement(transaction
     assert ratings["pair_id"].value_counts().to_dict() == dict.fromkeys(main, 2)
     assert "a002" not in set(ratings["annotator"])
     oracle = "pair_id,oracle\n" + "".join(f"{pair},{honest(pair, 'main')}\n" for pair in main)
-    assert ada.upload("pilot/scores/", 200, file=file("mine.csv", oracle)) == {"notes": []}
+    assert ada.upload("pilot/scores/", 200, file=file("mine.csv", oracle)) == {
+        "notes": ["oracle: 12 scores added, 0 changed, 0 kept."]
+    }
 
     job = ada.wait(ada.post("pilot/reports/", status=202))
     assert (job["status"], job["error"]) == ("done", "")

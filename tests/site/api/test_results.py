@@ -53,7 +53,7 @@ def test_ratings_equal_the_bundle_under_every_filter(ada):
 def test_own_scores_join_ours_as_in_the_bundle(ada, study):
     first = ada.rows("pilot/pairs/", kind="main")[0]["pair_id"]
     notes = ada.upload("pilot/scores/", 200, file=file("s.csv", f"pair_id,mine\n{first},-0.5\n"))["notes"]
-    assert "no row for 5 main pairs" in notes[0]
+    assert "No score for 5 main pairs" in notes[0]
     assert "built-in" in ada.upload("pilot/scores/", 400, file=file("s.csv", f"pair_id,bleu\n{first},1\n"))
     scores = ada.rows("pilot/scores/")
     assert {row["pair_id"]: row["mine"] for row in scores if row["mine"] is not None} == {first: -0.5}

@@ -49,9 +49,12 @@ def real_objects(owner):
     """The path parameters of a draft and of a rated study."""
     draft, rated = make_study("draft", owner), fill(make_study("rated", owner))
     decisions.exclude(rated, "a002", "", "ada")
+    rated.metrics = [*rated.metrics, {"name": "mine", "signature": "", "note": ""}]
+    rated.save(update_fields=["metrics"])
     return [
         {
             "study": study.name,
+            "metric": "mine",
             "pair": study.pairs.filter(kind="main")[0].name,
             "annotator": "a001",
             "username": owner.username,

@@ -16,7 +16,7 @@ from analysis.tables.reader import Upload
 from annotation_site.console.urls import STUDY_PAGES
 from annotation_site.studies.models import Answer, Event, Report, Study
 from annotation_site.studies.services import (
-    blueprint,
+from annotation_site.studies.services import drafts
     decisions,
     overview,
     recruiting,
@@ -112,7 +112,7 @@ def test_own_scores_and_jobs(ada, study):
     ada.send("pilot/results/", "scores", {"file": file("s.csv", "pair_id,mine\nnone,1\n")}, status=422)
     name = study.pairs.first().name
     ada.send("pilot/results/", "scores", {"file": file("s.csv", f"pair_id,mine\n{name},-0.5\n")})
-    assert "no row for 5 main pairs" in ada.text
+    assert "No score for 5 main pairs" in ada.text
     assert "<dt>mine</dt><dd>-0.500" in ada.get(f"pilot/pair/?id={name}").text
     assert "Waiting for the worker" in ada.send("pilot/results/", "rescore").text
     assert study.jobs.get().kind == "rescore"
@@ -134,9 +134,9 @@ def test_peoples_text_stays_text_on_every_page(ada):
     rows = "".join(f"{MARKUP}/../{n},{MARKUP},{MARKUP},{MARKUP} {n},other {n}\n" for n in range(4))
     upload = Upload(f"{MARKUP}.csv", f"pair_id,prompt,model_a,response_a,response_b\n{rows}".encode())
     config = parse_config(without_models({"annotators": 1, "raters_per_pair": 1}, title=MARKUP))
-    study = studies.create_draft("pilot", ada.user, config, [upload])
+    study = studies.create_study("pilot", ada.user, config, [upload])
     pages = [ada.get("pilot/data/").response.content.decode()]
-    blueprint.store_blueprint(study, blueprint.draw_blueprint([upload], {}, config))
+    drafts.build_design(study)
     studies.open_study(study)
     recruiting.invite(study, [MARKUP])
     token = join(study)

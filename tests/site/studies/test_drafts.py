@@ -68,7 +68,7 @@ def test_a_swapped_pair_gives_way_to_a_spare_of_its_quartile():
 
     assert (spare.stratum, Item.objects.filter(pair=spare, kind="main").count()) == (stratum, 2)
     assert not study.pairs.filter(name=first).exists()
-    assert Item.objects.count() == 24
+    assert Item.objects.filter(seat__in=study.seats).count() == 24
 
 
 def test_a_clone_has_the_design_but_no_people_and_its_own_link():

@@ -1,16 +1,13 @@
 import json
-from random import Random
 
-import pandas as pd
 import pytest
 
 from analysis.config.files import PAPER_ROUNDS
 from analysis.errors import InputError
 from analysis.tables.bundle import bundle_files, read_bundle, write_bundle
-from analysis.tables.reader import Upload
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Answer, Participant, Report, Sitting
-from annotation_site.studies.services import decisions, remarks, review, scores, simulation
+from annotation_site.studies.services import decisions, rating_rows, remarks, review, simulation
 from annotation_site.studies.services.exporting import export_study
 from annotation_site.studies.services.places import find_place
 from tests.support.studies import careless, fill, honest, join, make_study, rate
@@ -134,18 +131,12 @@ def test_an_excluded_persons_ratings_stay_uncounted():
     assert export_study(study).ratings["counted"].tolist() == [False] * 8
 
 
-def test_rescoring_and_own_scores_add_columns():
+def test_a_withdrawn_persons_answers_are_in_no_export_but_are_counted():
     study = make_study()
-    before = export_study(study).scores
-    own = pd.DataFrame({"pair_id": before["pair_id"][1:], "judge": [Random(n).random() for n in range(8)]})
-
-    scores.rescore(study, ["bleu"])
-    notes = scores.add_own_scores(study, Upload("own.csv", own.to_csv(index=False).encode()))
-
-    after = export_study(study).scores
-    assert list(after) == [*before, "bleu", "judge"]
-    assert after[list(before)].equals(before)
-    assert after["judge"][1:].equals(own["judge"])
-    assert notes == [f"own.csv has no row for 1 main pair: {before['pair_id'][0]}."]
-    with pytest.raises(InputError, match="built-in"):
-        scores.add_own_scores(study, Upload("own.csv", b"pair_id,bleu\np001,1"))
+    rate(join(study))
+    remarks.withdraw(find_place(rate(join(study), pairs=3).token))
+    bundle = export_study(study)
+    assert set(bundle.ratings["annotator"]) == set(bundle.trials["annotator"]) == {"a001"}
+    assert rating_rows.row_keys(study).count() == len(bundle.ratings)
+    assert bundle.annotators["state"].tolist() == ["finished", "withdrawn"]
+    assert bundle.manifest["withdrawn"] == {"annotators": 1, "answers": 3}

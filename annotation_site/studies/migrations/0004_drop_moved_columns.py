@@ -1,0 +1,25 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("studies", "0003_fill_designs_and_file_parts")]
+
+    operations = [
+        migrations.RemoveConstraint("pair", "pair_name_unique"),
+        migrations.RemoveConstraint("seat", "seat_number_unique"),
+        migrations.RemoveField("pair", "study"),
+        migrations.RemoveField("seat", "study"),
+        migrations.RemoveField("sourcefile", "content"),
+        migrations.AlterField(
+            "pair", "design", models.ForeignKey("studies.Design", models.CASCADE, related_name="pairs")
+        ),
+        migrations.AlterField(
+            "seat", "design", models.ForeignKey("studies.Design", models.CASCADE, related_name="seats")
+        ),
+        migrations.AddConstraint(
+            "pair", models.UniqueConstraint(fields=["design", "name"], name="pair_name_unique")
+        ),
+        migrations.AddConstraint(
+            "seat", models.UniqueConstraint(fields=["design", "number"], name="seat_number_unique")
+        ),
+    ]

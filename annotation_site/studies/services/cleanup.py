@@ -1,0 +1,123 @@
+"""Finishing deletions: removing the rows, and then the copies that files on disk still hold.
+
+The database records what is left to do, so the worker can finish after a crash or a delay.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation_site.studies.models import (
+    Answer,
+    Design,
+    Event,
+    FilePart,
+    Invitation,
+    Item,
+    Pair,
+    PendingPurge,
+    Seat,
+    Sitting,
+    SourceFile,
+    Study,
+)
+from annotation_site.studies.services.batches import batched, delete_in_batches, in_short_transactions
+from annotation_site.upgrade import remove_copies_since
+
+PURGE_PENDING = (
+    "Another program is reading the database, so its files still hold the deleted data. pairjury "
+    "overwrites it once that program has finished: by itself while it serves, or else at the next command."
+)
+CHECKPOINT_TRIES = 5
+CHECKPOINT_WAIT_MILLISECONDS = 50
+SECONDS_BETWEEN_TRIES = 0.15
+
+
+def finish_deletions() -> None:
+    """Do all that is left to do, as far as other programs allow. Call it outside any transaction."""
+    for study in Study.with_deleted.filter(deleted=True):
+        remove_study(study)
+    remove_discarded()
+    purge()
+
+
+def remove_study(study: Study) -> None:
+    """Remove a study that is marked as deleted."""
+    sittings = Sitting.with_previews.filter(study=study)
+    # First, so that an answer which is already on its way finds no sitting to move on.
+    unfinished = list(sittings.filter(state=Sitting.State.RATING).values_list("pk", flat=True))
+    in_short_transactions(
+        sittings.filter(pk__in=keys).update(state=Sitting.State.ERASED) for keys in batched(unfinished, 200)
+    )
+    delete_in_batches(Answer.objects.filter(sitting__study=study))
+    delete_in_batches(Event.objects.filter(study=study))
+    delete_in_batches(Invitation.objects.filter(study=study))
+    delete_in_batches(sittings)
+    delete_in_batches(study.reports.all(), size=1)
+    discard(Design.objects.filter(study=study))
+    discard(study.files.all())
+    with transaction.atomic():
+        if study.frozen_at and not study.simulated:
+            PendingPurge.objects.create(stored_since=study.frozen_at)
+        Study.with_deleted.filter(pk=study.pk).delete()
+
+
+def discard(rows: QuerySet[Design] | QuerySet[SourceFile]) -> int:
+    """Take designs or files from their study at once. Their rows go when the transaction has ended."""
+    if discarded := rows.update(study=None, expires_at=timezone.now()):
+        transaction.on_commit(remove_discarded)
+    return discarded
+
+
+@contextmanager
+def discarded_unless_attached(rows: QuerySet[Design] | QuerySet[SourceFile]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        discard(rows.filter(study=None))
+
+
+def remove_discarded() -> None:
+    for design in Design.objects.filter(study=None, expires_at__lte=timezone.now()):
+        delete_in_batches(Item.objects.filter(seat__design=design), size=500)
+        delete_in_batches(Seat.objects.filter(design=design))
+        delete_in_batches(Pair.objects.filter(design=design), size=20)
+        design.delete()
+    for file in SourceFile.objects.filter(study=None, expires_at__lte=timezone.now()):
+        delete_in_batches(FilePart.objects.filter(file=file), size=1)
+        file.delete()
+
+
+def purge() -> None:
+    """Remove deleted personal data from the automatic backups and from SQLite's files."""
+    if pending := dict(PendingPurge.objects.values_list("pk", "stored_since")):
+        remove_copies_since(min(pending.values()))
+        if connection.vendor != "sqlite" or _empty_write_ahead_log():
+            PendingPurge.objects.filter(pk__in=pending).delete()
+
+
+def purge_notes() -> list[str]:
+    """What to tell someone who has just deleted personal data."""
+    return [PURGE_PENDING] if PendingPurge.objects.exists() else []
+
+
+def _empty_write_ahead_log() -> bool:
+    """Until this succeeds, the log and the database file both keep deleted rows for older readers."""
+    with connection.cursor() as cursor:
+        [usual_wait] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        # TRUNCATE blocks every writer while it waits for readers, so it may wait only briefly.
+        cursor.execute(f"PRAGMA busy_timeout={CHECKPOINT_WAIT_MILLISECONDS}")
+        try:
+            for _ in range(CHECKPOINT_TRIES):
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Copies most pages, and blocks nobody.
+                busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not busy:
+                    return True
+                time.sleep(SECONDS_BETWEEN_TRIES)
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={usual_wait}")
+    return False

@@ -1,0 +1,74 @@
+"""The files that a study's pairs are drawn from."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context
+from pathlib import PurePath
+from typing import TypeVar
+
+import django
+from django.db.models import QuerySet
+
+from analysis.tables.reader import Upload
+from analysis.tables.texts import read_text_table, read_texts
+from annotation_site.studies.models import FilePart, SourceFile, Study
+from annotation_site.studies.services.batches import insert_in_batches
+from annotation_site.studies.services.cleanup import discarded_unless_attached
+
+PART_BYTES = 1_000_000
+LARGE_BYTES = 3_000_000
+
+Result = TypeVar("Result")
+
+
+@contextmanager
+def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
+    """Store the files for the block to attach with `update(study=...)`."""
+    stored = [SourceFile.objects.create(name=PurePath(f.name).name, size=len(f.content)) for f in files]
+    staged = SourceFile.objects.filter(pk__in=[row.pk for row in stored])
+    parts = (
+        FilePart(file=row, content=file.content[start : start + PART_BYTES])
+        for row, file in zip(stored, files, strict=True)
+        for start in range(0, row.size, PART_BYTES)
+    )
+    with discarded_unless_attached(staged):
+        insert_in_batches(parts, size=1)
+        yield staged
+
+
+def source_files(study: Study) -> list[Upload]:
+    return [
+        Upload(file.name, b"".join(file.parts.values_list("content", flat=True)))
+        for file in study.files.all()
+    ]
+
+
+def check_tables(files: Sequence[Upload]) -> None:
+    """Refuse a file that is no table at all."""
+    read_apart(_read_tables, files)
+
+
+def check_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
+    """Refuse a mistake in any column or row."""
+    read_apart(_read_texts, files, columns)
+
+
+def read_apart(read: Callable[..., Result], files: Sequence[Upload], *arguments: object) -> Result:
+    """Call `read(files, *arguments)`, in another process if the files are large.
+
+    Parsing holds the GIL for long stretches, during which this process could store no answer.
+    """
+    if sum(len(file.content) for file in files) < LARGE_BYTES:
+        return read(files, *arguments)
+    with ProcessPoolExecutor(1, get_context("spawn"), initializer=django.setup) as pool:
+        return pool.submit(read, files, *arguments).result()
+
+
+def _read_tables(files: Sequence[Upload]) -> None:
+    for file in files:
+        read_text_table(file)
+
+
+def _read_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
+    read_texts(files, columns)
