@@ -16,8 +16,8 @@ from analysis.tables.reader import Upload
 from annotation_site.console.urls import STUDY_PAGES
 from annotation_site.studies.models import Answer, Event, Report, Study
 from annotation_site.studies.services import (
-from annotation_site.studies.services import drafts
     decisions,
+    drafts,
     overview,
     recruiting,
     remarks,
