@@ -16,6 +16,7 @@ from analysis.homogeneity.responses import load_responses
 from analysis.homogeneity.results import Homogeneity, collect
 from analysis.homogeneity.sources import SOURCE_METRICS
 from analysis.homogeneity.sweep import Sweep
+from analysis.metrics.corpus import settle_language
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Source
@@ -57,8 +58,9 @@ def measure_homogeneity(
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
     sources = responses if isinstance(responses, Sequence) and not isinstance(responses, str) else [responses]
-    loaded = load_responses(sources, columns, filter, seed)
+    loaded = load_responses(sources, columns, filter, seed, settings.keep_reasoning)
     steps, notes = ([], []) if models is None else read_steps(models, list(loaded.screening["model"]))
+    settings = settle_language(settings, loaded.frame["response"])
     scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
     if not scorer.columns:
         raise InputError("The list of metrics is empty. Name at least one.")

@@ -37,9 +37,13 @@ class Responses:
 
 
 def load_responses(
-    sources: Sequence[Source], columns: Mapping[str, str] | None, filtered: bool, seed: int
+    sources: Sequence[Source],
+    columns: Mapping[str, str] | None,
+    filtered: bool,
+    seed: int,
+    keep_reasoning: bool = False,
 ) -> Responses:
-    texts = read_texts(sources, columns, keep_empty=True)
+    texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=keep_reasoning)
     if texts.kind == "pairs":
         raise InputError("These are pairs. Give a row for each response, with its prompt and model.")
     frame, notes = texts.frame, list(texts.notes)

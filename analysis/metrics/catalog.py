@@ -100,6 +100,11 @@ _ENTRIES = [
 METRICS = {metric.name: metric for metric in _ENTRIES}
 
 
+def unavailable_signature(column: str) -> str:
+    """The signature of a column that is empty because its model could not be had."""
+    return f"{column}|{DEFINITIONS}|unavailable"
+
+
 def metric_for(column: str) -> Metric | None:
     """The entry behind a score column, such as `bleu` or `embedding@e5-small-v2`; None for any other."""
     name, at, encoder = column.partition("@")

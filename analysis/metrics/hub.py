@@ -18,6 +18,10 @@ class Unavailable(Exception):
     """A metric cannot be computed here. The message gives the reason and the remedy."""
 
 
+class WrongLanguage(Unavailable):
+    """The metric, or its model, is not for the responses' language."""
+
+
 class NeedsOwnCode(Exception):
     """Raised by a loader for a model that only the Python code in its repository can build."""
 

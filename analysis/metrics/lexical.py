@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from statistics import fmean
 
-from analysis.metrics.hub import Unavailable
+from analysis.metrics.hub import Unavailable, WrongLanguage
 from analysis.metrics.response import Response
 
 MTLD_THRESHOLD = 0.72
@@ -47,7 +47,7 @@ def _zipf(word: str, language: str) -> float:
 
     # wordfreq would otherwise fall back on the list of a language that it finds near enough.
     if language not in _frequency_languages():
-        raise Unavailable(f"wordfreq has no word list for the language '{language}'.")
+        raise WrongLanguage(f"wordfreq has no word list for the language '{language}'.")
     try:
         return wordfreq.zipf_frequency(word, language)
     except ImportError as error:

@@ -30,6 +30,7 @@ class Parser:
     def __init__(self, name: str, language: str, cache: Cache) -> None:
         self._name, self._language = name, language
         self._source: ModelSource | None = None
+        self.fits_language = pipeline_language(name) in (language, None)
         self.absence = ""
         try:
             self._identity = self._locate(cache)

@@ -21,10 +21,10 @@ from analysis.config.settings import MetricSettings
 from analysis.errors import listing
 from analysis.metrics.arrays import Compare
 from analysis.metrics.cache import Cache
-from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns
+from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns, unavailable_signature
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
-from analysis.metrics.hub import Unavailable
+from analysis.metrics.hub import Unavailable, WrongLanguage
 from analysis.metrics.language import DETECTOR
 from analysis.metrics.response import Response
 from analysis.progress import Progress, silent
@@ -198,9 +198,9 @@ class Scorer:
             language += f",usually-{settings.main_language},{DETECTOR}"
         elif language != "en":
             if metric.english_only:
-                raise Unavailable(f"It is defined for English only, and the language is '{language}'.")
+                raise WrongLanguage(f"It is defined for English only, and the language is '{language}'.")
             if "emotion" in metric.needs and self._classifier_language != language:
-                raise Unavailable(
+                raise WrongLanguage(
                     f"The default classifier reads English only. Name one for '{language}' "
                     "with --emotion-model or metrics.emotion_model."
                 )
@@ -213,7 +213,7 @@ class Scorer:
         if "parser" in metric.needs:
             parser = models.parser_for("en") if metric.english_only else models.parser
             if parser.absence:
-                raise Unavailable(parser.absence)
+                raise (Unavailable if parser.fits_language else WrongLanguage)(parser.absence)
         if _needs_parse(metric):
             parts.append(models.parser.signature)
         return "|".join(filter(None, parts))
@@ -240,9 +240,12 @@ class Scorer:
         """A model that cannot be had costs only the columns that need it."""
         try:
             yield
+        except WrongLanguage as error:
+            self.unavailable[column] = str(error)
+            self.signatures[column] = f"{column}|{DEFINITIONS}|not-for:{self._settings.main_language}"
         except Unavailable as error:
             self.unavailable[column] = str(error)
-            self.signatures[column] = f"{column}|{DEFINITIONS}|unavailable"
+            self.signatures[column] = unavailable_signature(column)
 
 
 def _needs_parse(metric: Metric) -> bool:

@@ -181,7 +181,7 @@ def _check_ratings(study: Study, name: str) -> None:
 
 
 def _add_texts(study: Study, source: Source) -> None:
-    texts = read_texts([source], keep_empty=True)
+    texts = read_texts([source], keep_empty=True, keep_reasoning=True)
     if texts.kind != "pairs" or not texts.frame["pair_id"].isin(study.keys["pair_id"]).any():
         message = "no row is a rated pair. Give pair_id, response_a and response_b, with the ratings' ids."
         raise located(_name(source), message)

@@ -49,6 +49,10 @@ class Texts:
     frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def responses(self) -> list[str]:
+        return self.frame[RESPONSES[self.kind]].to_numpy().ravel().tolist()
+
 
 def read_texts(
     sources: Sequence[Source],

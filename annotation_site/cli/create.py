@@ -10,7 +10,16 @@ from analysis.errors import InputError, counted
 from annotation_site import environment, instance
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
-from annotation_site.cli.score import EmotionModel, Encoders, Only, Parser
+from annotation_site.cli.score import (
+    Device,
+    EmotionModel,
+    EncoderPrefix,
+    Encoders,
+    Language,
+    Only,
+    Parser,
+    with_options,
+)
 from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
 
 if TYPE_CHECKING:
@@ -116,8 +125,11 @@ def rescore(
     name: StudyName,
     only: Only = None,
     encoder: Encoders = None,
+    encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
     parser: Parser = None,
+    language: Language = None,
+    device: Device = None,
     metrics: Metrics = None,
     remove: Annotated[
         str | None, typer.Option(metavar="NAME", help="Remove one of your own metrics.")
@@ -136,11 +148,10 @@ def rescore(
     from analysis.tables.reader import load
     from annotation_site.studies.services import scores
 
-    models = {"emotion_model": emotion_model, "parser": parser}
-    changes: dict[str, object] = {key: value for key, value in models.items() if value}
-    if encoder:  # Added after the study's own, so that `embedding` keeps its meaning.
-        changes["encoder"] = list(dict.fromkeys([*study.config.metrics.encoders, *encoder]))
-    if sum(map(bool, [metrics, remove, only or changes])) > 1:
+    options = {"emotion_model": emotion_model, "parser": parser, "language": language, "device": device}
+    # Encoders are added after the study's own, so that `embedding` keeps its meaning.
+    settings = with_options(study.config.metrics, encoder, encoder_prefix, add_encoders=True, **options)
+    if sum(map(bool, [metrics, remove, only or encoder or encoder_prefix or any(options.values())])) > 1:
         raise InputError("Give --metrics, --remove and the options for built-in metrics in separate calls.")
     if remove:
         scores.remove_own_metric(study, remove)
@@ -149,8 +160,6 @@ def rescore(
         notes = scores.add_own_scores(study, load(metrics))
     else:
         with progress_bar() as progress:
-            notes = scores.rescore(
-                study, comma_list(only), study.config.metrics.model_copy(update=changes), progress
-            )
+            notes = scores.rescore(study, comma_list(only), settings, progress)
     tell(notes)
     typer.echo(f"{study.name} now has {counted(len(study.metrics), 'metric')}.")

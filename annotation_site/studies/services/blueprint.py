@@ -16,6 +16,7 @@ from analysis.design.seating import seat_pairs
 from analysis.errors import listing
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
+from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.texts import read_texts
@@ -46,10 +47,12 @@ def draw_blueprint(
 
     def score(pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
         texts = pairs[["pair_id", "response_a", "response_b"]]
-        return analysis.score(texts, only, settings=config.metrics, progress=progress)
+        return analysis.score(texts, only, settings=scoring, progress=progress)
 
     wanted = score_columns(config.metrics.include, config.metrics.encoders)
-    texts = read_texts(files, columns)
+    texts = read_texts(files, columns, keep_reasoning=config.metrics.keep_reasoning)
+    # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
+    scoring = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
     sample = sample_pairs(texts, config.design, score)
     seating = seat_pairs(sample.pairs, sample.settings)
     # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.

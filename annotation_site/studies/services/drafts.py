@@ -78,7 +78,7 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
         changes = {"title": wanted.title, "recruiting": wanted.recruiting, "text": text}
         wanted = study.config.model_copy(update=changes)
     elif study.seats.exists():
-        wanted = wanted.model_copy(update={"design": study.config.design})
+        wanted = wanted.model_copy(update={"design": study.config.design, "metrics": study.config.metrics})
     blueprint.store_config(study, wanted)
 
 
@@ -98,7 +98,9 @@ def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
     # Setting a number to its default is a change too: it may then no longer shrink.
     same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
     same_design = same_request or wanted.design == study.config.design
-    return not same_design or wanted.metrics != parse_config(study.requested).metrics
+    # A study keeps the metric settings that it was built with, even where a default has changed since.
+    same_metrics = wanted.metrics.model_dump(exclude_unset=True) == study.requested.get("metrics", {})
+    return not same_design or not (same_metrics or wanted.metrics == study.config.metrics)
 
 
 def check_buildable(study: Study) -> None:

@@ -71,4 +71,4 @@ def _read_tables(files: Sequence[Upload]) -> None:
 
 
 def _read_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
-    read_texts(files, columns)
+    read_texts(files, columns, keep_reasoning=True)  # The build sets it aside, if the settings say so.

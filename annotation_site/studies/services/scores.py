@@ -9,7 +9,7 @@ from django.db import transaction
 import analysis
 from analysis.config.settings import MetricSettings
 from analysis.errors import grouped, suggest
-from analysis.metrics.catalog import metric_for
+from analysis.metrics.catalog import metric_for, unavailable_signature
 from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
@@ -35,11 +35,21 @@ def rescore(
     require_design(study)
     rows = study.pairs.values_list("name", "response_a", "response_b")
     texts = pd.DataFrame(rows, columns=["pair_id", "response_a", "response_b"])
-    every_metric = (settings or study.config.metrics).model_copy(update={"include": None})
+    # The stored texts are what annotators saw, so nothing more is set aside.
+    as_stored = {"include": None, "keep_reasoning": True}
+    every_metric = (settings or study.config.metrics).model_copy(update=as_stored)
     scores = analysis.score(texts, only, settings=every_metric, progress=progress)
     # A model that cannot be had today must not wipe out the scores that it gave before.
     renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
-    _merge(study, scores.drop(columns=[name for name in renewed if scores[name].isna().all()]), settings)
+    _merge(
+        study,
+        scores.drop(
+            columns=[
+                name for name in renewed if scores.attrs["signatures"][name] == unavailable_signature(name)
+            ]
+        ),
+        settings,
+    )
     return metric_notes(metric_entries(scores))
 
 
