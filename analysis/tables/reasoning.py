@@ -26,7 +26,7 @@ def without_reasoning(text: str) -> str:
 
 def _end_of_unopened_block(text: str) -> int:
     """Some chat templates put the opening tag into the prompt, so the model writes only the closing one."""
-    if not (closing := _LONE_CLOSING.search(text)):
+    if "</" not in text or not (closing := _LONE_CLOSING.search(text)):  # The first test is far quicker.
         return 0
     before = text[: closing.start()]
     in_code = before.count("```") % 2
