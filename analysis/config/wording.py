@@ -46,6 +46,7 @@ class Wording(Section):
     prompt: str = "Prompt"
     response_a: str = "Response A"
     response_b: str = "Response B"
+    raw_text: str = "Raw text"
     next: str = "Next"
     shortcuts: str = "Number keys"
     shortcuts_help: str = (

@@ -18,7 +18,7 @@ from analysis.markdown import render_markdown
 from analysis.stats.planning import Assumptions
 from annotation_site.studies.models import Participant, Sitting
 from annotation_site.studies.services import answers, steps
-from annotation_site.studies.services.places import Place, Showing, showing
+from annotation_site.studies.services.places import Place, Showing, Text, showing
 from annotation_site.studies.services.seats import Arrival
 from annotation_site.studies.services.status import public_link
 from annotation_site.studies.services.steps import Step
@@ -77,7 +77,8 @@ def due_page(
         )
     practice = steps.practice_in(config, step.round)
     example = practice[step.number - 1]
-    pair = Showing(*map(render_markdown, (example.prompt, example.response_a, example.response_b)))
+    texts = (example.prompt, example.response_a, example.response_b)
+    pair = Showing(*(Text(render_markdown(text), text) for text in texts))
     return _page("practice", config, **context, pair=pair, total=len(practice), feedback=example.feedback)
 
 

@@ -220,7 +220,7 @@ def test_markdown_displays_and_the_scales_stay_in_reach(visit):
 
     expect(page.locator(".pane td").last).to_have_css("text-align", "right")
     expect(page.locator(".pane li li")).to_have_text("nested List<String>")
-    expect(page.get_by_text("مرحبا")).to_have_css("direction", "rtl")
+    expect(page.locator(".prose").get_by_text("مرحبا")).to_have_css("direction", "rtl")
     assert "Roses are red,\nviolets" in page.inner_text(".texts")
     left, right = (pane.bounding_box() for pane in page.locator(".pane").all())
     assert (left["width"], left["y"]) == (right["width"], right["y"])
@@ -232,6 +232,34 @@ def test_markdown_displays_and_the_scales_stay_in_reach(visit):
     left, right = (pane.bounding_box() for pane in page.locator(".pane").all())
     assert right["y"] >= left["y"] + left["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+@pytest.mark.parametrize(
+    "context", [{}, PHONE, {"java_script_enabled": False}], ids=["keyboard", "phone", "no-script"]
+)
+def test_the_raw_text_is_one_switch_away(visit, context):
+    response = "\n**Area**:  $\\pi r^2$ </pre>\n\n\\[ " + "x + " * 90 + "y \\]\n" + "+-" * 90 + "\n|  |"
+    page = visit(study_of(response), **context)
+    go_to(page, 1)
+    raw, switch = page.locator(".pane pre.raw", has_text="Area"), page.get_by_label("Raw text")
+    expect(page.locator(".pane msup")).to_be_visible()
+    expect(raw).to_be_hidden()
+    assert page.locator("html").bounding_box()["width"] == page.viewport_size["width"]
+    choose(page, 2)
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+
+    switch.tap() if context is PHONE else switch.press("Space")
+
+    expect(raw).to_be_visible()
+    expect(page.locator(".pane msup")).to_be_hidden()
+    expect(page.locator("#step :checked")).to_have_count(3)
+    assert (raw.text_content(), requested) == (response, [])
+    if "java_script_enabled" not in context:
+        step(page)
+        expect(raw).to_be_visible()
+        assert len(requested) == 1
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
 def test_hostile_responses_stay_text(visit):

@@ -25,7 +25,8 @@ PLACE = """
     WHERE s.token = %s OR s.guest_token = %s
 """
 SHOWING = """
-    SELECT pair.prompt_html, pair.response_a_html, pair.response_b_html, item.swapped
+    SELECT pair.prompt_html, pair.prompt, pair.response_a_html, pair.response_a,
+           pair.response_b_html, pair.response_b, item.swapped
     FROM studies_item item JOIN studies_pair pair ON pair.id = item.pair_id
     WHERE item.seat_id = %s AND item.position = %s
 """
@@ -49,12 +50,17 @@ class Place:
         return Sitting.with_previews.select_related("study").get(pk=self.sitting_id)
 
 
-class Showing(NamedTuple):
-    """All that an annotator may learn of an item, as HTML."""
+class Text(NamedTuple):
+    html: str
+    raw: str
 
-    prompt: str
-    left: str
-    right: str
+
+class Showing(NamedTuple):
+    """All that an annotator may learn of an item."""
+
+    prompt: Text
+    left: Text
+    right: Text
 
 
 def find_place(token: str) -> Place:
@@ -77,5 +83,6 @@ def find_place(token: str) -> Place:
 def showing(place: Place, position: int) -> Showing:
     with connection.cursor() as cursor:
         cursor.execute(SHOWING, [place.seat_id, position])
-        prompt, first, second, swapped = cursor.fetchone()
+        *texts, swapped = cursor.fetchone()
+    prompt, first, second = map(Text, texts[::2], texts[1::2])
     return Showing(prompt, second, first) if swapped else Showing(prompt, first, second)

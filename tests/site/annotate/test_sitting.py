@@ -1,3 +1,6 @@
+import re
+from html import unescape
+
 import pytest
 
 from annotation_site.studies.models import Answer, Event, Item, Rating, Sitting
@@ -58,6 +61,27 @@ def test_nothing_is_preselected_and_the_sides_follow_the_design(person):
         assert (first > second) == (item.swapped and item.kind != "catch")
         assert person.form.checked == {}
         person.submit()
+
+
+def raw_views(html):
+    return [unescape(text) for text in re.findall(r'<pre class="raw">(.*?)</pre>', html, re.DOTALL)]
+
+
+def test_practice_rating_and_correction_carry_the_raw_texts_on_their_own_sides():
+    study = make_study(text={"raw_text": "Rohtext"})
+    person = Annotator(study_link(study)).submit().submit()
+    example = study.config.text.practice[0]
+    assert raw_views(person.html) == [example.prompt, example.response_a, example.response_b]
+    assert "Rohtext" in person.html
+
+    person.go_to(1)
+    for item in Item.objects.filter(seat__number=1, position__lt=8).order_by("position"):
+        sides = [item.pair.response_a, item.pair.response_b][:: -1 if item.swapped else 1]
+        assert raw_views(person.html) == [item.pair.prompt, *sides]
+        person.submit()
+    person.get(person.form.action + "previous/")
+    assert raw_views(person.html) == [item.pair.prompt, *sides]
+    assert "Rohtext" in person.html
 
 
 @pytest.mark.parametrize("bad", ["9", "0", "-1", "", "three", "2.5", "٣", ["2", "3"]])
@@ -185,6 +209,7 @@ def test_nothing_sent_reveals_kind_model_or_score(study, person):
 
 def test_every_kind_of_item_has_the_same_markup(study, person):
     study.pairs.update(prompt_html="P", response_a_html="R", response_b_html="R")
+    study.pairs.update(prompt="P", response_a="R", response_b="R")
     shapes = set()
     for position in range(2, 9):
         shapes.add("".join(c for c in person.go_to(position).html if not c.isdigit()))

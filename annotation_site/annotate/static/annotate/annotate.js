@@ -1,11 +1,14 @@
-// The pages work without this file. It adds number keys, and retries a save that failed.
+// The pages work without this file. It adds number keys, retries a save that failed,
+// and keeps the raw view on from one pair to the next.
 
 const SHORTCUTS_OFF = "pairjury-shortcuts-off";
+const RAW_VIEW = "pairjury-raw-view";
 const LONGEST_RETRY_MS = 8000;
 
 let cursor = 0; // The scale that the next number key answers.
 let retry = { timer: 0, delay: 0 };
 let shortcutsOn = remembered(() => !localStorage.getItem(SHORTCUTS_OFF)) ?? true;
+let rawView = Boolean(remembered(() => sessionStorage.getItem(RAW_VIEW)));
 
 const scales = () => [...document.querySelectorAll("#step fieldset:enabled")];
 
@@ -32,8 +35,14 @@ function startPage() {
     shortcuts.checked = shortcutsOn;
     shortcuts.parentElement.hidden = false;
   }
-  // Code and tables that scroll sideways must be reachable by keyboard.
-  for (const block of document.querySelectorAll(".prose pre, .prose table")) {
+  const rawSwitch = document.getElementById("raw-switch");
+  if (rawSwitch) rawSwitch.checked = rawView;
+  letKeyboardScroll();
+}
+
+// Code, tables and formulas that scroll sideways must be reachable by keyboard.
+function letKeyboardScroll() {
+  for (const block of document.querySelectorAll(".prose, .prose :is(pre, table, .formula)")) {
     if (block.scrollWidth > block.clientWidth) block.tabIndex = 0;
   }
 }
@@ -76,6 +85,10 @@ document.addEventListener("change", ({ target }) => {
     shortcutsOn = target.checked;
     remembered(() => localStorage.setItem(SHORTCUTS_OFF, shortcutsOn ? "" : "yes"));
     moveCursor(cursor);
+  } else if (target.id === "raw-switch") {
+    rawView = target.checked;
+    remembered(() => sessionStorage.setItem(RAW_VIEW, rawView ? "yes" : ""));
+    letKeyboardScroll();
   } else if (target.type === "radio") {
     moveCursor(scales().indexOf(target.closest("fieldset")) + 1);
   }
