@@ -19,7 +19,8 @@ _IDENTIFIER = re.compile(
 _ISSUE_NUMBER = re.compile(r"(?<=\d)\*\(\d+\)[,.]")  # As in a citation: *Nature, 10*(3), 1-9.
 # Emphasis starts on a word or an emoji, perhaps after a little punctuation. `*.py` and `(*)` do not.
 _WORD_AHEAD = re.compile(
-    r"""(?![\s)\]},;:/=>^]|\.(?!\.)) (?:["'“(_~]{1,3}\*{1,3})? (?:[^\w*]|_){0,8}?
+    r"""(?![\s)\]},;:/=>^]|\.(?!\.|\w{1,20}\*\*))
+    (?:["'“(_~]{1,3}\*{1,3})? (?:[^\w*]|_){0,8}?
     (?:[^\W_]|[\u2190-\u24ff\u2600-\u2bff\U0001f000-\U0001faff])""",
     re.VERBOSE,
 )

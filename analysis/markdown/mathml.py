@@ -49,6 +49,8 @@ REWRITES = [
     (r"\\end\{\w+\*?\}", r"\g<0>}"),
     (r"\\\\\[[\d.]+[a-z]{2}\]", r"\\\\"),
     (r"(?<!\\)%", r"\\%"),  # A model means per cent, and not a comment.
+    (r"\\setminus\b", r"\\smallsetminus"),  # Common maths fonts lack the other glyph.
+    (r"\\tag\b", r"\\qquad\\tag"),
     (r"\\not\s*=", r"\\neq "),
 ]
 # Macros can grow without bound, and the others print one thing over another.

@@ -126,6 +126,10 @@ def test_code_and_drawings_keep_every_character(block):
     assert block in page(block).text
 
 
+def test_a_bold_name_may_start_with_a_dot_but_a_wildcard_is_not_emphasis():
+    assert page("**.NET** reads *.txt and *.md*").text == ".NET reads *.txt and *.md*\n"
+
+
 def test_lines_keep_their_indentation_and_lists_their_markers():
     assert '<span class="indent">    </span><em>fall</em>' in render_markdown("lean\n    *fall*")
     assert re.findall(r'class="(\w+)"', render_markdown("+ fast\n- costly\n\n1) one")) == [
