@@ -22,10 +22,14 @@ def annotator_checks(study: Study) -> pd.DataFrame:
     answers, others = _records(study.values), _records(_co_raters(study))
     pairs, kinds = study.keys["pair_id"].tolist(), study.keys["kind"].tolist()
     recorded = (
-        study.bundle.annotators.set_index("annotator") if study.bundle else pd.DataFrame(columns=["flags"])
+        study.bundle.annotators.set_index("annotator")
+        if study.bundle
+        else pd.DataFrame(columns=["flags", "state"])
     )
     records = []
-    for annotator, rows in study.keys.groupby("annotator").indices.items():
+    # An export has no ratings of those who withdrew, but they still took part.
+    withdrawn = dict.fromkeys(recorded.index[recorded["state"] == "withdrawn"], ())
+    for annotator, rows in sorted((withdrawn | study.keys.groupby("annotator").indices).items()):
         items = [Rated(pairs[row], kinds[row], answers[row]) for row in rows]
         theirs = {(pairs[row], scale): mean for row in rows for scale, mean in others[row].items()}
         found = assess(items, passing, rules, theirs)
@@ -35,7 +39,7 @@ def annotator_checks(study: Study) -> pd.DataFrame:
         records.append(vars(found) | {"annotator": annotator, "items": len(items), "flags": flags})
 
     table = pd.DataFrame(records).set_index("annotator")
-    table["counted"] = study.keys.groupby("annotator")["counted"].any()
+    table["counted"] = study.keys.groupby("annotator")["counted"].any().reindex(table.index, fill_value=False)
     table["leniency"] = leniency(study, raw=True).mean(axis=1).groupby(study.main["annotator"]).mean()
     if study.bundle:
         seconds = study.bundle.trials.groupby("annotator")["seconds"]
@@ -43,6 +47,12 @@ def annotator_checks(study: Study) -> pd.DataFrame:
     table[DECISION] = recorded.reindex(table.index, columns=DECISION).astype(str).fillna("")
     measures = dict.fromkeys(["repeat_difference", "modal_share", "correlation"], float)
     return table.reset_index().reindex(columns=COLUMNS).astype(measures)
+
+
+def was_checked(people: pd.DataFrame) -> pd.Series:
+    """Whether any rule had something to measure, for each row of `annotator_checks`."""
+    measured = people[["repeat_difference", "modal_share", "correlation"]].notna().any(axis=1)
+    return measured | (people["catch_pairs"] > 0) | (people["flags"] != "")
 
 
 def leniency(study: Study, raw: bool = False) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from analysis.report.html import render_template
 from analysis.report.results import Results, compute
 from analysis.report.study import Study, load_study
 from analysis.tables.bundle import Bundle
+from analysis.tables.caveats import stamp
 from analysis.tables.reader import Source
 
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 100_000
@@ -75,8 +76,11 @@ def analyze(
 
 
 def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
-    pictures, displays = figures.draw_figures(study, results), tables.display_tables(results, study.stamp)
-    files = report_files(results.tables, pictures, displays)
+    pictures, displays = (
+        figures.draw_figures(study, results),
+        tables.display_tables(results, stamp(study.caveats)),
+    )
+    files = report_files(results.tables, pictures, displays, study.caveats)
     context = facts.facts(study, results, resamples) | {
         "results": results,
         "warnings": warnings(study),

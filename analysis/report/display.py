@@ -6,27 +6,51 @@ from functools import cached_property
 
 import pandas as pd
 
+from analysis.stats.resampling import LEVEL
+
 MISSING = "–"
+ROUNDING_ERROR = 1e-9
 
 
-def number(value: float, digits: int = 2, signed: bool = False) -> str:
+def number(value: float, digits: int = 2, signed: bool = False, unlike: Sequence[float] = ()) -> str:
+    """`unlike` holds values that a claim turns on, such as 0. Digits are added to tell `value` from them."""
     if pd.isna(value):
         return MISSING
     value *= 1 + 1e-12  # Readers round 2.125 up, where Python rounds it to even.
+    others = [other for other in unlike if abs(value - other) > ROUNDING_ERROR]
+    while round(value, digits) in others:
+        digits += 1
     sign = "+" if signed and round(value, digits) else ""
     return f"{value:{sign}z,.{digits}f}".replace("-", "−")
 
 
+def coefficient(value: float) -> str:
+    """A correlation or an agreement, which reads 1.00 only when it is perfect."""
+    return number(value, unlike=(-1, 1))
+
+
 def percent(share: float) -> str:
-    return MISSING if pd.isna(share) else f"{share:.0%}"
+    """0% is none, and 100% is all."""
+    return MISSING if pd.isna(share) else f"{number(100 * share, 0, unlike=(0, 100))}%"
+
+
+def bound(value: float, digits: int = 2) -> str:
+    """One end of an interval, which must show on which side of zero it lies."""
+    return number(value, digits, unlike=(0,))
 
 
 def bounds(low: float, high: float, digits: int = 2) -> str:
-    return "" if pd.isna(low) else f"[{number(low, digits)}, {number(high, digits)}]"
+    return "" if pd.isna(low) else f"[{bound(low, digits)}, {bound(high, digits)}]"
+
+
+def estimate(value: float, low: float, high: float, signed: bool = False) -> str:
+    """A value beside its interval. It reads as 0 or 1 only if it is, or if the interval holds that."""
+    unlike = [mark for mark in (-1, 0, 1) if not low <= mark <= high]
+    return number(value, signed=signed, unlike=unlike)
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else number(p, 3)
+    return "<0.001" if p < 0.001 else number(p, 3, unlike=(LEVEL,))
 
 
 def series(words: Iterable[str], most: int = 6) -> str:

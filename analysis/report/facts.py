@@ -4,9 +4,11 @@ from typing import Any
 
 from analysis.errors import counted
 from analysis.metrics.catalog import metric_for
+from analysis.report.annotators import was_checked
 from analysis.report.results import Results
 from analysis.report.study import Study
 from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
+from analysis.tables.caveats import Caveat
 
 EXAMPLES_EACH_WAY = 2
 UNCOUNTED_STATES = {
@@ -28,6 +30,7 @@ def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
         "title": study.config.title if study.config else "Ratings report",
         "config": study.config,
         "manifest": study.bundle.manifest if study.bundle else {},
+        "simulated": Caveat.SIMULATED in study.caveats,
         "scales": {
             scale: study.limits.get(scale) or (study.values[scale].min(), study.values[scale].max())
             for scale in study.scales
@@ -42,8 +45,12 @@ def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
         "alphas": alphas.to_dict(),
         "two_way": len(two_way) > 0,
         "tests": int(results.correlations.loc[results.correlations["method"] == "spearman", "p"].count()),
+        "has_intervals": any(
+            table["ci_low"].notna().any() for table in (results.agreement, results.correlations)
+        ),
         "left_out": {pair: reason for pair, reason in study.texts.get("left_out", {}).items() if reason},
         "annotators": [person for person in people if person["counted"]],
+        "unchecked": _unchecked(results),
         "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
         "consented": len(study.bundle.annotators) if study.bundle else 0,
         "timing": _timing(study, results),
@@ -76,6 +83,11 @@ def _controls(study: Study) -> list[str]:
         (kinds.get("catch", 0), "catch item", "with one text on both sides"),
     )
     return [f"{counted(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
+
+
+def _unchecked(results: Results) -> int:
+    people = results.annotator_checks
+    return int((people["counted"] & ~was_checked(people)).sum()) if len(people) else 0
 
 
 def _why_uncounted(person: dict[str, Any]) -> str:

@@ -12,31 +12,34 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from analysis.report.display import number
-from analysis.report.grouping import by_dimension, leaders, strongest
+from analysis.report.display import coefficient, number
+from analysis.report.grouping import by_dimension, strongest, verdicts
 from analysis.report.results import Results
 from analysis.report.study import Study
 from analysis.report.style import BLUE, COLUMN, DIVERGING, GREY, INK, PAGE, VERMILION, Picture, label, render
+from analysis.stats.correlation import Verdict, attainable, comparable
 from analysis.stats.resampling import LEVEL
+from analysis.tables.caveats import stamp
 
 MOST_METRICS = 40
 PANELS_ACROSS = 3
 MOST_SCATTER_SCALES = 6
 MOST_VECTOR_POINTS = 1000
 MOST_BARS = 11
+KEY_LINES = 4
 
 
 def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
-    draw = partial(render, stamp=study.stamp)
+    draw = partial(render, stamp=stamp(study.caveats))
     pictures: dict[str, Picture] = {}
     ranked = {scale: cells for scale in study.scales if len(cells := results.ranked(scale))}
     for scale, cells in ranked.items():
         name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
         name += f"-{len(pictures) + 1}" if name == "forest" or name in pictures else ""
-        size = (COLUMN, 1.45 + 0.15 * min(len(cells), MOST_METRICS))
+        size = (COLUMN, 1.6 + 0.15 * min(len(cells), MOST_METRICS))
         description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
-        pictures[name] = draw(partial(_forest, results=results, scale=scale), size, description)
+        pictures[name] = draw(partial(_forest, study=study, results=results, scale=scale), size, description)
 
     if ranked:
         groups = by_dimension(strongest(results, MOST_METRICS))
@@ -54,7 +57,7 @@ def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
         if count > 1 and len(results.metric_correlations):
             matrix = partial(_matrix, table=results.metric_correlations, groups=groups)
             side = 2.2 + 0.11 * count
-            pictures["metrics"] = render(matrix, (side + 0.4, side), "Correlations between the metrics")
+            pictures["metrics"] = draw(matrix, (side + 0.4, side), "Correlations between the metrics")
 
     grid = ceil(len(study.scales) / PANELS_ACROSS), min(len(study.scales), PANELS_ACROSS)
     bars = partial(_distributions, study=study, shape=grid)
@@ -68,37 +71,49 @@ def _width(panels: int) -> float:
     return max(COLUMN, PAGE * panels / PANELS_ACROSS)
 
 
-def _forest(figure: Figure, results: Results, scale: str) -> None:
-    cells = results.ranked(scale).head(MOST_METRICS).sort_values("estimate")
-    ceiling = results.reliability.set_index("scale")["ceiling"][scale]
-    rows, leading = np.arange(len(cells)), cells.index.isin(leaders(results, scale))
-    bare = cells["ci_low"].isna().to_numpy()
+def _forest(figure: Figure, study: Study, results: Results, scale: str) -> None:
+    cells = results.ranked(scale).head(MOST_METRICS)[::-1]
+    rows, verdict = np.arange(len(cells)), verdicts(results, scale)[cells.index].to_numpy()
     axes, key = figure.subplots(), []
     axes.axvline(0, color=INK, linewidth=0.6)
-    for chosen, name, colour, marker, fill in (
-        (leading, "Best, or not distinguishable from it", BLUE, "D", BLUE),
-        (~leading & ~bare, "Weaker than the best", GREY, "o", GREY),
-        (bare, "No interval", GREY, "o", "white"),
+    for kind, name, colour, marker, fill in (
+        (Verdict.TIED, "Best, or not distinguishable from it", BLUE, "D", BLUE),
+        (Verdict.BEHIND, "Weaker than the best", GREY, "o", GREY),
+        (Verdict.UNTESTED, "Could not be compared", GREY, "o", "white"),
     ):
-        if chosen.any():
+        if (chosen := verdict == kind).any():
             part, at = cells[chosen], rows[chosen]
             axes.hlines(at, part["ci_low"], part["ci_high"], color=colour, linewidth=1.1)
             key += axes.plot(part["estimate"], at, marker, color=colour, mfc=fill, markersize=3.5, label=name)
+    ceiling = results.reliability.set_index("scale")["ceiling"][scale]
     if ceiling > 0:
-        key.append(axes.axvline(ceiling, color=VERMILION, linestyle="--", linewidth=1))
-        key[-1].set_label(f"Ceiling, about {number(ceiling)}")
+        own = ceiling * _reach(study, results, scale)[cells.index]
+        name = f"Ceiling: about {coefficient(ceiling)}, less with few values"
+        axes.vlines(own, rows - 0.5, rows + 0.5, color=VERMILION, linewidth=1, gid="ceilings")
+        key.append(Line2D([], [], color=VERMILION, linestyle="", marker="|", markersize=7, label=name))
     # One axis for every scale, so that the plots can be read side by side.
     every = results.correlations[results.correlations["method"] == "spearman"]
-    lowest = min(0, every[["estimate", "ci_low"]].min(axis=None))
+    lowest = -1 if _is_inverse(every).any() else min(0, every[["estimate", "ci_low"]].min(axis=None))
     axes.set(xlim=(lowest - 0.05, 1.02), ylim=(-0.7, len(cells) - 0.3), title=label(scale))
     axes.set_xlabel("Spearman ρ, 95% interval")
     axes.set_yticks(rows, map(label, cells.index), fontsize=7.5)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2.5, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2.5, 5, 10]))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
-    key += [Line2D([], [], linestyle="", label=" ")] * (3 - len(key))
+    key += [Line2D([], [], linestyle="", label=" ")] * (KEY_LINES - len(key))
     figure.legend(handles=key, loc="outside lower right", labelspacing=0.25)
+
+
+def _is_inverse(cells: pd.DataFrame) -> pd.Series:
+    """Whether each correlation is clearly negative, as a distance's is."""
+    return (cells["estimate"] < 0) & (cells["p_adjusted"] < LEVEL)
+
+
+def _reach(study: Study, results: Results, scale: str) -> pd.Series:
+    """Each metric's ceiling as a share of the scale's: smaller for its ties, and negative for a distance."""
+    cells, scores = results.ranked(scale), study.main_scores[study.means[scale].notna()]
+    return scores[cells.index].apply(attainable) * np.where(_is_inverse(cells), -1, 1)
 
 
 def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, list[str]]) -> None:
@@ -118,7 +133,9 @@ def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, 
                 "white" if abs(value) > 0.72 else INK,
             )
             place = (column + 0.5, row + 0.55)
-            axes.text(*place, number(value), ha="center", va="center", size=7, weight=weight, color=colour)
+            axes.text(
+                *place, coefficient(value), ha="center", va="center", size=7, weight=weight, color=colour
+            )
     axes.set_yticks(np.arange(len(rows)) + 0.5, [label(metric or name.capitalize()) for name, metric in rows])
     for tick, metric in zip(axes.get_yticklabels(), metrics, strict=True):
         tick.set(fontsize=7.5, fontweight="normal" if metric else "bold")
@@ -160,11 +177,11 @@ def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], colu
     dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
         row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if study.standardize else 'rating'}")
-        cells = cells.sort_values("ci_low", key=pd.isna, kind="stable")
+        cells = cells.loc[comparable(cells).index.union(cells.index, sort=False)]
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
             points = study.main_scores[metric], study.means[scale]
             axes.plot(*points, "o", color=BLUE, markeredgewidth=0, rasterized=crowded, **dots)
-            axes.set_xlabel(f"{label(metric)} (ρ = {number(cell['estimate'])})")
+            axes.set_xlabel(f"{label(metric)} (ρ = {coefficient(cell['estimate'])})")
             axes.locator_params(axis="x", nbins=4)
             axes.locator_params(axis="y", nbins=5, integer=True)
             if points[0].nunique() == 2:

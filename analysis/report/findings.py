@@ -6,32 +6,43 @@ from math import ceil
 import pandas as pd
 
 from analysis.errors import counted
+from analysis.report.annotators import was_checked
 from analysis.report.checks import WITHOUT_FLAGGED
-from analysis.report.display import number, percent, series
-from analysis.report.grouping import leaders
+from analysis.report.display import bound, coefficient, estimate, number, percent, series
+from analysis.report.grouping import verdicts
 from analysis.report.results import OUTCOME, Results
 from analysis.report.study import Study
+from analysis.stats.chance import Chance, against_chance
+from analysis.stats.correlation import Verdict
 from analysis.stats.resampling import LEVEL, benjamini_hochberg
+from analysis.tables.caveats import Caveat
 
 # The customary words for an intraclass correlation, and where each of the later ones starts.
 GRADES, GRADE_STARTS = ("poor", "moderate", "good", "excellent"), (0.5, 0.75, 0.9)
 SIMULATED = "Simulated ratings. A program gave them, not people: nothing here is evidence about a metric."
+CHANCE = {
+    Chance.ABOVE: "that is above chance: shuffled ratings seldom agree as well",
+    Chance.BELOW: "that is below chance",
+    Chance.UNCLEAR: "that cannot be told from chance",
+    Chance.UNTESTABLE: "too few ratings vary to test that against chance",
+}
 
 
 def warnings(study: Study) -> list[str]:
     """What a reader must know before any number."""
-    manifest, found = study.bundle.manifest if study.bundle else {}, []
-    if manifest.get("simulated"):
-        found.append(SIMULATED)
-    if not manifest.get("finished", True):
-        seats = f"{manifest.get('seats_counted', 0):,} of {counted(manifest.get('seats', 0), 'seat')}"
+    found = [SIMULATED] if Caveat.SIMULATED in study.caveats else []
+    if Caveat.UNFINISHED in study.caveats:
+        seats = "some seats"
+        if study.bundle:
+            filled, total = (study.bundle.manifest.get(key, 0) for key in ("seats_counted", "seats"))
+            seats = f"{filled:,} of {counted(total, 'seat')}"
         found.append(f"Unfinished study. The ratings of only {seats} count, so the numbers may change.")
     return found
 
 
 def findings(study: Study, results: Results) -> list[tuple[str, str]]:
     """A topic and its sentences, for each topic that these data speak to."""
-    found = [("Agreement", _agreement(results, study.standardize))]
+    found = [("Agreement", _agreement(study, results))]
     if "correlations" not in results.omitted:
         found += [(f"Metrics for {scale}", _metrics(results, scale)) for scale in study.scales]
     if len(results.regression):
@@ -45,17 +56,18 @@ def findings(study: Study, results: Results) -> list[tuple[str, str]]:
     return [(topic, text) for topic, text in found if text]
 
 
-def _agreement(results: Results, standardized: bool) -> str:
+def _agreement(study: Study, results: Results) -> str:
     cells = {name: part.set_index("scale") for name, part in results.agreement.groupby("statistic")}
     alphas, sentences = cells["alpha_ordinal"], []
     if len(defined := alphas.dropna(subset="estimate")):
-        values = series((f"{number(cell.estimate)} for {cell.Index}" for cell in defined.itertuples()), 12)
-        subject = "Single ratings, as z-scores," if standardized else "Single ratings"
+        values = series(
+            (f"{coefficient(cell.estimate)} for {cell.Index}" for cell in defined.itertuples()), 12
+        )
+        subject = "Single ratings, as z-scores," if study.standardize else "Single ratings"
         sentences.append(
             f"{subject} agreed with an ordinal alpha of {values}, where 0 is chance and 1 is perfect."
         )
-    if len(doubtful := defined[defined["ci_low"] <= 0]):
-        sentences.append(f"For {series(doubtful.index)}, that cannot be told from chance.")
+    sentences += _chance(study, defined)
     for note, undefined in alphas[alphas["estimate"].isna()].groupby("note"):
         sentences.append(f"For {series(undefined.index)}, alpha is {note[0].lower()}{note[1:]}")
     exact = cells["exact"]["estimate"]
@@ -65,11 +77,23 @@ def _agreement(results: Results, standardized: bool) -> str:
 
     of_mean = cells["icc_q_k"].where(cells["icc_q_k"]["estimate"].notna(), cells["icc_1_k"], axis=0)
     if len(of_mean := of_mean.dropna(subset="ci_low")):
-        grades = (
-            f"{_grade(cell)} for {scale} ({number(cell['estimate'])})" for scale, cell in of_mean.iterrows()
-        )
+        shown = of_mean["estimate"].apply(number, unlike=(*GRADE_STARTS, 1))
+        grades = (f"{_grade(cell)} for {scale} ({shown[scale]})" for scale, cell in of_mean.iterrows())
         sentences.append(f"The reliability of a pair's mean rating is {series(grades, 12)}.")
     return " ".join(sentences)
+
+
+def _chance(study: Study, alphas: pd.DataFrame) -> list[str]:
+    """Said only where alpha's interval does not lie above zero."""
+    found = {
+        scale: against_chance(study.rows(scale), cell["ci_low"], cell["ci_high"])
+        for scale, cell in alphas[~(alphas["ci_low"] > 0)].iterrows()
+    }
+    return [
+        f"For {series(scales)}, {wording}."
+        for chance, wording in CHANCE.items()
+        if (scales := [scale for scale in found if found[scale] is chance])
+    ]
 
 
 def _grade(cell: pd.Series) -> str:
@@ -78,19 +102,31 @@ def _grade(cell: pd.Series) -> str:
 
 
 def _metrics(results: Results, scale: str) -> str:
-    cells, leading = results.ranked(scale), leaders(results, scale)
-    text = _leaders(cells, *leading) if leading else "These data cannot show which metrics track it."
-    if len(cells) and cells.index[0] not in leading:
-        rho = number(cells["estimate"].iloc[0])
-        text += f" The largest correlation, ρ = {rho} for {cells.index[0]}, has no interval to judge it by."
-    return text
+    cells, verdict = results.ranked(scale), verdicts(results, scale)
+    if cells.empty:
+        return "No correlation could be computed, so no metric was tested. The table gives the reasons."
+    leading = list(verdict.index[verdict == Verdict.TIED])
+    sentences = [_leaders(cells, verdict, *leading)] if leading else []
+    top, largest = cells.iloc[0], cells.index[0]
+    if largest not in leading:
+        if not leading:
+            sentences.append("Too few pairs vary to test any metric soundly.")
+        sentences.append(
+            f"The largest correlation, ρ = {coefficient(top['estimate'])} for {largest}, "
+            "has no interval to judge it by."
+        )
+    if undefined := results.correlations["metric"].nunique() - len(cells):
+        sentences.append(f"For {counted(undefined, 'other metric')}, no correlation could be computed.")
+    return " ".join(sentences)
 
 
-def _leaders(cells: pd.DataFrame, best: str, *tied: str) -> str:
-    top, tracking = cells.loc[best], int((cells["p_adjusted"] < LEVEL).sum())
-    value = f"ρ = {number(top['estimate'])}, {_interval(top)}"
+def _leaders(cells: pd.DataFrame, verdict: pd.Series, best: str, *tied: str) -> str:
+    top, clear = cells.loc[best], cells["p_adjusted"] < LEVEL
+    interval = _interval(top) if pd.notna(top["ci_low"]) else "too strong for an interval"
+    value = f"ρ = {_value(top)}, {interval}"
     if top["n"] < 0.8 * cells["n"].max():
         value += f", on only {counted(int(top['n']), 'pair')}"
+    tracking = int(clear.sum())
     if len(cells) == 1:
         verb = "runs against" if top["estimate"] < 0 else "tracks"
         return f"{best} {verb if tracking else 'shows no clear link with'} these ratings ({value})."
@@ -100,12 +136,13 @@ def _leaders(cells: pd.DataFrame, best: str, *tied: str) -> str:
             f"Even that of {best} ({value}) may be chance. A larger study could still find one."
         )
     text = f"{tracking} of {len(cells)} metrics {'shows' if tracking == 1 else 'show'} a clear link. "
-    text += f"The strongest here is {best}{', inversely' if top['estimate'] < 0 else ''} ({value})"
-    if not top["p_adjusted"] < LEVEL:
+    text += "The strongest here" if best == cells.index[0] else "The strongest with an interval"
+    text += f" is {best}{', inversely' if top['estimate'] < 0 else ''} ({value})"
+    if not clear[best]:
         text += ", which may be chance"
     if tied:
         return f"{text}, but the study cannot tell it apart from {series(tied)}."
-    compared = cells["ci_low"].notna().sum() > 1
+    compared = (verdict == Verdict.BEHIND).any()
     return f"{text}, ahead of every other that could be compared." if compared else f"{text}."
 
 
@@ -113,14 +150,17 @@ def _regression(table: pd.DataFrame) -> str:
     slopes = table[(table["model"] == "corrected") & table["p"].notna()].set_index("predictor")
     clear = slopes["p"] < LEVEL
     parts = [
-        f"one point of {name} goes with {number(cell['estimate'])} points of {OUTCOME} ({_interval(cell)})"
+        f"one point of {name} goes with {_value(cell)} points of {OUTCOME} ({_interval(cell)})"
         for name, cell in slopes[clear].iterrows()
     ]
     sentences = [f"With the other scales held level, {series(parts)}."] if parts else []
     sentences += [
-        f"Whether {name} adds anything is open (slope {number(cell['estimate'])}, {_interval(cell)})."
+        f"Whether {name} adds anything is open (slope {_value(cell)}, {_interval(cell)})."
         for name, cell in slopes[~clear].iterrows()
     ]
+    untested = table.loc[(table["model"] == "corrected") & table["p"].isna(), "predictor"]
+    if len(untested):
+        sentences.append(f"The parts of {series(untested)} could not be estimated from these ratings.")
     return " ".join(sentences)
 
 
@@ -130,7 +170,7 @@ def _halo(table: pd.DataFrame) -> str:
     if asked.empty:
         return ""
     changes = series(
-        f"{number(cell['difference'], signed=True)} points on {scale} ({_interval(cell)})"
+        f"{_value(cell, 'difference', signed=True)} points on {scale} ({_interval(cell)})"
         for scale, cell in asked.iterrows()
     )
     pairs = counted(int(asked["halo_pairs"].max()), "pair")
@@ -147,7 +187,7 @@ def _presentation(table: pd.DataFrame) -> str:
     clear = table[benjamini_hochberg(table["p"]) < LEVEL]
     causes = {"side": "when the responses changed sides", "order": "from the first item to the last"}
     return " ".join(
-        f"Ratings of {cell['scale']} moved by {number(cell['estimate'], signed=True)} points "
+        f"Ratings of {cell['scale']} moved by {_value(cell, signed=True)} points "
         f"{causes[cell['effect']]} ({_interval(cell)})."
         for _, cell in clear.iterrows()
     )
@@ -156,8 +196,12 @@ def _presentation(table: pd.DataFrame) -> str:
 def _annotators(results: Results) -> str:
     people = results.annotator_checks
     kept = people[people["counted"]]
-    flagged = int((kept["flags"] != "").sum())
-    text = f"Of {counted(len(kept), 'counted annotator')}, {flagged or 'none'} raised a quality flag."
+    flagged, everyone = int((kept["flags"] != "").sum()), counted(len(kept), "counted annotator")
+    text = f"Of {everyone}, {flagged or 'none'} raised a quality flag."
+    if (unchecked := int((~was_checked(kept)).sum())) == len(kept):
+        text = f"The {everyone} rated too few pairs for any quality check."
+    elif unchecked:
+        text += f" For {unchecked:,} of them, there are too few ratings for any check."
     table = results.sensitivity
     changes = table.loc[(table["variant"] == WITHOUT_FLAGGED) & (table["statistic"] == "spearman"), "change"]
     if changes.notna().any():
@@ -168,5 +212,9 @@ def _annotators(results: Results) -> str:
     return text
 
 
+def _value(cell: pd.Series, column: str = "estimate", signed: bool = False) -> str:
+    return estimate(cell[column], cell["ci_low"], cell["ci_high"], signed)
+
+
 def _interval(cell: pd.Series) -> str:
-    return f"95% interval {number(cell['ci_low'])} to {number(cell['ci_high'])}"
+    return f"95% interval {bound(cell['ci_low'])} to {bound(cell['ci_high'])}"

@@ -1,7 +1,7 @@
 """A report's files, made in memory first so that a failure leaves nothing half written."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from analysis.errors import InputError, listing
 from analysis.report.display import Display
 from analysis.report.latex import latex_table
 from analysis.report.style import Picture
+from analysis.tables.caveats import Caveat, with_caveats
 from analysis.tables.writer import csv_text
 
 # Whatever the list has come to say, nothing outside the folder is removed.
@@ -17,10 +18,17 @@ OWN_PATH = re.compile(r"(figures/|tables/)?\w[\w.-]*")
 
 
 def report_files(
-    tables: Mapping[str, pd.DataFrame], pictures: Mapping[str, Picture], displays: Mapping[str, Display]
+    tables: Mapping[str, pd.DataFrame],
+    pictures: Mapping[str, Picture],
+    displays: Mapping[str, Display],
+    caveats: Sequence[Caveat] = (),
 ) -> dict[str, bytes]:
-    """The CSV files, figures and LaTeX tables, by their path in the folder."""
-    files = {f"{name}.csv": csv_text(table).encode() for name, table in tables.items() if len(table.columns)}
+    """The CSV files, figures and LaTeX tables, by their path in the folder. `caveats` mark the CSV files."""
+    files = {
+        f"{name}.csv": csv_text(with_caveats(table, caveats)).encode()
+        for name, table in tables.items()
+        if len(table.columns)
+    }
     for name, picture in pictures.items():
         files |= {f"figures/{name}.svg": picture.svg, f"figures/{name}.pdf": picture.pdf}
     return files | {

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
+
 from analysis.metrics.catalog import DIMENSIONS, metric_for
 from analysis.report.results import Results
-from analysis.stats.correlation import TIED
+from analysis.stats.correlation import Verdict, comparable
 
 
 def by_dimension(metrics: Iterable[str]) -> dict[str, list[str]]:
@@ -24,10 +26,10 @@ def strongest(results: Results, most: int) -> list[str]:
     return list(strength.index[strength.rank(method="first", ascending=False) <= most])
 
 
-def leaders(results: Results, scale: str) -> list[str]:
-    """The strongest metric that has an interval, then those that cannot be told from it."""
-    best = list(results.ranked(scale).dropna(subset="ci_low").index[:1])
-    rivals = results.comparisons
-    if rivals.empty:
-        return best
-    return best + list(rivals.loc[(rivals["scale"] == scale) & (rivals["verdict"] == TIED), "metric"])
+def verdicts(results: Results, scale: str) -> pd.Series:
+    """The verdict on each metric with a correlation, strongest first. The best is the first that is tied."""
+    cells, rivals = results.ranked(scale), results.comparisons
+    found = dict.fromkeys(comparable(cells).index[:1], Verdict.TIED)
+    if len(rivals):
+        found |= dict(rivals.loc[rivals["scale"] == scale, ["metric", "verdict"]].to_numpy())
+    return pd.Series([found.get(metric, Verdict.UNTESTED) for metric in cells.index], cells.index, object)

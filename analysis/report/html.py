@@ -9,7 +9,7 @@ from markupsafe import Markup
 from analysis import __version__
 from analysis.errors import counted
 from analysis.markdown import render_markdown
-from analysis.report.display import number, percent, series
+from analysis.report.display import coefficient, number, percent, series
 
 
 def _one_line(value: object) -> str:
@@ -35,6 +35,7 @@ _TEMPLATES.filters |= {
     "text": _as_markdown_text,
     "one_line": _one_line,
     "number": number,
+    "coefficient": coefficient,
     "percent": percent,
     "counted": counted,
     "series": series,

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from math import ceil
 
 from analysis.report.display import Cell, Display
-from analysis.report.latex_text import escape, width, words
+from analysis.report.latex_text import escape, line_count, width, words
 
 # The text width of LaTeX's article class, which is narrower than a table* in the usual templates.
 LINE = 345
-MOST_LINES = 46
+PAGE_LINES = 54
+CAPTION_SIZE = 1.27  # against the type of the table
 GAP, THIN_SPACE = 6, 1.5
-NARROWEST_TEXT = 70
+NARROWEST_TEXT = 50
+WIDEST_NUMBER = 70  # A wider cell holds words, and may wrap.
 WIDEST_HEADER = 60  # over a column of numbers
 BOLD, SMALL = 1.18, 0.96
 LONGEST_CAPTION_WORD = 120
@@ -74,15 +76,19 @@ class Panel:
             return rf"\addlinespace\multicolumn{{{span}}}{{@{{}}{kind}@{{}}}}{{{ragged}{text}}}"
         return " & ".join(self._cell(column, row[column.index]) for column in self.columns)
 
-    def lines(self, row: list[Cell]) -> int:
+    def lines(self, row: list[Cell]) -> float:
         """About how many lines a row takes."""
         if len(row) == 1:
-            return 1 + ceil(width(row[0].text) / LINE)
-        return max((ceil(_width(row[c.index]) / self.room(c)) or 1 for c in self.wrapped), default=1)
+            return 0.5 + line_count(row[0].text, LINE)
+        cells = [(column, row[column.index]) for column in self.wrapped]
+        return max((line_count(cell.text, self._room_for(column, cell)) for column, cell in cells), default=1)
+
+    def _room_for(self, column: Column, cell: Cell) -> float:
+        return (self.room(column) - 1) / (BOLD if cell.strong else 1)
 
     def _cell(self, column: Column, cell: Cell) -> str:
         wraps = column in self.wrapped
-        text = escape(cell.text, (self.room(column) - 1) / (BOLD if cell.strong else 1) if wraps else LINE)
+        text = escape(cell.text, self._room_for(column, cell) if wraps else LINE)
         text = rf"\textbf{{{text}}}" if cell.strong else text
         if column.detailed:
             return rf"{text} & {{\fontsize{{7}}{{9.5}}\selectfont {escape(cell.detail, LINE)}}}"
@@ -90,7 +96,7 @@ class Panel:
 
 
 def latex_table(display: Display, label: str) -> str:
-    parts = [(panel, rows) for panel in _panels(display) for rows in _pages(panel, display.cells)]
+    parts = [(panel, rows) for panel in _panels(display) for rows in _pages(panel, display)]
     floats = []
     for number, (panel, rows) in enumerate(parts, start=1):
         part = f"Part {number} of {len(parts)}." if len(parts) > 1 else ""
@@ -124,7 +130,7 @@ def _column(display: Display, index: int) -> Column:
     body = max(map(_width, cells), default=0)
     if detailed:
         body += THIN_SPACE + SMALL * max(width(cell.detail) for cell in cells)
-    is_text = not detailed and (index in display.text_columns or body > NARROWEST_TEXT)
+    is_text = not detailed and (index in display.text_columns or body > WIDEST_NUMBER)
     header = width(name) if is_text else min(WIDEST_HEADER, max(map(width, words(name)), default=0))
     return Column(index, is_text, detailed, max(body, header))
 
@@ -139,14 +145,18 @@ def _panels(display: Display) -> list[Panel]:
     return [Panel(group) for group in groups]
 
 
-def _pages(panel: Panel, rows: list[list[Cell]]) -> Iterator[list[list[Cell]]]:
+def _pages(panel: Panel, display: Display) -> Iterator[list[list[Cell]]]:
     """Each later page repeats the heading that its first row stands under."""
+    header = max(line_count(display.header[column.index], panel.room(column)) for column in panel.columns)
+    caption = CAPTION_SIZE * line_count(f"{display.caption} {display.note} Part 1 of 2.", LINE / CAPTION_SIZE)
     page: list[list[Cell]] = []
     heading: list[list[Cell]] = []
-    for row in rows:
+    for row in display.cells:
         if len(row) == 1:
             heading = [row]
-        elif page[-1:] != heading[-1:] and sum(map(panel.lines, [*page, row])) > MOST_LINES:
+        elif (
+            page[-1:] != heading[-1:] and sum(map(panel.lines, [*page, row])) > PAGE_LINES - header - caption
+        ):
             yield page
             page = list(heading)
         page.append(row)

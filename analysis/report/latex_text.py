@@ -54,8 +54,17 @@ WIDEST = 10.0
 
 
 def escape(text: str, room: float) -> str:
-    """A word wider than `room` points may break: after punctuation if that will do, or else anywhere."""
-    return " ".join(_word(word, room) for word in words(text))
+    """`room` is the width of a line, in points."""
+    return " ".join(r"\hspace{0pt}".join(map(_latex, _pieces(word, room))) for word in words(text))
+
+
+def line_count(text: str, room: float) -> int:
+    lines, used = 1, 0.0
+    for word in words(text):
+        for piece in map(width, _pieces(word, room)):
+            lines, used = (lines + 1, piece) if used + piece > room else (lines, used + piece)
+        used += WIDTHS[" "]
+    return lines
 
 
 def words(text: str) -> list[str]:
@@ -71,21 +80,27 @@ def width(text: str) -> float:
     )
 
 
-def _word(word: str, room: float) -> str:
+def _pieces(word: str, room: float) -> list[str]:
+    """A word wider than the line may break: after punctuation if that will do, or else anywhere."""
     if len(word) == 1 or width(word) <= room:
-        latex = [_spelling(character) or _unspellable(character) for character in word]
-        # TeX would join two hyphens into a dash.
-        return "".join("{-}" if piece == "-" and "--" in word else piece for piece in latex)
-    pieces = re.findall(r"[\W_]*[^\W_]+[\W_]*", word)
-    return r"\hspace{0pt}".join(_word(piece, room) for piece in (pieces if len(pieces) > 1 else word))
+        return [word]
+    parts = re.findall(r"[\W_]*[^\W_]+[\W_]*", word)
+    return [piece for part in parts for piece in _pieces(part, room)] if len(parts) > 1 else list(word)
+
+
+def _latex(piece: str) -> str:
+    latex = [_spelling(character) or _unspellable(character) for character in piece]
+    # TeX would join two hyphens into a dash.
+    return "".join("{-}" if each == "-" and "--" in piece else each for each in latex)
 
 
 def _spelling(character: str) -> str | None:
     if character in SPELLINGS or character.isascii():
         return SPELLINGS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
-        return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and mark in ACCENTS:
+        return f"\\{ACCENTS[mark]}{{{letter}}}"
     return None
 
 

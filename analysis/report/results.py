@@ -98,7 +98,7 @@ def _comparisons(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
         study.main_scores, study.means, study.clusters.to_numpy(), correlations
     )
     if table.empty:
-        raise NotApplicable("Fewer than two metrics have an interval." if len(correlations) else NO_METRICS)
+        raise NotApplicable("Fewer than two metrics could be tested." if len(correlations) else NO_METRICS)
     return table
 
 
@@ -130,9 +130,13 @@ def _pair_means(study: Study) -> pd.DataFrame:
 def _disagreements(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
     """The pairs that people and each scale's strongest graded metric rank furthest apart."""
     graded = study.main_scores.columns[study.main_scores.nunique() > 2]
-    usable = correlations[(correlations["method"] == "spearman") & correlations["ci_low"].notna()]
+    usable = correlation.comparable(correlations[correlations["method"] == "spearman"])
+    if not len(usable := usable[usable["metric"].isin(graded)]):
+        raise NotApplicable(
+            "No metric with more than two values could be tested." if len(correlations) else NO_METRICS
+        )
     parts = []
-    for scale, cells in usable[usable["metric"].isin(graded)].groupby("scale", sort=False):
+    for scale, cells in usable.groupby("scale", sort=False):
         best = cells.loc[cells["estimate"].abs().idxmax()]
         table = pd.DataFrame(
             {"mean": study.means[scale], "score": study.main_scores[best["metric"]]}
@@ -144,9 +148,7 @@ def _disagreements(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
         widest = gap[gap != 0].abs().sort_values(ascending=False, kind="stable").index
         parts.append(table.loc[widest].groupby("higher").head(DISAGREEMENTS_EACH_WAY).reset_index())
     if not sum(map(len, parts)):
-        raise NotApplicable(
-            "No graded metric ranks the pairs differently." if len(correlations) else NO_METRICS
-        )
+        raise NotApplicable("The strongest metric ranks every pair as the raters do.")
     columns = [
         "scale",
         "metric",

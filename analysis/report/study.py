@@ -11,7 +11,8 @@ import pandas as pd
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, counted, listing
-from analysis.tables.bundle import Bundle, read_bundle
+from analysis.tables.bundle import Bundle, caveats_beside, read_bundle
+from analysis.tables.caveats import Caveat
 from analysis.tables.ratings import Ratings, read_ratings
 from analysis.tables.reader import Source, Upload
 from analysis.tables.scores import read_scores
@@ -40,6 +41,7 @@ class Study:
     # The signature and note of each metric that pairjury computed.
     signatures: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
 
     @property
     def scales(self) -> list[str]:
@@ -48,11 +50,6 @@ class Study:
     @property
     def has_annotators(self) -> bool:
         return "annotator" in self.keys
-
-    @property
-    def stamp(self) -> str:
-        """For every figure and table, since they travel without the report."""
-        return "Simulated ratings." if self.bundle and self.bundle.manifest.get("simulated") else ""
 
     @cached_property
     def main(self) -> pd.DataFrame:
@@ -126,6 +123,9 @@ def load_study(
         ratings = read_ratings(source, pair, annotator, scales, prompt)
         nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
         study = Study(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
+        study.caveats = ratings.caveats
+        if isinstance(source, str | PathLike) and not study.caveats:
+            study.caveats = caveats_beside(Path(source))
     study.standardize = standardize
     if scale_range:
         study.limits = dict.fromkeys(study.scales, scale_range)
@@ -160,6 +160,7 @@ def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings,
     study = Study(
         ratings.keys, values, scores, texts, limits, bundle=bundle, config=config, signatures=signatures
     )
+    study.caveats = bundle.caveats
     return ratings, study
 
 

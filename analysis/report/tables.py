@@ -7,10 +7,20 @@ from typing import Any
 import pandas as pd
 
 from analysis.report.checks import AS_REPORTED
-from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value, percent
+from analysis.report.display import (
+    MISSING,
+    Cell,
+    Display,
+    bounds,
+    coefficient,
+    estimate,
+    number,
+    p_value,
+    percent,
+)
 from analysis.report.grouping import by_dimension
 from analysis.report.results import Results
-from analysis.stats.correlation import BEHIND
+from analysis.stats.correlation import Verdict, comparable
 from analysis.stats.resampling import LEVEL
 
 Rows = list[list[str | Cell]]
@@ -64,7 +74,9 @@ def _notes(table: pd.DataFrame, subjects: pd.Series) -> list[str]:
 
 
 def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
-    return Cell(number(cell.estimate, signed=signed), bounds(cell.ci_low, cell.ci_high), strong)
+    return Cell(
+        estimate(cell.estimate, cell.ci_low, cell.ci_high, signed), bounds(cell.ci_low, cell.ci_high), strong
+    )
 
 
 def _share(cell: Any) -> Cell:
@@ -84,7 +96,7 @@ def _agreement(results: Results) -> Display:
         ("ceiling", "Approximate ceiling"),
         ("rater_vs_others", "One rater against the others, ρ"),
     ):
-        rows.append([name, *map(number, results.reliability[column])])
+        rows.append([name, *map(coefficient, results.reliability[column])])
     caption = "Agreement on the main pairs, with 95% intervals."
     return Display(caption, ["", *results.reliability["scale"]], rows)
 
@@ -109,7 +121,9 @@ def _correlations(results: Results, method: str) -> Display:
 
 def _comparisons(results: Results) -> Display:
     table = results.comparisons.rename(columns={"difference": "estimate"})
-    cells = {(row.metric, row.scale): _estimate(row, row.verdict == BEHIND) for row in table.itertuples()}
+    cells = {
+        (row.metric, row.scale): _estimate(row, row.verdict == Verdict.BEHIND) for row in table.itertuples()
+    }
     cells |= {(row.best, row.scale): Cell("best") for row in table.itertuples()}
     scales = table["scale"].unique()
     rows: Rows = [
@@ -120,7 +134,8 @@ def _comparisons(results: Results) -> Display:
         "How far each metric's Spearman ρ falls short of the best, on the same pairs, with 95% intervals.",
         ["Metric", *scales],
         rows,
-        "Bold: weaker than the best (adjusted p < 0.05). The rest are not distinguishable from the best.",
+        "Signs are ignored. Bold: weaker than the best, being outside its 95% confidence set. "
+        "The set allows for the number of metrics, and the intervals do not. A dash: could not be compared.",
     )
 
 
@@ -189,14 +204,18 @@ def _sensitivity(results: Results) -> Display:
     rows: Rows = []
     for scale, table in results.sensitivity.groupby("scale", sort=False):
         rows.append([scale])
-        eligible = results.ranked(scale).dropna(subset="ci_low").index
+        eligible = comparable(results.ranked(scale)).index
         for variant, cells in table.groupby("variant", sort=False):
             rho = cells[cells["statistic"] == "spearman"].set_index("metric").loc[eligible].dropna()
-            row: list[str | Cell] = [variant.capitalize(), number(cells["estimate"].iloc[0]), *[MISSING] * 3]
+            row: list[str | Cell] = [
+                variant.capitalize(),
+                coefficient(cells["estimate"].iloc[0]),
+                *[MISSING] * 3,
+            ]
             if len(rho):
                 best = rho["estimate"].abs().idxmax()
                 change = MISSING if variant == AS_REPORTED else number(rho["change"].abs().max())
-                row[2:] = [best, number(rho["estimate"][best]), change]
+                row[2:] = [best, coefficient(rho["estimate"][best]), change]
             rows.append(row)
     header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
     if "correlations" in results.omitted:

@@ -6,6 +6,7 @@ of `clusters`. Either may have gaps: each cell uses the pairs that have both of 
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy import stats
 
 from analysis.errors import counted
 from analysis.stats import kernels
+from analysis.stats.confidence_set import exclusion_p
 from analysis.stats.resampling import ATANH, LEVEL, Array, benjamini_hochberg, bootstrap, jackknife
 
 METHODS = {
@@ -33,7 +35,13 @@ CORRELATION_COLUMNS = [
 COMPARISON_COLUMNS = [
     *("scale", "best", "metric", "n", "difference", "ci_low", "ci_high", "p", "p_adjusted", "verdict"),
 ]
-BEHIND, TIED = "weaker than the best", "not distinguishable from the best"
+PERFECT = "No interval, classic p: the correlation is perfect, or is so without one prompt or pair."
+
+
+class Verdict(StrEnum):
+    BEHIND = "weaker than the best"
+    TIED = "not distinguishable from the best"
+    UNTESTED = "could not be compared with the best"
 
 
 def correlate(
@@ -66,13 +74,16 @@ def compare_with_best(
 ) -> pd.DataFrame:
     """Each scale's strongest Spearman correlation minus every other, on the pairs that both cover.
 
-    Strength ignores the sign, so a distance competes fairly with a similarity.
+    Strength ignores the sign, so a distance competes fairly with a similarity. The metrics that are not
+    found weaker form a 95% confidence set for the best.
     """
     records = []
-    usable = correlations[(correlations["method"] == "spearman") & correlations["ci_low"].notna()]
+    usable = comparable(correlations[correlations["method"] == "spearman"])
     for scale, cells in usable.groupby("scale", sort=False):
         rho = cells.set_index("metric")["estimate"].sort_values(key=abs, ascending=False, kind="stable")
         best, *rivals = rho.index
+        if not rivals:
+            continue
         oriented = scores[rho.index] * np.where(rho < 0, -1, 1)
         target = means[[scale]].where(scores[best].notna(), axis=0)
         found = {}
@@ -80,11 +91,32 @@ def compare_with_best(
             x, y = oriented.loc[rows, [best, *metrics]].to_numpy(float), target[rows].to_numpy(float)
             for metric, cell in zip(metrics, _differences(x, y, clusters[rows]), strict=True):
                 found[metric] = {"scale": scale, "best": best, "metric": metric, "n": len(x), **cell}
-        records += [found[metric] for metric in rivals]
+        excluded = _exclusion_p(oriented, means[[scale]], clusters)
+        records += [found[metric] | {"p_adjusted": excluded[metric]} for metric in rivals]
     table = pd.DataFrame(records, columns=COMPARISON_COLUMNS)
-    table["p_adjusted"] = table.groupby("scale")["p"].transform(benjamini_hochberg)
-    table["verdict"] = np.where((table["p_adjusted"] < LEVEL) & (table["difference"] > 0), BEHIND, TIED)
+    # The set judges each metric on its own pairs, so a claim must also hold on those shared with the best.
+    direct = table["p"].where(table["difference"] > 0).fillna(1)
+    table["p_adjusted"] = np.maximum(table["p_adjusted"], direct).where(table["difference"].notna())
+    table["verdict"] = np.select(
+        [table["p_adjusted"].isna(), table["p_adjusted"] < LEVEL],
+        [Verdict.UNTESTED, Verdict.BEHIND],
+        Verdict.TIED,
+    )
     return table
+
+
+def comparable(correlations: pd.DataFrame) -> pd.DataFrame:
+    """The rows that rest on enough pairs to be judged: those with an interval, and perfect ones."""
+    return correlations[correlations["ci_low"].notna() | (correlations["note"] == PERFECT)]
+
+
+def attainable(scores: pd.Series) -> float:
+    """The largest Spearman correlation that these scores' ties allow with values that have none.
+
+    It is 0.87 for a yes/no metric that splits the pairs evenly, and less for an uneven split.
+    """
+    ties = scores.value_counts().to_numpy(float)
+    return float(np.sqrt(1 - (ties**3 - ties).sum() / (ties.sum() ** 3 - ties.sum())))
 
 
 def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +156,8 @@ def _block(
         return
     kernel, classic = METHODS[method]
     statistic = kernel(x, y)
-    estimate, low, high, p = jackknife(statistic, clusters).interval(ATANH)
+    resampled = jackknife(statistic, clusters)
+    estimate, low, high, p = resampled.interval(ATANH)
     if resamples:
         low, high = bootstrap(statistic, clusters, resamples)
     x_off, y_off = [_off_mode(column) for column in x.T], [_off_mode(column) for column in y.T]
@@ -138,8 +171,10 @@ def _block(
         if off < MIN_OFF_MODE:
             pairs = counted(off, "pair")
             note = f"No interval, classic p: {subject} leaves its commonest value on only {pairs}."
+        elif np.abs(resampled.left_out[i, j]).max() > 1 - 1e-12:
+            note = PERFECT
         elif np.isnan(p[i, j]):
-            note = "No interval, classic p: the correlation is perfect, or rests on a single prompt."
+            note = "No interval, classic p: the correlation rests on a single prompt."
         else:
             note = ""
             cell |= {"ci_low": low[i, j], "ci_high": high[i, j], "p": p[i, j]}
@@ -156,6 +191,27 @@ def _differences(x: Array, y: Array, clusters: Array) -> list[dict]:
         dict(zip(("difference", "ci_low", "ci_high", "p"), row, strict=True))
         for row in zip(*found, strict=True)
     ]
+
+
+def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array) -> pd.Series:
+    """For each metric, the p of its having the largest correlation with the one column of `mean`."""
+    rated = mean.notna().all(axis=1).to_numpy()
+    scores, mean, clusters = scores[rated], mean[rated], clusters[rated]
+    blocks = [
+        (
+            metrics,
+            rows,
+            kernels.spearman(scores.loc[rows, metrics].to_numpy(float), mean[rows].to_numpy(float)),
+        )
+        for metrics, _, rows in _complete_blocks(scores, mean)
+    ]
+    found = jackknife(
+        lambda weights: np.concatenate([statistic(weights[rows])[:, 0] for _, rows, statistic in blocks]),
+        clusters,
+    )
+    covered = pd.concat(pd.Series(len(set(clusters[rows])), metrics) for metrics, rows, _ in blocks)
+    freedom = np.minimum(covered.to_numpy(), found.left_out.shape[-1]) - 1
+    return pd.Series(exclusion_p(found, freedom), covered.index)
 
 
 def _off_mode(column: Array) -> int:

@@ -9,6 +9,7 @@ scores      pair_id, and a column per metric
 `state` is rating, finished, withdrawn or erased. `flags` is space-separated. `decision` is the last
 of excluded and reinstated, or empty. `left_out` is the reason for dropping a broken pair, whose ratings
 are then uncounted. `round` and `position` start at 1; a repeat's `swapped` is opposite to its first showing.
+When written, the first three tables of a simulated or unfinished study end with the column `study_caveats`.
 
 The manifest holds format, pairjury (the version), study, simulated, finished, seats, seats_counted,
 settings (the `StudyConfig` as built, without `recruiting`), seed, wording, admission (a phrase),
@@ -25,11 +26,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 
 from analysis.errors import InputError, listing
+from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, with_caveats
 from analysis.tables.decoding import decode
 from analysis.tables.reader import Upload, load, read_table
 from analysis.tables.writer import csv_text, unguard
 
-FORMAT = 1
+# Format 2 adds the column of caveats. A bundle without it is written as format 1, which any release opens.
+FORMAT, FORMAT_WITHOUT_CAVEATS = 2, 1
 # Each table's fixed columns. Any other column of ratings is a scale, and of scores a metric.
 COLUMNS = {
     "ratings": ["annotator", "pair_id", "prompt_id", "kind", "counted"],
@@ -45,6 +48,8 @@ COLUMNS = {
     "scores": ["pair_id"],
 }
 FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for name in COLUMNS}
+# The pairs and their scores are real and whole, whoever rated them.
+FROM_ANNOTATORS = ("ratings", "trials", "annotators")
 BOOLEANS = {"counted", "swapped"}
 WHOLE_NUMBERS = {"round", "position", "seat", "stratum"}
 
@@ -62,9 +67,20 @@ class Bundle:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: getattr(self, name) for name in COLUMNS}
 
+    @property
+    def caveats(self) -> list[Caveat]:
+        return manifest_caveats(self.manifest)
+
+    def as_written(self) -> "Bundle":
+        """With the caveats in the tables, which may be copied without the manifest."""
+        marked = {name: with_caveats(self.tables[name], self.caveats) for name in FROM_ANNOTATORS}
+        number = FORMAT if self.caveats else FORMAT_WITHOUT_CAVEATS
+        return Bundle(**self.tables | marked, manifest=self.manifest | {"format": number})
+
 
 def bundle_files(bundle: Bundle) -> dict[str, str]:
     """The text of each file, by name."""
+    bundle = bundle.as_written()
     files = {
         FILE_NAMES[name]: _json_lines(frame) if name == "pairs" else csv_text(frame)
         for name, frame in bundle.tables.items()
@@ -96,16 +112,28 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
 def read_bundle(folder: Path) -> Bundle:
     if not (folder / "manifest.json").is_file():
         raise InputError(f"{folder}: no manifest.json here. Give a folder from `export`, or a ratings file.")
-    file = load(folder / "manifest.json")
-    try:
-        manifest = json.loads(decode(file.name, file.content))
-        newer = manifest["format"] > FORMAT
-    except (json.JSONDecodeError, KeyError, TypeError) as error:
-        raise InputError(f"{file.name}: this is not a bundle's manifest ({error}). Export again.") from None
-    if newer:
+    manifest = _read_manifest(folder)
+    if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
     tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in COLUMNS}
     return Bundle(**tables, manifest=manifest)
+
+
+def caveats_beside(ratings: Path) -> list[Caveat]:
+    """The caveats of the bundle that a ratings file lies in. In format 1 only the manifest has them."""
+    whole = all((ratings.parent / name).is_file() for name in [*FILE_NAMES.values(), "manifest.json"])
+    is_part = whole and ratings.name == FILE_NAMES["ratings"]
+    return manifest_caveats(_read_manifest(ratings.parent)) if is_part else []
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    file = load(folder / "manifest.json")
+    try:
+        manifest = json.loads(decode(file.name, file.content))
+        manifest["format"] = int(manifest["format"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{file.name}: this is not a bundle's manifest ({error}). Export again.") from None
+    return manifest
 
 
 def _json_lines(frame: pd.DataFrame) -> str:
@@ -118,7 +146,7 @@ def _read_part(name: str, file: Upload) -> pd.DataFrame:
     if None in ours:
         raise table.error(f"the column {ours[None]} is missing. Export the study again.")
     typed = {}
-    for header, cells in table.frame.items():
+    for header, cells in table.frame.drop(columns=CAVEATS_COLUMN, errors="ignore").items():
         column = ours.get(header) or unguard(header)
         if column in BOOLEANS:
             typed[column] = table.booleans(header)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.errors import listing, suggest
+from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, read_caveats
 from analysis.tables.reader import Source, read_table
 from analysis.tables.scores import (
     PAIR_SPELLINGS,
@@ -38,6 +39,7 @@ class Ratings:
     keys: pd.DataFrame  # pair_id, prompt_id, kind, counted, row (in the file), and annotator where known
     values: pd.DataFrame  # a float column per scale
     notes: list[str]
+    caveats: list[Caveat]
 
 
 def read_ratings(
@@ -80,7 +82,7 @@ def read_ratings(
     rated = keys[values.notna().any(axis=1)]
     order = rated.sort_values(list(rated.columns.intersection(["pair_id", "annotator", "kind"]))).index
     keys, values = (part.loc[order].reset_index(drop=True) for part in (keys, values))
-    return Ratings(table.name, keys, values, notes)
+    return Ratings(table.name, keys, values, notes, read_caveats(table))
 
 
 def _keys(table: Table, key: list[str], headers: dict[str, str | None]) -> pd.DataFrame:
@@ -109,7 +111,7 @@ def _scale_columns(
     """The headers to read as scales, and a note where that was a guess."""
     if scales:
         return list(dict.fromkeys(named_column(table, name) for name in scales)), []
-    taken = [*taken, *(table.find(name) for name in BOOKKEEPING)]
+    taken = [*taken, *(table.find(name) for name in (*BOOKKEEPING, CAVEATS_COLUMN))]
     numeric = measured_columns(table, taken)
     chosen = [name for name in table.frame if name in numeric or header_key(name) in USUAL_SCALES]
     if not chosen:

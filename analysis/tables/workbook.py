@@ -18,6 +18,7 @@ EXCEL_CELL_UNITS = 32_767  # Of UTF-16, in which an emoji takes two.
 
 def bundle_workbook(bundle: Bundle) -> bytes:
     """Text is never a formula, link or number. A text too long for a cell goes on in `NAME (2)` and so on."""
+    bundle = bundle.as_written()
     settings = [(key, _as_text(value)) for key, value in bundle.manifest.items()]
     sheets = bundle.tables | {"manifest": pd.DataFrame(settings, columns=["key", "value"])}
     for name, frame in sheets.items():

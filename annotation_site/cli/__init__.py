@@ -19,6 +19,7 @@ from annotation_site.cli import (
     users,
 )
 from annotation_site.cli.instance import Data
+from annotation_site.cli.terminal import DefusedCommand, defused
 
 app = typer.Typer(
     help="Human similarity studies: from LLM responses to a report you can publish.",
@@ -39,11 +40,14 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         name = command.__name__.removesuffix("_study").replace("_", "-")
-        app.command(name, rich_help_panel=panel)(command)
+        app.command(name, cls=DefusedCommand, rich_help_panel=panel)(command)
+# Django colours its own output, and its shell needs the terminal.
 app.command(
     rich_help_panel="Operate an instance",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(server.manage)
+for user_command in users.app.registered_commands:
+    user_command.cls = DefusedCommand
 app.add_typer(users.app, name="user", rich_help_panel="Operate an instance")
 
 
@@ -57,4 +61,4 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(defused(f"Error: {error}"))

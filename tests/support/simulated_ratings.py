@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from analysis.stats.correlation import compare_with_best, correlate
 from analysis.tables.bundle import COLUMNS, FORMAT, Bundle
 
 SCALES = ["overall", "meaning", "form"]
@@ -17,10 +18,11 @@ def draw(rng, prompts, columns, prompt_share=0.5):
     return np.sqrt(prompt_share) * shared + np.sqrt(1 - prompt_share) * own
 
 
-def simulate(seed=0, pairs=90, annotators=8, per_pair=3, per_prompt=1, unrelated=1):
+def simulate(seed=0, pairs=90, annotators=8, per_pair=3, per_prompt=1, unrelated=1, equals=0):
     """Ratings from 1 to 5, and scores. Overall follows meaning alone; the panel is the same for every seed.
 
     The metrics `strong` and `weak` follow meaning, `layout` follows form, and `noise0`... follow nothing.
+    `equal0`... each follow meaning exactly as well as `strong` does, with errors of their own.
     """
     rng = np.random.default_rng(seed)
     prompts = np.arange(pairs) // per_prompt
@@ -46,12 +48,21 @@ def simulate(seed=0, pairs=90, annotators=8, per_pair=3, per_prompt=1, unrelated
     noise[:, 4::5] = noise[:, 4::5] > 0  # Every fifth one is binary.
     scores = {"strong": meaning + errors[0], "weak": meaning + 2.5 * errors[1], "layout": form + errors[2]}
     scores |= {f"noise{number}": column for number, column in enumerate(noise.T)}
+    scores |= {f"equal{number}": meaning + error for number, error in enumerate(draw(rng, prompts, equals).T)}
     return ratings, pd.DataFrame({"pair_id": ids} | scores)
 
 
 def rows_of(ratings, scale="meaning"):
     """One scale, in the form that `analysis.stats` takes."""
     return ratings.assign(cluster=ratings["prompt_id"], rating=ratings[scale])
+
+
+def called_weaker(ratings, scores):
+    """Whether each metric is found weaker than the best on meaning."""
+    pairs, scores = ratings.groupby("pair_id"), scores.set_index("pair_id")
+    data = scores, pairs[["meaning"]].mean(), pairs["prompt_id"].first().to_numpy()
+    verdicts = compare_with_best(*data, correlate(*data, ["spearman"])).set_index("metric")["verdict"]
+    return verdicts.reindex(scores.columns) == "weaker than the best"
 
 
 def simulated_bundle(seed=0, **manifest):

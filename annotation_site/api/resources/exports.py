@@ -19,7 +19,7 @@ class Exports(Resource):
     def ratings(self, request: Request, **path: Any) -> HttpResponse:
         """Download all the ratings, counted or not."""
         self.query()
-        return download("ratings.csv", csv_text(export_study(self.study).ratings))
+        return download("ratings.csv", csv_text(export_study(self.study).as_written().ratings))
 
     @extend_schema(parameters=[Identities], responses=file_reply("application/zip"))
     def bundle(self, request: Request, **path: Any) -> HttpResponse:

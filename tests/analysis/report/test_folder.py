@@ -12,9 +12,9 @@ from analysis.report.folder import write_folder
 from tests.support.printing import compile_tables, pdf_text
 from tests.support.simulated_ratings import simulated_bundle
 
-AWKWARD = r"[x] <b>$a_1$ & 5% \input{y} #~^|"
+AWKWARD = r"[x] <b>$a_1$ & 5% \input{y} #~^| β流"
 SCRIPT = "<script>alert(1)</script> ![cat](http://127.0.0.1/cat.png)"
-BUNDLE = simulated_bundle(settings={"title": SCRIPT})
+BUNDLE = simulated_bundle(settings={"title": SCRIPT}, finished=False)
 BUNDLE = replace(
     BUNDLE,
     scores=BUNDLE.scores.rename(columns={"layout": AWKWARD, "weak": "=SUM(A1)", "noise0": "bleu"}),
@@ -39,17 +39,20 @@ def test_the_same_bundle_gives_the_same_bytes(folder, tmp_path):
     assert {"figures/forest-form.pdf", "figures/heatmap.svg", "tables/spearman.tex"} < contents(folder).keys()
 
 
-def test_figures_and_tables_say_that_the_ratings_are_simulated(folder):
+def test_every_figure_table_and_csv_file_carries_the_caveats(folder):
     files = [*folder.glob("tables/*"), *folder.glob("figures/*.svg")]
-    assert [path.name for path in files if "Simulated ratings." not in path.read_text()] == ["metrics.svg"]
+    stamp = "Simulated ratings. Unfinished study."
+    assert [path.name for path in files if stamp not in path.read_text()] == []
+    marks = [pd.read_csv(path).iloc[:, -1] for path in folder.glob("*.csv")]
+    assert len(marks) == 14
+    assert {(mark.name, *mark.unique()) for mark in marks} == {("study_caveats", "simulated unfinished")}
 
 
 def test_csv_files_have_their_columns_and_no_formulas(folder):
     agreement, correlations = (pd.read_csv(folder / name) for name in ("agreement.csv", "correlations.csv"))
-    assert " ".join(agreement) == "scale statistic n estimate ci_low ci_high note"
-    assert (
-        " ".join(correlations) == "metric scale method n estimate ci_low ci_high p p_adjusted p_classic note"
-    )
+    assert " ".join(agreement) == "scale statistic n estimate ci_low ci_high note study_caveats"
+    columns = "metric scale method n estimate ci_low ci_high p p_adjusted p_classic note study_caveats"
+    assert " ".join(correlations) == columns
     assert "'=SUM(A1)" in set(correlations["metric"])
 
 
@@ -61,7 +64,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(folder, new_page):
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     assert page.locator("script, b").count() == 0
     assert page.inner_text("h1") == SCRIPT
-    assert page.inner_text("header .warning").startswith("Simulated ratings")
+    assert page.locator("header .warning").first.inner_text().startswith("Simulated ratings")
     assert AWKWARD in page.inner_text(".findings")
     assert page.locator("details[open] .response strong").first.inner_text() == "Red"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 7
@@ -124,6 +127,7 @@ def test_a_smaller_report_replaces_an_earlier_one_and_says_what_it_lacks(folder,
             "tables/agreement.tex",
         ),
     }
+    assert "study_caveats" not in (tmp_path / "agreement.csv").read_text()
     assert "No metric scores were given." in (tmp_path / "report.html").read_text()
 
 

@@ -1,8 +1,11 @@
 from random import Random
 from string import printable
 
+from analysis import measure_homogeneity
+from analysis.homogeneity.displays import display_tables
 from analysis.report.display import Cell, Display
 from analysis.report.folder import report_files
+from tests.support.corpora import planted
 from tests.support.printing import compile_tables
 
 ESTIMATE = Cell("−0.25", "[−0.45, −0.003]", strong=True)
@@ -22,9 +25,16 @@ def test_names_in_any_script_compile_and_stay_distinct(tmp_path):
         assert shown in text
 
 
+def test_the_homogeneity_reports_tables_fit_the_page(tmp_path):
+    corpus = planted(source=True).replace({"model": {"ash": "HuggingFaceH4/zephyr-7b-β"}})
+    tables = display_tables(measure_homogeneity(corpus, ["length", "word_cosine"]))
+    assert "zephyr-7b-β" in compile_tables(map(latex, tables.values()), tmp_path)
+
+
 def test_a_large_table_is_cut_into_parts_that_lose_no_cell(tmp_path):
     rows = [
-        [f"metric{row}", *(Cell(f"{row}.{i:02}", "[0.10, 0.20]") for i in range(12))] for row in range(70)
+        [f"a_rather_long_name_of_metric_{row}", *(Cell(f"{row}.{i:02}", "[0.10, 0.20]") for i in range(12))]
+        for row in range(70)
     ]
     table = Display("Simulated ratings.", ["Metric", *(f"scale{i}" for i in range(12))], [["Lexical"], *rows])
     text = compile_tables([latex(table)], tmp_path)

@@ -46,6 +46,19 @@ def test_annotators_are_checked_whether_counted_or_not(results):
     assert people["leniency"]["a0"] < 0 < people["leniency"]["a5"]
 
 
+def test_someone_who_withdrew_is_counted_without_their_ratings(tmp_path):
+    ratings, trials = (table[table["annotator"] != "careless"] for table in (BUNDLE.ratings, BUNDLE.trials))
+    annotators = BUNDLE.annotators.copy()
+    annotators.loc[6, ["state", "decision", "reason"]] = "withdrawn", "", ""
+    bundle = replace(BUNDLE, ratings=ratings, trials=trials, annotators=annotators)
+
+    found = analyze(bundle, scales="form", out=tmp_path)
+
+    assert "Of 6 counted annotators" in found.findings[-1]
+    assert "The ratings of 1 other are not counted." in found.findings[-1]
+    assert "- Not counted: 1\n  - careless: withdrew" in (tmp_path / "methods.md").read_text()
+
+
 def test_a_ratings_file_with_kinds_gets_the_same_checks(results):
     assert analyze(BUNDLE.ratings).annotator_checks["flags"].equals(results.annotator_checks["flags"])
 

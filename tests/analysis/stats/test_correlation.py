@@ -3,7 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.stats.correlation import BEHIND, METHODS, TIED, compare_with_best, correlate, spearman_table
+from analysis.stats.correlation import (
+    METHODS,
+    Verdict,
+    attainable,
+    compare_with_best,
+    correlate,
+    spearman_table,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 PROMPTS = np.arange(90) // 5
@@ -81,9 +88,19 @@ def test_comparisons_are_paired_and_ignore_the_sign():
     table = compare_with_best(scores, MEANS, PROMPTS, correlate(scores, MEANS, PROMPTS)).set_index("metric")
 
     assert set(table["best"]) == {"distance"}
-    assert table["verdict"].to_dict() == {"twin": TIED, "rival": TIED, "noise": BEHIND}
+    assert table["verdict"].to_dict() == {
+        "twin": Verdict.TIED,
+        "rival": Verdict.TIED,
+        "noise": Verdict.BEHIND,
+    }
     best, other = (stats.spearmanr(x[:70], MEANS["meaning"][:70]).statistic for x in (GOOD, rival))
     assert (table["n"]["rival"], table["difference"]["rival"]) == pytest.approx((70, best - other))
+
+
+@pytest.mark.parametrize("yeses", [45, 9])
+def test_a_yes_no_metric_attains_what_a_perfect_split_gives(yeses):
+    split = pd.Series(np.arange(90) >= 90 - yeses)
+    assert attainable(split) == pytest.approx(stats.spearmanr(split, np.arange(90)).statistic)
 
 
 def test_spearman_table_ranks_the_shared_pairs_alone():

@@ -36,7 +36,9 @@ def test_ratings_equal_the_bundle_under_every_filter(ada):
     assert ada.download("pilot/exports/ratings.csv") == zipfile.ZipFile(io.BytesIO(bundle)).read(
         "ratings.csv"
     )
-    expected = records(table(bundle, "ratings.csv"))
+    exported = table(bundle, "ratings.csv")
+    assert set(exported.pop("study_caveats")) == {"unfinished"}
+    expected = records(exported)
     rows = ada.rows("pilot/ratings/", page_size=7)
     assert rows == expected and list(rows[0]) == list(expected[0])
     assert len(rows) == 24 and sum(row["form"] is None for row in rows) == 6

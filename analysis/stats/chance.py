@@ -1,0 +1,47 @@
+"""Whether agreement is above chance, for studies too small for alpha's interval to say."""
+
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.stats.resampling import LEVEL, tally
+
+SHUFFLES = 2000
+# With more ratings than this the interval is a sound guide, and shuffling is slow.
+MOST_SHUFFLED = 1000
+
+
+class Chance(Enum):
+    ABOVE = auto()
+    BELOW = auto()
+    UNCLEAR = auto()
+    UNTESTABLE = auto()
+
+
+def against_chance(rows: pd.DataFrame, low: float, high: float) -> Chance:
+    """By ordinal alpha's interval, from `low` to `high`; where that leaves it open, by a permutation test."""
+    if low > 0 or high < 0:
+        return Chance.ABOVE if low > 0 else Chance.BELOW
+    shared = rows[rows.duplicated("pair_id", keep=False)]
+    if len(shared) > MOST_SHUFFLED and pd.notna(low):
+        return Chance.UNCLEAR
+    members = tally(pd.factorize(shared["pair_id"])[0], np.arange(len(shared)))
+    sizes, ranks = members.sum(axis=1), stats.rankdata(shared["rating"])
+
+    def disagreement(ranks: np.ndarray) -> float:
+        """The part of alpha that depends on which pair got which rating."""
+        return float(((sizes * (members @ ranks**2) - (members @ ranks) ** 2) / (sizes - 1)).sum())
+
+    generator = np.random.default_rng(0)
+    shuffled = np.array([disagreement(generator.permutation(ranks)) for _ in range(SHUFFLES)])
+
+    def is_rare(value: float) -> bool:
+        """One-sided at half the level, as the interval's lower end is."""
+        return bool(1 + np.sum(shuffled <= value * (1 + 1e-9)) < LEVEL / 2 * (1 + SHUFFLES))
+
+    if is_rare(disagreement(ranks)):
+        return Chance.ABOVE
+    # Where even the best arrangement is common, no ratings with these values could have passed.
+    return Chance.UNCLEAR if is_rare(shuffled.min()) else Chance.UNTESTABLE
