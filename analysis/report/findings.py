@@ -72,7 +72,7 @@ def _agreement(study: Study, results: Results) -> str:
         sentences.append(f"For {series(undefined.index)}, alpha is {note[0].lower()}{note[1:]}")
     exact = cells["exact"]["estimate"]
     # Alpha is near 0 when almost every rating is the same, however well people match.
-    for scale in exact.index[(exact >= 0.8) & ~(alphas["estimate"] >= 0.4)]:
+    for scale in exact.index[(exact >= 0.8) & (alphas["estimate"] < 0.4)]:
         sentences.append(f"Ratings of {scale} barely vary, and {percent(exact[scale])} match exactly.")
 
     of_mean = cells["icc_q_k"].where(cells["icc_q_k"]["estimate"].notna(), cells["icc_1_k"], axis=0)

@@ -22,6 +22,7 @@ COLUMNS = ["statistic", "n", "estimate", "ci_low", "ci_high", "note"]
 MAX_FRACTIONAL_POINTS = 21
 NO_OVERLAP = "Undefined: no pair has more than one rating."
 NO_VARIATION = "Undefined: every rating is the same."
+NO_SHARED_VARIATION = "Undefined: every rating is the same, among pairs rated more than once."
 
 
 def agreement(rows: pd.DataFrame, limits: tuple[float, float] | None = None) -> pd.DataFrame:
@@ -70,7 +71,7 @@ def _alphas(shared: pd.DataFrame) -> dict[str, dict]:
     for level in ("ordinal", "interval"):
         resampled = jackknife(weighted_alpha(units, values, level), pair_clusters(shared))
         resampled = Jackknife(np.array(alpha(units, values, level)), resampled.left_out)
-        cells[f"alpha_{level}"] = _cell(units.max() + 1, resampled, ATANH, NO_VARIATION)
+        cells[f"alpha_{level}"] = _cell(units.max() + 1, resampled, ATANH, NO_SHARED_VARIATION)
     return cells
 
 

@@ -99,6 +99,12 @@ def test_alpha_of_zero_is_shown_with_the_share_of_matches():
     assert "barely vary, and 90% match exactly" in findings(ratings)
 
 
+def test_an_undefined_alpha_is_not_blamed_on_ratings_that_vary():
+    text = findings(pd.DataFrame({"pair_id": [1, 1, 2, 3, 4], "form": [3, 3, 1, 5, 2]}))
+    assert "alpha is undefined: every rating is the same, among pairs rated more than once." in text
+    assert "barely vary" not in text
+
+
 def test_simulated_and_unfinished_studies_say_so_first():
     first, second, *rest = analyze(simulated_bundle(finished=False, seats=8, seats_counted=6)).findings
     assert first.startswith("Simulated ratings.")
