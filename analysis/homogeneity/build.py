@@ -9,17 +9,23 @@ from analysis.config.settings import MetricSettings
 from analysis.errors import InputError
 from analysis.homogeneity.findings import findings
 from analysis.homogeneity.lineage import read_steps
-from analysis.homogeneity.people import read_people
+from analysis.homogeneity.people import read_study
 from analysis.homogeneity.report import write_report
 from analysis.homogeneity.resemblance import CONVENTIONS
 from analysis.homogeneity.responses import load_responses
-from analysis.homogeneity.results import Homogeneity, collect
+from analysis.homogeneity.results import STAMPS, Homogeneity, collect
 from analysis.homogeneity.sources import SOURCE_METRICS
 from analysis.homogeneity.sweep import Sweep
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
+from analysis.tables.caveats import Caveat
 from analysis.tables.reader import Source
+
+CONSEQUENCES = {
+    Caveat.SIMULATED: "They say nothing about what people notice.",
+    Caveat.UNFINISHED: "Which metrics track its ratings may change.",
+}
 
 
 def measure_homogeneity(
@@ -64,13 +70,13 @@ def measure_homogeneity(
     scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
     if not scorer.columns:
         raise InputError("The list of metrics is empty. Name at least one.")
-    people = None if study is None else read_people(study, list(scorer.columns))
+    linked = None if study is None else read_study(study, list(scorer.columns))
 
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
     sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), steps, seed)
     sweep.run(progress)
-    results = collect(loaded, sweep, scorer, people)
-    warnings = [f"{results.stamp} They say nothing about what people notice."] if results.stamp else []
+    results = collect(loaded, sweep, scorer, linked)
+    warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
     found = findings(loaded, results, steps)
     results = replace(
         results,

@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.homogeneity.averages import ROUNDING, PromptMean, known_mean, unanimous_p
 from analysis.homogeneity.lineage import Step
-from analysis.homogeneity.tidy import UNCLEAR, with_verdicts
+from analysis.homogeneity.tidy import NoFinding, with_verdicts
 from analysis.homogeneity.wording import first_encoder
-from analysis.stats.resampling import Array, Transform, jackknife
+from analysis.stats.resampling import LEVEL, Array, Transform, jackknife
 
 FELL, ROSE = "fell", "rose"
 KEYS = ["series", "from", "to", "distance", "between"]
@@ -46,14 +46,15 @@ class Changes:
             if (paired := ~np.isnan(values).any(axis=0)).any():
                 keys = dict(zip(KEYS, (step.series, step.start, step.end, *KINDS[kind]), strict=True))
                 rows.append(keys | {"metric": self._metrics[metric]} | _change(*values[:, paired]))
-        table = pd.DataFrame(rows, columns=COLUMNS)
-        return with_verdicts(table, table["after"] - table["before"], FELL, ROSE)
+        table = pd.DataFrame(rows, columns=[*COLUMNS, "least_p"])
+        testable = table.pop("least_p") < LEVEL
+        return with_verdicts(table, table["after"] - table["before"], FELL, ROSE, testable)
 
 
 def change_counts(changes: pd.DataFrame) -> pd.DataFrame:
     """How many metrics moved each way. Further encoders do not vote again."""
     once = first_encoder(changes)
-    votes = once[KEYS].assign(**{name: once["verdict"] == name for name in (FELL, ROSE, UNCLEAR)})
+    votes = once[KEYS].assign(**{str(name): once["verdict"] == name for name in (FELL, ROSE, *NoFinding)})
     return votes.groupby(KEYS, sort=False).sum().reset_index()
 
 
@@ -61,8 +62,8 @@ def _change(before: Array, after: Array) -> dict[str, Any]:
     moved = after - before
     row = {"prompts": len(moved), "before": before.mean(), "after": after.mean()}
     # When few prompts move at all, the paired t test claims more than any test of signs could.
-    least = unanimous_p(1, np.sum(np.abs(moved) > ROUNDING))
-    row["p"] = float(np.maximum(PromptMean.of(moved).summary()["p"], least))
+    row["least_p"] = float(unanimous_p(1, np.sum(np.abs(moved) > ROUNDING)))
+    row["p"] = float(np.maximum(PromptMean.of(moved).summary()["p"], row["least_p"]))
     if row["before"] > ROUNDING:
         found = jackknife(lambda weights: after @ weights / (before @ weights), np.arange(len(moved)))
         percents = 100 * (np.array(found.interval(LOG)[:3]) - 1)

@@ -5,17 +5,29 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.homogeneity.changes import FELL, ROSE
+from analysis.homogeneity.distances import MARKS, figure_digits
 from analysis.homogeneity.fingerprints import CLOSER
 from analysis.homogeneity.identification import ABOVE, COMBINED
 from analysis.homogeneity.resemblance import CONVENTIONS
 from analysis.homogeneity.results import Homogeneity
 from analysis.homogeneity.screening import PROBLEMS
-from analysis.homogeneity.tidy import UNCLEAR
-from analysis.homogeneity.wording import SHORT_BETWEEN, digits_for, first_encoder, significant, step_title
+from analysis.homogeneity.tidy import NoFinding
+from analysis.homogeneity.wording import (
+    SHORT_BETWEEN,
+    accuracy_digits,
+    digits_apart,
+    digits_for,
+    first_encoder,
+    share,
+    significant,
+    step_title,
+)
 from analysis.metrics.catalog import metric_for
-from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value, percent
+from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value
 
 Row = Sequence[str | Cell]
+NOT_TESTED = "not tested"
 INTERVALS = "Brackets hold 95% intervals over prompts."
 
 
@@ -45,7 +57,7 @@ def _distances(results: Homogeneity) -> Display:
             yield [str(heading)]
             for at, row in part.iterrows():
                 own = digits_for(row[["intra", "inter", "random"]].astype(float).max())
-                digits = [own if name in ("intra", "inter", "random") else 2 for name in shown]
+                digits = [figure_digits(row, name) if name in MARKS else own for name in shown]
                 cells = [_cell(row, name, d, f"{name}_") for name, d in zip(shown, digits, strict=True)]
                 marked = f"{row['metric']} ({tracks[at]})" if tracks[at] else row["metric"]
                 yield [marked, *cells, f"{row['prompts']:,}"]
@@ -61,7 +73,7 @@ def _conventions(results: Homogeneity) -> Display:
     rows = [
         [
             model,
-            *(number(x, 0) if name == "length" else percent(x) for name, x in row.items()),
+            *(number(x, 0) if name == "length" else share(x) for name, x in row.items()),
             f"{prompts[model]:,}",
         ]
         for model, row in means.iterrows()
@@ -70,9 +82,9 @@ def _conventions(results: Homogeneity) -> Display:
     return Display(caption, ["Model", *(CONVENTIONS[name] for name in means), "Prompts"], rows)
 
 
-def _accuracy(row: pd.Series, strong: bool = False) -> Cell:
-    detail = bounds(100 * row["ci_low"], 100 * row["ci_high"], 0)
-    return Cell(percent(row["accuracy"]), detail, strong)
+def _accuracy(row: pd.Series, strong: bool = False, digits: int = 0) -> Cell:
+    detail = bounds(100 * row["ci_low"], 100 * row["ci_high"], digits)
+    return Cell(share(row["accuracy"], digits), detail, strong)
 
 
 def _fingerprints(results: Homogeneity) -> Display:
@@ -82,12 +94,18 @@ def _fingerprints(results: Homogeneity) -> Display:
         cells: list[str | Cell] = ["", "", ""]
         if metric in tests.index:
             test = tests.loc[metric]
-            gap = _cell(test, "gap", digits_for(test["others"]), strong=test["verdict"] == CLOSER)
-            cells = [significant(test["own"]), gap, p_value(test["p_adjusted"])]
+            digits = digits_for(test["others"])
+            if is_closer := test["verdict"] == CLOSER:
+                digits = digits_apart([test["ci_low"], test["gap"]], [0], digits)
+            p = NOT_TESTED if test["verdict"] == NoFinding.UNTESTED else p_value(test["p_adjusted"])
+            cells = [significant(test["own"]), _cell(test, "gap", digits, strong=is_closer), p]
         if metric in guesses.index:
             guess = guesses.loc[metric]
-            cells += [_accuracy(guess, guess["verdict"] == ABOVE)]
-            cells += [percent(guess["accuracy_unique"]), percent(guess["chance"])]
+            digits = accuracy_digits(guess)
+            accuracy = _accuracy(guess, guess["verdict"] == ABOVE, digits)
+            if guess["verdict"] == NoFinding.UNTESTED:
+                accuracy = Cell(accuracy.text, NOT_TESTED)
+            cells += [accuracy, share(guess["accuracy_unique"], digits), share(guess["chance"], digits)]
         rows.append([metric, *cells, *[MISSING] * (6 - len(cells))])
     header = [
         "Metric",
@@ -111,26 +129,33 @@ def _model_fingerprints(results: Homogeneity) -> Display:
     guesses = results.model_identification
     named = {row["model"]: _accuracy(row) for _, row in guesses[guesses["metric"] == COMBINED].iterrows()}
     rows: list[Row] = [
-        [str(model), f"{(verdicts == CLOSER).sum()} of {len(verdicts)}", named.get(model, MISSING)]
+        [str(model), _closer_on(verdicts), named.get(model, MISSING)]
         for model, verdicts in first_encoder(results.model_fingerprints).groupby("model", sort=False)[
             "verdict"
         ]
     ]
-    header = ["Model", "Metrics on which it is closer to itself", "Named as the author"]
+    header = ["Model", "Tested metrics on which it is closer to itself", "Named as the author"]
     return Display("Each model's fingerprint.", header, rows, INTERVALS)
+
+
+def _closer_on(verdicts: pd.Series) -> str:
+    tested = (verdicts != NoFinding.UNTESTED).sum()
+    return f"{(verdicts == CLOSER).sum()} of {tested}" if tested else NOT_TESTED
+
+
+def _change(row: pd.Series) -> Cell:
+    moved = row["verdict"] in (FELL, ROSE)
+    digits = digits_apart(row[["change_percent", "ci_low", "ci_high"]], [0], 0) if moved else 0
+    text = number(row["change_percent"], digits, signed=True) + "%" * pd.notna(row["change_percent"])
+    if row["verdict"] == NoFinding.UNTESTED:
+        return Cell(text, NOT_TESTED)
+    return Cell(text, bounds(row["ci_low"], row["ci_high"], digits), moved)
 
 
 def _changes(title: str, changes: pd.DataFrame) -> Display:
     kinds, rows = [kind for kind in SHORT_BETWEEN if kind in set(changes["between"])], []
     for metric, part in changes.groupby("metric", sort=False):
-        cells = {
-            row["between"]: Cell(
-                number(row["change_percent"], 0, signed=True) + "%" * pd.notna(row["change_percent"]),
-                bounds(row["ci_low"], row["ci_high"], 0),
-                row["verdict"] != UNCLEAR,
-            )
-            for _, row in part.iterrows()
-        }
+        cells = {row["between"]: _change(row) for _, row in part.iterrows()}
         rows.append(
             [str(metric), *(cells.get(kind, MISSING) for kind in kinds), f"{part['prompts'].max():,}"]
         )
@@ -143,7 +168,7 @@ def _change_counts(results: Homogeneity) -> Display:
         [step_title(name, start, end), SHORT_BETWEEN[between], *map(str, votes)]
         for name, start, end, _, between, *votes in results.change_counts.itertuples(index=False)
     ]
-    header = ["Step", "Distance", "Fell", "Rose", "No clear change"]
+    header = ["Step", "Distance", "Fell", "Rose", "No clear change", "Not tested"]
     note = "Metrics overlap, so these are not independent votes."
     return Display("How many metrics moved each way.", header, rows, note, text_columns=(0, 1))
 
@@ -185,7 +210,7 @@ def _screening(results: Homogeneity) -> Display:
     kinds = (*PROBLEMS, "duplicate")
     rows: list[Row] = [
         [row["model"], f"{row['responses']:,}"]
-        + [Cell(f"{row[kind]:,}", f"({row[f'{kind}_rate']:.1%})") for kind in kinds]
+        + [Cell(f"{row[kind]:,}", f"({share(row[f'{kind}_rate'], 1)})") for kind in kinds]
         for row in results.screening.to_dict("records")
     ]
     header = ["Model", "Responses", "Empty", "Cut off", "Looping", "Duplicates"]

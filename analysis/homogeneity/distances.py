@@ -1,6 +1,7 @@
 """Each metric's intra, inter and random distance, and the homogeneity that they give."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from analysis.errors import counted
-from analysis.homogeneity.averages import enough_shared, unanimous_p
+from analysis.homogeneity.averages import ROUNDING, enough_shared, unanimous_p
+from analysis.homogeneity.tidy import NoFinding
+from analysis.homogeneity.wording import digits_apart
 from analysis.metrics.arrays import ratio
 from analysis.metrics.catalog import Metric
 from analysis.stats.resampling import LEVEL, Array, Jackknife, benjamini_hochberg, jackknife
@@ -26,6 +29,29 @@ MISSING = {
 }
 NO_VALUES = "Undefined for every pair."
 NO_GAP = "No homogeneity: random pairs are not clearly further apart than one model's own samples."
+UNTESTED_GAP = "No homogeneity: the prompts are too few to test random pairs against one model's own samples."
+# The value of each figure at which its verdict turns into the opposite one.
+MARKS = {"inter_over_random": 1, "homogeneity": 0.5}
+
+
+class Side(StrEnum):
+    ABOVE = "above"
+    BELOW = "below"
+    UNCLEAR = NoFinding.UNCLEAR
+    UNTESTED = NoFinding.UNTESTED
+
+
+def side(row: pd.Series, figure: str) -> Side:
+    """Where a figure's interval lies against its mark."""
+    low, high = row[f"{figure}_ci_low"], row[f"{figure}_ci_high"]
+    if pd.isna(low):
+        return Side.UNTESTED
+    return Side.ABOVE if low > MARKS[figure] else Side.BELOW if high < MARKS[figure] else Side.UNCLEAR
+
+
+def figure_digits(row: pd.Series, figure: str) -> int:
+    """Enough decimals to show on which side of 0, 1 and the mark each bound lies."""
+    return digits_apart(row[[f"{figure}_ci_low", f"{figure}_ci_high"]], (0, MARKS[figure], 1))
 
 
 def distance_table(
@@ -47,7 +73,8 @@ def distance_table(
     table["p_adjusted"] = benjamini_hochberg(table["p"])
     apart = (table["p_adjusted"] < LEVEL) & (table["random"] > table["intra"])
     table.loc[~apart, [f"homogeneity{part}" for part in PARTS]] = np.nan
-    table.loc[~apart & (table["note"] == ""), "note"] = NO_GAP
+    reasons = pd.Series([UNTESTED_GAP if row.get("untestable") else NO_GAP for row in rows])
+    table["note"] = table["note"].mask(~apart & (table["note"] == ""), reasons)
     own = table["metric"].map(lambda name: notes.get(name, ""))
     table["note"] = (
         table["note"].mask((table["note"] == NO_VALUES) & (own != ""), "") + " " + own
@@ -77,6 +104,7 @@ def _row(intra: Array, inter: Array, random: pd.Series) -> dict[str, Any]:
         found["homogeneity"] = _divided(found["random"] - found["inter"], gap)
         steady = np.allclose(gap.left_out, gap.estimate, rtol=0, atol=1e-10)
         row["p"] = float(unanimous_p(gap.estimate, used.sum()) if steady else gap.interval().p)
+        row["untestable"] = gap.estimate > ROUNDING and (steady or np.isnan(row["p"]))
     elif not lacking:
         row["note"] = f"No homogeneity: {counted(both.sum(), 'prompt')} with both intra and inter is too few."
     for name, figure in found.items():

@@ -2,15 +2,13 @@
 
 import pandas as pd
 
+from analysis.homogeneity.distances import side
 from analysis.homogeneity.resemblance import PAIR
-from analysis.homogeneity.tidy import UNCLEAR
+from analysis.homogeneity.tidy import NoFinding
 from analysis.homogeneity.wording import SHORT_BETWEEN, step_title
 
 COLUMNS = ["metric", "question", "column", "answer", "holds"]
-THRESHOLDS = [
-    ("inter_over_random", "Inter against random", 1),
-    ("homogeneity", "Homogeneity against 0.5", 0.5),
-]
+QUESTIONS = {"inter_over_random": "Inter against random", "homogeneity": "Homogeneity against 0.5"}
 
 
 def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -19,19 +17,17 @@ def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table["metric"] = [column.partition("@")[0] for column in table["column"]]
     groups = table.groupby(["metric", "question"])["answer"]
     table["holds"] = groups.transform("nunique") == 1
-    return table[groups.transform("size") > 1].sort_values("metric", kind="stable", ignore_index=True)[
-        COLUMNS
-    ]
+    # That no encoder could be tested is no agreement between them.
+    is_open = table["holds"] & (table["answer"] == NoFinding.UNTESTED)
+    compared = table[(groups.transform("size") > 1) & ~is_open]
+    return compared.sort_values("metric", kind="stable", ignore_index=True)[COLUMNS]
 
 
 def _answers(tables: dict[str, pd.DataFrame]) -> list[tuple[str, str, str]]:
     answers = []
-    for figure, question, mark in THRESHOLDS:
+    for figure, question in QUESTIONS.items():
         for _, row in tables["distances"].dropna(subset=figure).iterrows():
-            low, high = row[f"{figure}_ci_low"], row[f"{figure}_ci_high"]
-            answers.append(
-                (row["metric"], question, "above" if low > mark else "below" if high < mark else UNCLEAR)
-            )
+            answers.append((row["metric"], question, str(side(row, figure))))
     for name, question in (("fingerprints", "Fingerprint"), ("identification", "Identification")):
         answers += [(row.metric, question, row.verdict) for row in tables[name].itertuples()]
     pairs = tables["model_pairs"].query("model_a != model_b")

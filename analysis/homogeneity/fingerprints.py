@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.homogeneity.averages import ROUNDING, PromptMean, known_mean
 from analysis.homogeneity.tidy import long_table, with_verdicts
-from analysis.stats.resampling import Array
+from analysis.stats.resampling import LEVEL, Array
 
 PERMUTATIONS = 4999
 CLOSER, FURTHER = "closer to itself", "further from itself"
@@ -48,9 +48,12 @@ class Fingerprints:
         as_large, as_small = (self._excess >= -ROUNDING).sum(axis=1), (self._excess <= ROUNDING).sum(axis=1)
         shuffled_p = 2 * (np.where(gap > 0, as_large, as_small) + 1) / (PERMUTATIONS + 1)
         found["p"] = np.maximum(found["p"], np.minimum(1, shuffled_p))
+        # In a tiny corpus, so many draws give the widest gap that not even that one is significant.
+        widest = (self._excess >= self._excess.max(axis=1, keepdims=True) - ROUNDING).sum(axis=1)
+        found["testable"] = ~np.isnan(found["ci_low"]) & (2 * widest / PERMUTATIONS < LEVEL)
         found = {"prompts": found["prompts"], "own": own, "others": own + gap, "gap": gap} | found
         pooled, each = (
-            table[table["prompts"] > 0]
+            _judged(table[table["prompts"] > 0])
             for table in (
                 long_table({name: cells[-1] for name, cells in found.items()}, metric=self._metrics),
                 long_table(
@@ -60,6 +63,8 @@ class Fingerprints:
                 ),
             )
         )
-        return with_verdicts(pooled, pooled["gap"], FURTHER, CLOSER), with_verdicts(
-            each, each["gap"], FURTHER, CLOSER
-        )
+        return pooled, each
+
+
+def _judged(table: pd.DataFrame) -> pd.DataFrame:
+    return with_verdicts(table.drop(columns="testable"), table["gap"], FURTHER, CLOSER, table["testable"])

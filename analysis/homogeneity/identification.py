@@ -48,14 +48,17 @@ class Identification:
         """For all models together, tested against chance, and for each."""
         found, lead = self._accuracy.summary(0, 1), self._lead.summary()
         found |= {"chance": found["estimate"] - lead["estimate"], "accuracy_unique": self._unique.estimate}
-        pooled = long_table(found | {"p": lead["p"]}, metric=self._metrics)
+        pooled = long_table(
+            found | {"p": lead["p"], "varies": ~np.isnan(lead["ci_low"])}, metric=self._metrics
+        )
         each = long_table(self._each.summary(0, 1), model=self._models, metric=self._metrics).drop(
             columns="p"
         )
         pooled, each = (
             table[table["prompts"] > 0].rename(columns={"estimate": "accuracy"}) for table in (pooled, each)
         )
-        return with_verdicts(pooled, pooled["accuracy"] - pooled["chance"], BELOW, ABOVE), each
+        effect = pooled["accuracy"] - pooled["chance"]
+        return with_verdicts(pooled, effect, BELOW, ABOVE, pooled.pop("varies")), each
 
 
 def _credit(distances: Array) -> Array:

@@ -2,24 +2,28 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.report.findings import SIMULATED
 from analysis.stats.resampling import LEVEL
+from analysis.tables.caveats import Caveat, read_caveats, with_caveats
 from analysis.tables.reader import Source, read_table
 
 NEEDED = ("metric", "scale", "estimate", "p_adjusted")
 SCALES = ("meaning", "form")
 
 
-def read_people(source: Source, metrics: list[str]) -> pd.DataFrame:
-    """`scale`, `metric`, `rho`, `p_adjusted`, `tracks` and `simulated`, strongest first within a scale.
+class LinkedStudy(NamedTuple):
+    """`people` has a row for each scale and chosen metric, strongest first within a scale."""
 
-    `source` is a report's folder, its `report.html` or its `correlations.csv`.
-    """
-    simulated = False
+    people: pd.DataFrame
+    caveats: list[Caveat]
+
+
+def read_study(source: Source, metrics: list[str]) -> LinkedStudy:
+    """`source` is a report's folder, its `report.html` or its `correlations.csv`."""
     if isinstance(source, str | PathLike):
         source = Path(source)
         folder = source if source.is_dir() else source.parent
@@ -28,8 +32,6 @@ def read_people(source: Source, metrics: list[str]) -> pd.DataFrame:
             if not source.is_file():
                 remedy = "Name the folder that `pairjury report` or `pairjury analyze --metrics` wrote."
                 raise InputError(f"{folder} has no correlations.csv. {remedy}")
-        page = folder / "report.html"
-        simulated = page.is_file() and SIMULATED.encode() in page.read_bytes()
     table = read_table(source, NEEDED)
     headers = [table.find(name) or "" for name in NEEDED]
     if not all(headers):
@@ -41,7 +43,12 @@ def read_people(source: Source, metrics: list[str]) -> pd.DataFrame:
     rows = rows.assign(rho=table.numbers(estimate), p_adjusted=table.numbers(p))
     if method := table.find("method"):
         rows = rows[table.identifiers(method).str.lower() == "spearman"]
-    rows = rows[rows["metric"].isin(metrics)].dropna(subset="rho").drop_duplicates(["scale", "metric"])
+    rows = rows.dropna(subset="rho").drop_duplicates(["scale", "metric"])
+    chosen, clear = rows["metric"].isin(metrics), rows["p_adjusted"] < LEVEL
+    rows["tracks"] = clear & (rows["rho"] > 0)
+    # A metric from elsewhere may be a distance, which follows the ratings by falling.
+    strongest = _strongest(rows[rows["tracks"] | (clear & ~chosen)])
+    rows = rows[chosen].join(strongest, on="scale").fillna({"strongest": ""})
     if rows.empty:
         raise table.error("the study has a Spearman correlation for none of these metrics. Choose others.")
     scales = sorted(set(rows["scale"].str.lower()) & set(SCALES), key=SCALES.index)
@@ -49,8 +56,15 @@ def read_people(source: Source, metrics: list[str]) -> pd.DataFrame:
         rows["scale"].str.lower()
     )
     rows = rows[rows["order"] >= 0].sort_values(["order", "rho"], ascending=[True, False], ignore_index=True)
-    rows["tracks"] = (rows["rho"] > 0) & (rows["p_adjusted"] < LEVEL)
-    return rows.drop(columns="order").assign(simulated=simulated)
+    caveats = read_caveats(table)
+    people = rows.drop(columns="order").assign(simulated=Caveat.SIMULATED in caveats)
+    return LinkedStudy(with_caveats(people, caveats), caveats)
+
+
+def _strongest(rows: pd.DataFrame) -> pd.DataFrame:
+    """By scale, the metric with the largest correlation of either sign."""
+    first = rows.sort_values("rho", key=abs, ascending=False, kind="stable").drop_duplicates("scale")
+    return first.set_index("scale")[["metric", "rho"]].set_axis(["strongest", "strongest_rho"], axis=1)
 
 
 def led_by_people(distances: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:

@@ -7,12 +7,18 @@ import pandas as pd
 from analysis.homogeneity.changes import change_counts
 from analysis.homogeneity.distances import distance_table
 from analysis.homogeneity.encoders import encoder_table
-from analysis.homogeneity.people import led_by_people
+from analysis.homogeneity.people import LinkedStudy, led_by_people
 from analysis.homogeneity.resemblance import dimension_maps, model_means, model_pair_table
 from analysis.homogeneity.responses import Responses
 from analysis.homogeneity.sources import source_tables
 from analysis.homogeneity.sweep import Sweep
 from analysis.metrics.scorer import Scorer
+from analysis.tables.caveats import Caveat, with_caveats
+
+STAMPS = {
+    Caveat.SIMULATED: "The linked study's ratings are simulated.",
+    Caveat.UNFINISHED: "The linked study is unfinished.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +45,7 @@ class Homogeneity:
     flagged: pd.DataFrame
     signatures: dict[str, str]
     notes: list[str]  # what the reader should know about the input
+    caveats: list[Caveat] = field(default_factory=list)  # those of the linked study
     findings: list[str] = field(default_factory=list)
 
     @property
@@ -48,10 +55,10 @@ class Homogeneity:
     @property
     def stamp(self) -> str:
         """A warning for whatever shows the link to people."""
-        return "The linked study's ratings are simulated." if any(self.people.get("simulated", ())) else ""
+        return " ".join(STAMPS[caveat] for caveat in self.caveats)
 
 
-def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: pd.DataFrame | None) -> Homogeneity:
+def collect(responses: Responses, sweep: Sweep, scorer: Scorer, study: LinkedStudy | None) -> Homogeneity:
     frame, models = responses.frame, responses.models
     notes = scorer.notes(sweep.missing)
     distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), notes)
@@ -68,8 +75,11 @@ def collect(responses: Responses, sweep: Sweep, scorer: Scorer, people: pd.DataF
     tables["identification"], tables["model_identification"] = sweep.identification.tables()
     tables["change_counts"] = change_counts(tables["changes"])
     tables["encoders"] = encoder_table(tables)
-    if people is not None:
-        tables |= {"people": people, "distances": led_by_people(distances, people)}
+    if study:
+        tables["people"] = study.people
+        tables["distances"] = with_caveats(led_by_people(distances, study.people), study.caveats)
     if sweep.to_source:
         tables |= source_tables(pd.concat(sweep.to_source), frame, models)
-    return Homogeneity(**tables, signatures=scorer.signatures, notes=responses.notes)
+    return Homogeneity(
+        **tables, signatures=scorer.signatures, caveats=study.caveats if study else [], notes=responses.notes
+    )

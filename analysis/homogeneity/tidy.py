@@ -1,13 +1,17 @@
 """Arrays as long tables, and the verdict of a table of tests."""
 
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats.resampling import LEVEL, Array, benjamini_hochberg
 
-UNCLEAR = "unclear"
+
+class NoFinding(StrEnum):
+    UNCLEAR = "unclear"  # tested, and not significant
+    UNTESTED = "untested"  # no test could have been significant, whatever the size of the effect
 
 
 def long_table(arrays: Mapping[str, Array], **axes: Sequence[str]) -> pd.DataFrame:
@@ -16,8 +20,11 @@ def long_table(arrays: Mapping[str, Array], **axes: Sequence[str]) -> pd.DataFra
     return pd.DataFrame({name: array.ravel() for name, array in arrays.items()}, index=index).reset_index()
 
 
-def with_verdicts(table: pd.DataFrame, effect: pd.Series, below: str, above: str) -> pd.DataFrame:
+def with_verdicts(
+    table: pd.DataFrame, effect: pd.Series, below: str, above: str, testable: pd.Series
+) -> pd.DataFrame:
     """Adds `p_adjusted`, over the whole table, and a `verdict` that follows from it and the effect's sign."""
     adjusted = benjamini_hochberg(table["p"])
-    verdict = np.where(adjusted < LEVEL, np.where(effect < 0, below, above), UNCLEAR)
+    nothing = np.where(testable & table["p"].notna(), NoFinding.UNCLEAR, NoFinding.UNTESTED)
+    verdict = np.where(adjusted < LEVEL, np.where(effect < 0, below, above), nothing)
     return table.assign(p_adjusted=adjusted, verdict=verdict).reset_index(drop=True)

@@ -1,11 +1,13 @@
 """Phrases and selections that the findings, tables and figures share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from math import floor, log10
 
 import pandas as pd
 
-from analysis.report.display import number
+from analysis.homogeneity.averages import ROUNDING
+from analysis.homogeneity.tidy import NoFinding
+from analysis.report.display import MISSING, number
 
 BETWEEN = {
     "samples": "The distance between a model's own samples",
@@ -22,6 +24,29 @@ def significant(value: float) -> str:
 
 def digits_for(value: float) -> int:
     return min(5, max(0, 2 - floor(log10(abs(value))))) if abs(value) > 1e-9 else 2
+
+
+def digits_apart(values: Collection[float], marks: Collection[float], fewest: int = 2) -> int:
+    """Enough decimals that no value prints as a mark that it differs from, as 0.503 would as 0.50."""
+    pairs = [(value, mark) for value in values for mark in marks if abs(value - mark) > ROUNDING]
+    digits = fewest
+    while any(number(value, digits) == number(mark, digits) for value, mark in pairs):
+        digits += 1
+    return digits
+
+
+def share(value: float, digits: int = 0) -> str:
+    """A percentage that reads 0% only for none, and 100% only for all."""
+    if pd.isna(value):
+        return MISSING
+    return f"{number(100 * value, digits_apart([100 * value], (0, 100), digits))}%"
+
+
+def accuracy_digits(row: pd.Series) -> int:
+    """The decimals of a percentage that show an accuracy apart from chance, if it was found to be."""
+    if row["verdict"] in tuple(NoFinding):
+        return 0
+    return digits_apart(100 * row[["accuracy", "ci_low", "ci_high"]], [100 * row["chance"]], 0)
 
 
 def interval(row: pd.Series, name: str, show: Callable[[float], str] = number) -> str:

@@ -54,8 +54,11 @@ def test_metrics_are_counted_by_their_adjusted_p(converging):
     tested = results.changes.dropna(subset="p")
     assert list(tested["p_adjusted"]) == pytest.approx(list(stats.false_discovery_control(tested["p"])))
     counts = results.change_counts.set_index(["series", "between"]).loc["All series", "peers"]
-    assert list(counts[["fell", "rose", "unclear"]]) == [2, 0, 1]
-    assert any("between these models fell on 2 of 3 metrics" in finding for finding in results.findings)
+    assert list(counts[["fell", "rose", "unclear", "untested"]]) == [2, 0, 0, 1]
+    assert any(
+        "these models fell on 2 of 2 metrics and rose on none (1 more" in finding
+        for finding in results.findings
+    )
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,9 @@ def test_shuffled_labels_leave_no_fingerprint_even_among_exact_duplicates():
     # No response has a list, so every guess by list_use is a three-way tie.
     assert real.identification["accuracy"][2] == pytest.approx(1 / 3)
     for table in (shuffled.fingerprints, shuffled.model_fingerprints, shuffled.identification):
-        assert set(table["verdict"]) == {"unclear"}
+        assert list(table["verdict"]) == [
+            "untested" if m == "list_use" else "unclear" for m in table["metric"]
+        ]
     assert list(shuffled.identification["accuracy"]) == pytest.approx([1 / 3] * 4, abs=0.06)
 
 

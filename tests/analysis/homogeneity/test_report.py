@@ -5,8 +5,8 @@ import pytest
 
 from analysis import InputError, measure_homogeneity
 from analysis.homogeneity.encoders import encoder_table
-from analysis.report.findings import SIMULATED
 from tests.support.corpora import planted
+from tests.support.printing import compile_tables, pdf_text
 
 ODD_NAME = "=<b>$x_1$ & 50%"
 METRICS = ["length", "word_cosine", "jaccard"]
@@ -30,7 +30,6 @@ def study(tmp_path):
 def test_the_folder_is_whole_keeps_names_as_text_and_is_replaced_by_the_next(tmp_path, study):
     corpus, out = planted(source=True).replace({"model": {"ash": ODD_NAME}}), tmp_path / "out"
     models = pd.DataFrame({"model": [ODD_NAME, "birch"], "series": "<i>", "stage": ["base", "sft"]})
-    (study / "report.html").write_text(f'<p class="warning">{SIMULATED}</p>')
     results = measure_homogeneity(corpus, METRICS[:2], out=out, models=models, study=study)
     page = (out / "report.html").read_text()
     headings = ["findings", "distances", "models", "fingerprints", "change", "source", "screening", "method"]
@@ -41,13 +40,37 @@ def test_the_folder_is_whole_keeps_names_as_text_and_is_replaced_by_the_next(tmp
     assert list(pd.read_csv(out / "distances.csv")["inter"]) == pytest.approx(
         list(results.distances["inter"])
     )
-    for name in ("report.html", "tables/distances.tex", "figures/distances.svg"):
-        assert "ratings are simulated" in (out / name).read_text()
 
     (out / "encoders.csv").write_text("The user's own.")
     measure_homogeneity(planted(samples={"ash": 2}), "length", out=out)
     assert (out / "encoders.csv").exists()
     assert [path.name for path in out.rglob("*") if re.search("change|source|finger|map-", path.name)] == []
+
+
+@pytest.fixture(scope="module")
+def wide_report(tmp_path_factory):
+    """Long names in several scripts, and enough steps that the page folds their tables away."""
+    names = ["zephyr-7b-β", "通义千问-72B", "meta-llama/Llama-3.3-70B-Instruct-Turbo@2024-12-06"]
+    corpus, out = planted(8, dict.fromkeys("abc", 2), source=True), tmp_path_factory.mktemp("wide")
+    corpus = corpus.replace({"model": dict(zip("abc", names, strict=True))})
+    models = pd.DataFrame({"model": names, "series": names[2], "stage": ["base", "sft", "dpo"]})
+    measure_homogeneity(corpus, METRICS, out=out, models=models)
+    return out
+
+
+def test_every_latex_table_compiles_and_fits(wide_report, tmp_path):
+    tables = [path.read_text() for path in wide_report.glob("tables/*.tex")]
+    assert len(tables) == 10 and "zephyr-7b-β" in compile_tables(tables, tmp_path)
+
+
+def test_printing_drops_no_table(wide_report, new_page, tmp_path):
+    page = new_page()
+    page.goto((wide_report / "report.html").as_uri())
+    page.pdf(path=tmp_path / "report.pdf")
+    printed = pdf_text(tmp_path / "report.pdf")
+    assert page.locator("details table").count() == 3
+    notes = page.locator("figure.table figcaption").all_text_contents()
+    assert [note for note in notes if printed.count(note) < notes.count(note)] == []
 
 
 def test_metrics_that_track_people_lead(study):
@@ -95,7 +118,7 @@ def test_conclusions_are_compared_across_encoders():
         name: table.replace({"metric": columns}) for name, table in tables.items() if "metric" in table
     }
     fingerprint = encoder_table(renamed).query("question == 'Fingerprint'")
-    assert list(fingerprint["answer"]) == ["closer to itself", "closer to itself", "unclear"]
+    assert list(fingerprint["answer"]) == ["closer to itself", "closer to itself", "untested"]
     assert not fingerprint["holds"].any()
     agreeing = {name: table[table["metric"] != "embedding@blind"] for name, table in renamed.items()}
     assert encoder_table(agreeing).query("question == 'Fingerprint'")["holds"].tolist() == [True, True]
