@@ -27,6 +27,8 @@ THREADS = 16
 CONNECTIONS = 8192
 # A connection is dropped once it has sent or taken nothing for this long.
 STALL_SECONDS = 30
+# What granian holds for one connection in each direction, and so the limit on a request's headers.
+BUFFER_BYTES = 64_000
 SECONDS_TO_FINISH_REQUESTS = 3
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -78,7 +80,7 @@ def serve(
         interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
-        http1_settings=HTTP1Settings(header_read_timeout=1000 * stall_seconds),
+        http1_settings=HTTP1Settings(header_read_timeout=1000 * stall_seconds, max_buffer_size=BUFFER_BYTES),
         backlog=CONNECTIONS,
         respawn_failed_workers=True,
         workers_kill_timeout=SECONDS_TO_FINISH_REQUESTS,
