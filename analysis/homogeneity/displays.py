@@ -18,13 +18,13 @@ from analysis.homogeneity.wording import (
     accuracy_digits,
     digits_apart,
     digits_for,
+    fine_percent,
     first_encoder,
-    share,
     significant,
     step_title,
 )
 from analysis.metrics.catalog import metric_for
-from analysis.report.display import MISSING, Cell, Display, bounds, number, p_value
+from analysis.report.display import MISSING, Cell, Display, bounds, coefficient, number, p_value, percent
 
 Row = Sequence[str | Cell]
 NOT_TESTED = "not tested"
@@ -73,7 +73,7 @@ def _conventions(results: Homogeneity) -> Display:
     rows = [
         [
             model,
-            *(number(x, 0) if name == "length" else share(x) for name, x in row.items()),
+            *(number(x, 0) if name == "length" else percent(x) for name, x in row.items()),
             f"{prompts[model]:,}",
         ]
         for model, row in means.iterrows()
@@ -84,7 +84,7 @@ def _conventions(results: Homogeneity) -> Display:
 
 def _accuracy(row: pd.Series, strong: bool = False, digits: int = 0) -> Cell:
     detail = bounds(100 * row["ci_low"], 100 * row["ci_high"], digits)
-    return Cell(share(row["accuracy"], digits), detail, strong)
+    return Cell(fine_percent(row["accuracy"], digits), detail, strong)
 
 
 def _fingerprints(results: Homogeneity) -> Display:
@@ -105,7 +105,11 @@ def _fingerprints(results: Homogeneity) -> Display:
             accuracy = _accuracy(guess, guess["verdict"] == ABOVE, digits)
             if guess["verdict"] == NoFinding.UNTESTED:
                 accuracy = Cell(accuracy.text, NOT_TESTED)
-            cells += [accuracy, share(guess["accuracy_unique"], digits), share(guess["chance"], digits)]
+            cells += [
+                accuracy,
+                fine_percent(guess["accuracy_unique"], digits),
+                fine_percent(guess["chance"], digits),
+            ]
         rows.append([metric, *cells, *[MISSING] * (6 - len(cells))])
     header = [
         "Metric",
@@ -182,7 +186,7 @@ def _source_means(results: Homogeneity) -> Display:
             pairs = results.source_agreement[results.source_agreement["metric"] == metric]
             for _, row in part.iterrows():
                 agreement = pairs.loc[(pairs[["model_a", "model_b"]] == row["model"]).any(axis=1), "pearson"]
-                spreads = [show(row["sd_repeats"]), show(row["sd_articles"]), number(agreement.mean())]
+                spreads = [show(row["sd_repeats"]), show(row["sd_articles"]), coefficient(agreement.mean())]
                 rows.append([row["model"], _cell(row, "mean", 3), *spreads, f"{row['prompts']:,}"])
     header = ["Model", "Mean", "SD over repeats", "SD over articles", "Mean r with the others", "Articles"]
     return Display(
@@ -210,7 +214,7 @@ def _screening(results: Homogeneity) -> Display:
     kinds = (*PROBLEMS, "duplicate")
     rows: list[Row] = [
         [row["model"], f"{row['responses']:,}"]
-        + [Cell(f"{row[kind]:,}", f"({share(row[f'{kind}_rate'], 1)})") for kind in kinds]
+        + [Cell(f"{row[kind]:,}", f"({fine_percent(row[f'{kind}_rate'], 1)})") for kind in kinds]
         for row in results.screening.to_dict("records")
     ]
     header = ["Model", "Responses", "Empty", "Cut off", "Looping", "Duplicates"]

@@ -21,14 +21,14 @@ from analysis.homogeneity.tidy import NoFinding
 from analysis.homogeneity.wording import (
     BETWEEN,
     accuracy_digits,
+    fine_percent,
     first_encoder,
     interval,
     range_of,
-    share,
     significant,
     step_title,
 )
-from analysis.report.display import number, series
+from analysis.report.display import coefficient, number, percent, series
 
 HABITS = {"list_use": "lists", "emphasis_use": "emphasis", "opening_template": "a stock opening"}
 AGAINST_CHANCE = {ABOVE: "against", BELOW: "which is below", NoFinding.UNCLEAR: "which is not clearly above"}
@@ -86,7 +86,7 @@ def _besides(untested: int) -> str:
 
 
 def _identification(row: pd.Series) -> str:
-    show = partial(share, digits=accuracy_digits(row))
+    show = partial(fine_percent, digits=accuracy_digits(row))
     text = f"The nearest answers name the author of a held-out response {interval(row, 'accuracy', show)} "
     text += f"of the time, {AGAINST_CHANCE.get(row['verdict'], 'against')} {show(row['chance'])} by chance."
     if row["verdict"] == NoFinding.UNTESTED:
@@ -120,7 +120,7 @@ def _conventions(conventions: pd.DataFrame) -> str:
         return ""
     text = f"Mean length is {range_of(length, lambda value: number(value, 0))} characters."
     varied = {name: habit for name, habit in HABITS.items() if name in means and means[name].nunique() > 1}
-    habits = [f"{range_of(means[name], share)} have {habit}" for name, habit in varied.items()]
+    habits = [f"{range_of(means[name], percent)} have {habit}" for name, habit in varied.items()]
     return f"{text} Of a model's answers, {series(habits)}." if habits else text
 
 
@@ -154,7 +154,7 @@ def _sources(results: Homogeneity) -> str:
     )
     text = f"By {metric}, a model's mean similarity to the source is {range_of(means['mean'])}."
     if curves["pearson"].count():
-        text += f" Over articles, two models' curves correlate at {range_of(curves['pearson'])}."
+        text += f" Over articles, two models' curves correlate at {range_of(curves['pearson'], coefficient)}."
     if means["sd_repeats"].count() and means["sd_articles"].count():
         repeats, articles = (range_of(means[name], significant) for name in ("sd_repeats", "sd_articles"))
         text += (
@@ -184,5 +184,5 @@ def _screening(responses: Responses) -> str:
     text = f"Of {total}, the rules found {kinds}."
     if rates.nunique() > 1:
         highest = series(rates.index[rates == rates.max()], 4)
-        text += f" The rate is highest for {highest} ({share(rates.max(), 1)})."
+        text += f" The rate is highest for {highest} ({fine_percent(rates.max(), 1)})."
     return text + (" They were left out." if responses.filtered else " They count; --filter leaves them out.")

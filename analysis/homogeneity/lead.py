@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.errors import counted
 from analysis.homogeneity.distances import NO_GAP, UNTESTED_GAP, Side, figure_digits, side
 from analysis.homogeneity.wording import digits_apart, first_encoder, interval, range_of, significant
-from analysis.report.display import number, series
+from analysis.report.display import coefficient, number, series
 
 FIGURE_NAMES = {"homogeneity": "homogeneity", "inter_over_random": "ratio of inter to random distance"}
 CLAIMS = {
@@ -119,7 +119,7 @@ def _by_people(distances: pd.DataFrame, tracking: pd.DataFrame, explain: bool) -
     first, used = tracking.iloc[0], distances.loc[tracking["metric"]]
     scale, figure = first["scale"], _figure(distances)
     is_outdone = abs(first["strongest_rho"]) > first["rho"]
-    digits = digits_apart([first["rho"]], [0, abs(first["strongest_rho"])])
+    digits = digits_apart([first["rho"]], [0, 1, abs(first["strongest_rho"])])
     rho = f"(ρ = {number(first['rho'], digits)})"
     if len(used) == 1:
         why = f"It is the only metric measured here that tracks the linked study's ratings of {scale} {rho}."
@@ -147,7 +147,7 @@ def _untracked(scale: str, rows: pd.DataFrame, any_row: pd.Series) -> str:
     else:
         text = f"No metric measured here was tested against the ratings of {scale}."
     if any_row["strongest"]:
-        rho = number(any_row["strongest_rho"])
+        rho = coefficient(any_row["strongest_rho"])
         text += (
             f" In that study {any_row['strongest']} tracked them (ρ = {rho}), but it is not measured here."
         )

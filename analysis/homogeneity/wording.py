@@ -27,7 +27,7 @@ def digits_for(value: float) -> int:
 
 
 def digits_apart(values: Collection[float], marks: Collection[float], fewest: int = 2) -> int:
-    """Enough decimals that no value prints as a mark that it differs from, as 0.503 would as 0.50."""
+    """Decimals for figures that are read together, so that none prints as a mark that it differs from."""
     pairs = [(value, mark) for value in values for mark in marks if abs(value - mark) > ROUNDING]
     digits = fewest
     while any(number(value, digits) == number(mark, digits) for value, mark in pairs):
@@ -35,11 +35,9 @@ def digits_apart(values: Collection[float], marks: Collection[float], fewest: in
     return digits
 
 
-def share(value: float, digits: int = 0) -> str:
-    """A percentage that reads 0% only for none, and 100% only for all."""
-    if pd.isna(value):
-        return MISSING
-    return f"{number(100 * value, digits_apart([100 * value], (0, 100), digits))}%"
+def fine_percent(share: float, digits: int) -> str:
+    """`percent`, with at least this many decimals."""
+    return MISSING if pd.isna(share) else f"{number(100 * share, digits, unlike=(0, 100))}%"
 
 
 def accuracy_digits(row: pd.Series) -> int:
