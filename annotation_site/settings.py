@@ -104,6 +104,7 @@ SECURE_HSTS_SECONDS = 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 STATIC_URL = f"{PUBLIC_URL.path}/static/"
+STATICFILES_DIRS = [SITE.parent / "analysis/markdown/static"]
 WHITENOISE_USE_FINDERS = True
 
 REST_FRAMEWORK = {

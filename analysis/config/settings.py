@@ -20,7 +20,7 @@ SIMILARITY_LABELS = [
 ]
 # A scale becomes a column of ratings.csv and a field of the rating form, beside these.
 RESERVED_NAMES = {
-    *("annotator", "pair_id", "prompt_id", "kind", "counted", "scale", "rating"),
+    *("annotator", "pair_id", "prompt_id", "kind", "counted", "scale", "rating", "study_caveats"),
     *("position", "round", "step", "shown"),
 }
 

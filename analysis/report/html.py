@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
 
 from analysis import __version__
 from analysis.errors import counted
-from analysis.markdown import render_markdown
+from analysis.markdown import render_markdown, render_wording
 from analysis.report.display import coefficient, number, percent, series
 
 
@@ -22,7 +22,7 @@ def _as_markdown_text(value: object) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("analysis.report"),
+    loader=ChoiceLoader([PackageLoader("analysis.report"), PackageLoader("analysis.markdown", "static")]),
     autoescape=select_autoescape(["html"]),
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -32,6 +32,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["version"] = __version__
 _TEMPLATES.filters |= {
     "markdown": lambda text: Markup(render_markdown(text)),
+    "wording": lambda text: Markup(render_wording(text)),
     "text": _as_markdown_text,
     "one_line": _one_line,
     "number": number,

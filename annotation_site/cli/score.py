@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from analysis.errors import InputError, counted, grouped
-from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
+from annotation_site.cli.terminal import (
+    Columns,
+    Files,
+    column_mapping,
+    comma_list,
+    progress_bar,
+    tell,
+    unfiltered,
+)
 
 if TYPE_CHECKING:
     from analysis.config.settings import MetricSettings
@@ -138,7 +146,7 @@ def with_options(
 def _destination(out: Path | None) -> Iterator[TextIO]:
     """Rows stream into `NAME.partial`, which takes the real name only when it is whole."""
     if out is None:
-        yield sys.stdout
+        yield sys.stdout if sys.stdout.isatty() else unfiltered(sys.stdout)
         return
     out.parent.mkdir(parents=True, exist_ok=True)
     partial = out.with_name(f"{out.name}.partial")

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import decisions, drafts, jobs, overview
+from annotation_site.studies.services import decisions, drafts, jobs, overview, scores
 from annotation_site.studies.services.access import actor_name
 
 
@@ -35,9 +35,16 @@ def swap(request: Request, study: Study) -> str:
 
 def show_one(request: Request, study: Study) -> HttpResponse:
     pair = decisions.find_pair(study, _name(request))
-    answers = paged(request, overview.answers_to(pair))
+    answers, own = paged(request, overview.answers_to(pair)), scores.own_metrics(study)
     return page(
-        request, "pair", study=study, pair=pair, answers=answers, events=overview.history(pair.events)
+        request,
+        "pair",
+        study=study,
+        pair=pair,
+        answers=answers,
+        events=overview.history(pair.events),
+        own=own,
+        built_in=[metric["name"] for metric in study.metrics if metric["name"] not in own],
     )
 
 

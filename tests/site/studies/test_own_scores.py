@@ -73,3 +73,9 @@ def test_only_an_uploaded_metric_can_be_removed(study):
     assert not any("judge" in pair.scores for pair in study.pairs)
     with pytest.raises(InputError, match="no uploaded metric"):
         scores.remove_own_metric(study, "rouge_l")
+
+
+def test_an_uploaded_metric_is_not_said_to_rise_with_similarity(study):
+    page = Researcher("ada").get(f"pilot/pair/?id={study.pairs[0].name}").text
+    built_in, _, own = page.partition("higher is more alike")[2].partition("Your scores")
+    assert "rouge_l" in built_in and "judge" not in built_in and "judge" in own
