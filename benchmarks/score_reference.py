@@ -24,10 +24,10 @@ from scipy.spatial.distance import jensenshannon
 from sentence_transformers import SentenceTransformer
 from wordfreq import zipf_frequency
 
-from analysis.metrics import lexical, structural, stylistic
-from analysis.metrics.response import Response
-from analysis.metrics.syntactic import FUNCTION_TAGS
-from analysis.metrics.views import read_views
+from analysis.metrics.definitions import lexical, structural, stylistic
+from analysis.metrics.definitions.syntactic import FUNCTION_TAGS
+from analysis.metrics.text.response import Response
+from analysis.metrics.text.views import read_views
 
 OWN_SCALARS = [
     *(lexical.concreteness, structural.length, structural.paragraph_density, structural.list_density),

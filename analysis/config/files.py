@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from analysis.config.section import Section
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
-from analysis.tables.decoding import decode
+from analysis.tables.formats.decoding import decode
 from analysis.tables.reader import Upload, load
 
 PAPER_TRIM = 0.05

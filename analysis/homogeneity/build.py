@@ -7,15 +7,15 @@ from pathlib import Path
 
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError
-from analysis.homogeneity.findings import findings
-from analysis.homogeneity.lineage import read_steps
-from analysis.homogeneity.people import read_study
-from analysis.homogeneity.report import write_report
-from analysis.homogeneity.resemblance import CONVENTIONS
-from analysis.homogeneity.responses import load_responses
+from analysis.homogeneity.inputs.lineage import read_steps
+from analysis.homogeneity.inputs.people import read_study
+from analysis.homogeneity.inputs.responses import load_responses
+from analysis.homogeneity.measures.resemblance import CONVENTIONS
+from analysis.homogeneity.measures.sources import SOURCE_METRICS
+from analysis.homogeneity.measures.sweep import Sweep
+from analysis.homogeneity.report.findings import findings
+from analysis.homogeneity.report.folder import write_report
 from analysis.homogeneity.results import STAMPS, Homogeneity, collect
-from analysis.homogeneity.sources import SOURCE_METRICS
-from analysis.homogeneity.sweep import Sweep
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent

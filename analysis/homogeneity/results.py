@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.homogeneity.changes import change_counts
-from analysis.homogeneity.distances import distance_table
-from analysis.homogeneity.encoders import encoder_table
-from analysis.homogeneity.people import LinkedStudy, led_by_people
-from analysis.homogeneity.resemblance import dimension_maps, model_means, model_pair_table
-from analysis.homogeneity.responses import Responses
-from analysis.homogeneity.sources import source_tables
-from analysis.homogeneity.sweep import Sweep
+from analysis.homogeneity.inputs.people import LinkedStudy, led_by_people
+from analysis.homogeneity.inputs.responses import Responses
+from analysis.homogeneity.measures.changes import change_counts
+from analysis.homogeneity.measures.distances import distance_table
+from analysis.homogeneity.measures.encoders import encoder_table
+from analysis.homogeneity.measures.resemblance import dimension_maps, model_means, model_pair_table
+from analysis.homogeneity.measures.sources import source_tables
+from analysis.homogeneity.measures.sweep import Sweep
 from analysis.metrics.scorer import Scorer
 from analysis.tables.caveats import Caveat, with_caveats
 

@@ -13,13 +13,13 @@ from analysis.config.settings import MetricSettings
 from analysis.metrics.arrays import Compare, Sequences
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
-from analysis.metrics.emotion import EmotionClassifier
-from analysis.metrics.encoder import Encoder
-from analysis.metrics.hub import Unavailable
-from analysis.metrics.language import DETECTOR, Guess, guess_language, usual_language
-from analysis.metrics.parser import Parser, pipeline_language
-from analysis.metrics.response import Parse, has_accents, tokens
-from analysis.metrics.views import Views, read_views
+from analysis.metrics.models.emotion import EmotionClassifier
+from analysis.metrics.models.encoder import Encoder
+from analysis.metrics.models.hub import Unavailable
+from analysis.metrics.models.parser import Parser, pipeline_language
+from analysis.metrics.text.language import DETECTOR, Guess, guess_language, usual_language
+from analysis.metrics.text.response import Parse, has_accents, tokens
+from analysis.metrics.text.views import Views, read_views
 from analysis.progress import silent
 
 LANGUAGE_SAMPLE = 1000

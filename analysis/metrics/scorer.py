@@ -24,9 +24,9 @@ from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns, unavailable_signature
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
-from analysis.metrics.hub import Unavailable, WrongLanguage
-from analysis.metrics.language import DETECTOR
-from analysis.metrics.response import Response
+from analysis.metrics.models.hub import Unavailable, WrongLanguage
+from analysis.metrics.text.language import DETECTOR
+from analysis.metrics.text.response import Response
 from analysis.progress import Progress, silent
 
 DEFAULTS = MetricSettings()
@@ -253,4 +253,4 @@ def _needs_parse(metric: Metric) -> bool:
 
 
 def _function(metric: Metric) -> Any:
-    return getattr(import_module(f"analysis.metrics.{metric.dimension}"), metric.name)
+    return getattr(import_module(f"analysis.metrics.definitions.{metric.dimension}"), metric.name)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.config.settings import QualitySettings, StudyConfig
 from analysis.quality import FLAGS, Rated, assess
-from analysis.report.study import NotApplicable, Study
+from analysis.report.inputs import NotApplicable, Study
 from analysis.stats.variance import Panel
 
 DECISION = ["state", "decision", "reason"]

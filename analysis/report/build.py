@@ -7,12 +7,12 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
+from analysis.rendering.folder import report_files, write_folder
+from analysis.rendering.html import render_template
 from analysis.report import facts, figures, tables
 from analysis.report.findings import findings, warnings
-from analysis.report.folder import report_files, write_folder
-from analysis.report.html import render_template
+from analysis.report.inputs import Study, load_study
 from analysis.report.results import Results, compute
-from analysis.report.study import Study, load_study
 from analysis.tables.bundle import Bundle
 from analysis.tables.caveats import stamp
 from analysis.tables.reader import Source
@@ -90,6 +90,8 @@ def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str
         "examples": facts.examples(study, results),
         "table_notes": tables.table_notes(results),
     }
-    context["paragraphs"] = render_template("paragraphs.md", **context).strip()
-    files |= {name: render_template(name, **context).encode() for name in ("report.html", "methods.md")}
+    context["paragraphs"] = render_template(__package__, "paragraphs.md", **context).strip()
+    files |= {
+        name: render_template(__package__, name, **context).encode() for name in ("report.html", "methods.md")
+    }
     write_folder(out, files, "report")

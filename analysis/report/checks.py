@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.report.annotators import ANONYMOUS, leniency
-from analysis.report.study import NotApplicable, Study, z_scores
+from analysis.report.inputs import NotApplicable, Study, z_scores
 from analysis.stats import controls
 from analysis.stats.alpha import alpha
 from analysis.stats.correlation import spearman_table

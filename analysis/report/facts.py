@@ -5,8 +5,8 @@ from typing import Any
 from analysis.errors import counted
 from analysis.metrics.catalog import metric_for
 from analysis.report.annotators import was_checked
+from analysis.report.inputs import Study
 from analysis.report.results import Results
-from analysis.report.study import Study
 from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
 from analysis.tables.caveats import Caveat
 

@@ -12,11 +12,22 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from analysis.report.display import coefficient, number
+from analysis.rendering.display import coefficient, number
+from analysis.rendering.style import (
+    BLUE,
+    COLUMN,
+    DIVERGING,
+    GREY,
+    INK,
+    PAGE,
+    VERMILION,
+    Picture,
+    label,
+    render,
+)
 from analysis.report.grouping import by_dimension, strongest, verdicts
+from analysis.report.inputs import Study
 from analysis.report.results import Results
-from analysis.report.study import Study
-from analysis.report.style import BLUE, COLUMN, DIVERGING, GREY, INK, PAGE, VERMILION, Picture, label, render
 from analysis.stats.correlation import Verdict, attainable, comparable
 from analysis.stats.resampling import LEVEL
 from analysis.tables.caveats import stamp

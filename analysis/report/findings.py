@@ -6,12 +6,12 @@ from math import ceil
 import pandas as pd
 
 from analysis.errors import counted
+from analysis.rendering.display import bound, coefficient, estimate, number, percent, series
 from analysis.report.annotators import was_checked
 from analysis.report.checks import WITHOUT_FLAGGED
-from analysis.report.display import bound, coefficient, estimate, number, percent, series
 from analysis.report.grouping import verdicts
+from analysis.report.inputs import Study
 from analysis.report.results import OUTCOME, Results
-from analysis.report.study import Study
 from analysis.stats.chance import Chance, against_chance
 from analysis.stats.correlation import Verdict
 from analysis.stats.resampling import LEVEL, benjamini_hochberg

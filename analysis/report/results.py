@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.progress import Progress
 from analysis.report import checks
 from analysis.report.annotators import annotator_checks
-from analysis.report.study import NotApplicable, Study
+from analysis.report.inputs import NotApplicable, Study
 from analysis.stats import correlation
 from analysis.stats.agreement import agreement, reliability
 from analysis.stats.regression import regress

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.report.checks import AS_REPORTED
-from analysis.report.display import (
+from analysis.rendering.display import (
     MISSING,
     Cell,
     Display,
@@ -18,6 +17,7 @@ from analysis.report.display import (
     p_value,
     percent,
 )
+from analysis.report.checks import AS_REPORTED
 from analysis.report.grouping import by_dimension
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable

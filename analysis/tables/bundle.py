@@ -27,9 +27,9 @@ import pandas as pd
 
 from analysis.errors import InputError, listing
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, with_caveats
-from analysis.tables.decoding import decode
+from analysis.tables.formats.decoding import decode
+from analysis.tables.formats.writer import csv_text, unguard
 from analysis.tables.reader import Upload, load, read_table
-from analysis.tables.writer import csv_text, unguard
 
 # Format 2 adds the column of caveats. A bundle without it is written as format 1, which any release opens.
 FORMAT, FORMAT_WITHOUT_CAVEATS = 2, 1

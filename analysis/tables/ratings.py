@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.errors import listing, suggest
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, read_caveats
+from analysis.tables.formats.writer import unguard
 from analysis.tables.reader import Source, read_table
 from analysis.tables.scores import (
     PAIR_SPELLINGS,
@@ -19,7 +20,6 @@ from analysis.tables.scores import (
     refuse_duplicates,
 )
 from analysis.tables.table import Table, header_key
-from analysis.tables.writer import unguard
 
 MAX_SCALES = 30
 KINDS = ("main", "halo", "repeat", "catch")

@@ -10,9 +10,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.tables import grid, records
-from analysis.tables.cells import check_size
-from analysis.tables.decoding import decode
+from analysis.tables.formats import grid, records
+from analysis.tables.formats.cells import check_size
+from analysis.tables.formats.decoding import decode
 from analysis.tables.table import Table, header_key
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.errors import listing, suggest
+from analysis.tables.formats.writer import unguard
 from analysis.tables.reader import Source, read_table
 from analysis.tables.table import MISSING_NUMBERS, Table, header_key
-from analysis.tables.writer import unguard
 
 MAX_METRICS = 300
 PAIR_SPELLINGS = ("pair_id", "pair", "item_id", "item", "id")

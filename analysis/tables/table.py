@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError, listing
 from analysis.limits import MAX_ID_CHARACTERS
-from analysis.tables.writer import unguard
+from analysis.tables.formats.writer import unguard
 
 MISSING_NUMBERS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—", "."}
 TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)

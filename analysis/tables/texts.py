@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError, counted, listing, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
-from analysis.tables.cells import Nested, check_size
+from analysis.tables.formats.cells import Nested, check_size
 from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.reader import Source, read_table
 from analysis.tables.reasoning import without_reasoning

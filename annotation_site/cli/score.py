@@ -84,7 +84,7 @@ def score(
       pairjury score pairs.csv --encoder all-mpnet-base-v2 --out scores.csv
     """
     from analysis.metrics.scoring import start_scoring
-    from analysis.tables.writer import csv_text
+    from analysis.tables.formats.writer import csv_text
 
     if out and out.resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out {out} would overwrite the input. Name another file.")

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 
 from analysis.config.recruiting import Recruiting
 from analysis.errors import counted
-from analysis.tables.writer import csv_text
+from analysis.tables.formats.writer import csv_text
 from annotation_site import environment
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, paged, typed

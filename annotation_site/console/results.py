@@ -4,7 +4,7 @@ from django.http import HttpResponse
 
 from analysis.errors import InputError
 from analysis.tables.bundle import Bundle, bundle_zip
-from analysis.tables.workbook import bundle_workbook
+from analysis.tables.formats.workbook import bundle_workbook
 from annotation_site.console.pages import Request, page, paged
 from annotation_site.downloads import download
 from annotation_site.studies.errors import NotFound

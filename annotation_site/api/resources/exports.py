@@ -5,8 +5,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
 from analysis.tables.bundle import bundle_zip
-from analysis.tables.workbook import bundle_workbook
-from analysis.tables.writer import csv_text
+from analysis.tables.formats.workbook import bundle_workbook
+from analysis.tables.formats.writer import csv_text
 from annotation_site.api.base import Resource
 from annotation_site.api.resources.annotators import Identities
 from annotation_site.api.schema import file_reply

@@ -2,8 +2,8 @@
 
 from collections.abc import Generator, Iterator
 
-from analysis.panel import Panel, Rater
 from analysis.progress import Progress, silent
+from analysis.simulation import Panel, Rater
 from annotation_site.studies.models import Item, Sitting, Study
 from annotation_site.studies.services import decisions, recruiting, seats
 from annotation_site.studies.services.answers import advance

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from analysis import InputError, measure_homogeneity
-from analysis.homogeneity.lineage import read_steps
+from analysis.homogeneity.inputs.lineage import read_steps
 from analysis.tables.reader import Upload
 from tests.support.corpora import cell_means, pair_distances, planted
 

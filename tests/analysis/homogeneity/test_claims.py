@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from analysis import measure_homogeneity
-from analysis.homogeneity.displays import display_tables
-from analysis.homogeneity.encoders import encoder_table
-from analysis.homogeneity.findings import findings
-from analysis.homogeneity.responses import load_responses
+from analysis.homogeneity.inputs.responses import load_responses
+from analysis.homogeneity.measures.encoders import encoder_table
+from analysis.homogeneity.report.findings import findings
+from analysis.homogeneity.report.tables import display_tables
 from tests.support.corpora import planted
 
 FOUR_MODELS = dict.fromkeys(["ash", "birch", "cedar", "elm"], 3)

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from analysis import InputError, measure_homogeneity
-from analysis.homogeneity import sweep
+from analysis.homogeneity.measures import sweep
 from tests.support.corpora import (
     cell_means,
     jaccard_distance,

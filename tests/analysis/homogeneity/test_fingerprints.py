@@ -4,10 +4,10 @@ import pytest
 from scipy import stats
 
 from analysis import measure_homogeneity
-from analysis.homogeneity.fingerprints import Fingerprints
-from analysis.homogeneity.identification import Identification
-from analysis.homogeneity.prompt import PromptSums
-from analysis.homogeneity.responses import load_responses
+from analysis.homogeneity.inputs.responses import load_responses
+from analysis.homogeneity.measures.fingerprints import Fingerprints
+from analysis.homogeneity.measures.identification import Identification
+from analysis.homogeneity.measures.prompt import PromptSums
 from tests.support.corpora import cell_means, jaccard_distance, pair_distances, planted, with_shuffled_models
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from analysis import InputError, measure_homogeneity
-from analysis.homogeneity.encoders import encoder_table
+from analysis.homogeneity.measures.encoders import encoder_table
 from tests.support.corpora import planted
 from tests.support.printing import compile_tables, pdf_text
 

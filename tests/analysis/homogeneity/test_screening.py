@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from analysis import InputError, measure_homogeneity
-from analysis.homogeneity.screening import problem
+from analysis.homogeneity.inputs.screening import problem
 from tests.support.corpora import planted
 
 PROSE = (

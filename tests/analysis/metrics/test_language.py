@@ -7,7 +7,7 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from analysis import measure_homogeneity, score
-from analysis.metrics.views import read_views
+from analysis.metrics.text.views import read_views
 from tests.support.metrics import scored
 
 CASES = Path(__file__).with_name("cases")

@@ -1,4 +1,4 @@
-from analysis.report import display
+from analysis.rendering import display
 
 
 def test_a_bound_shows_its_side_of_zero():

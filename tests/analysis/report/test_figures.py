@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from analysis import analyze
 from analysis.report import figures
-from analysis.report.study import load_study
+from analysis.report.inputs import load_study
 from tests.support.simulated_ratings import simulate
 
 

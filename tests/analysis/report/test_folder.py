@@ -7,8 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from analysis import analyze
 from analysis.errors import InputError
-from analysis.report.display import number, series
-from analysis.report.folder import write_folder
+from analysis.rendering.display import number, series
+from analysis.rendering.folder import write_folder
 from tests.support.printing import compile_tables, pdf_text
 from tests.support.simulated_ratings import simulated_bundle
 

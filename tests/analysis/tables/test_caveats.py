@@ -8,7 +8,7 @@ import pytest
 
 from analysis import analyze
 from analysis.tables.bundle import bundle_files, read_bundle, write_bundle
-from analysis.tables.workbook import bundle_workbook
+from analysis.tables.formats.workbook import bundle_workbook
 from tests.support.simulated_ratings import simulated_bundle
 
 FIRST_FORMAT = Path(__file__).parents[3] / "fixtures/formats/1/bundle"

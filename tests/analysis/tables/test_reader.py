@@ -8,10 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
-from analysis.tables import cells
-from analysis.tables.decoding import decode
+from analysis.tables.formats import cells
+from analysis.tables.formats.decoding import decode
+from analysis.tables.formats.writer import csv_text, guard, unguard
 from analysis.tables.reader import Upload, read_table
-from analysis.tables.writer import csv_text, guard, unguard
 
 ROWS = [
     ["007", "Café, “naïve”; ok", "0.5"],

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from analysis.errors import InputError
-from analysis.tables import workbook
+from analysis.tables.formats import workbook
 from annotation_site.studies.services.exporting import export_study
 from tests.support.studies import fill, make_study
 

@@ -1,0 +1,1 @@
+"""The responses, the table of models, and a study's correlations."""

@@ -1,0 +1,116 @@
+"""The responses: read, screened, and put in an order that does not depend on the files'."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.errors import InputError, counted
+from analysis.homogeneity.inputs.screening import problem, screening_rates
+from analysis.homogeneity.measures.averages import enough_shared
+from analysis.limits import MAX_COMPARED_MODELS, MAX_SCORED_PAIRS
+from analysis.rendering.display import series
+from analysis.tables.reader import Source
+from analysis.tables.texts import read_texts
+
+EXCERPT_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Responses:
+    """`frame` is sorted by `prompt_code`, then `model_code`. Prompts and samples come in random order."""
+
+    frame: pd.DataFrame
+    models: list[str]
+    screening: pd.DataFrame
+    flagged: pd.DataFrame
+    filtered: bool
+    notes: list[str]
+
+    @property
+    def prompts(self) -> int:
+        return self.frame["prompt_code"].nunique()
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(self.frame.duplicated(["prompt_code", "model_code"]).any())
+
+
+def load_responses(
+    sources: Sequence[Source],
+    columns: Mapping[str, str] | None,
+    filtered: bool,
+    seed: int,
+    keep_reasoning: bool = False,
+) -> Responses:
+    texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=keep_reasoning)
+    if texts.kind == "pairs":
+        raise InputError("These are pairs. Give a row for each response, with its prompt and model.")
+    frame, notes = texts.frame, list(texts.notes)
+    _check_size(frame)
+    if (frame["source"] != "").any() and frame["source"].str.strip().str.fullmatch("[!-~]*").all():
+        notes.append("The source column holds labels or links, not texts, so nothing is compared with it.")
+        frame["source"] = ""
+    frame["sample"] = frame.groupby(["prompt_id", "model"]).cumcount() + 1
+    frame["problem"] = frame["response"].map({text: problem(text) for text in set(frame["response"])})
+    screening, flagged = screening_rates(frame), frame[frame["problem"] != ""]
+    flagged = flagged[["prompt_id", "model", "sample", "problem"]].assign(
+        ending=flagged["response"].str.rstrip().str[-EXCERPT_CHARACTERS:]
+    )
+    if filtered:
+        frame = frame[frame["problem"] == ""]
+    if not frame["prompt_id"].duplicated().any():
+        cause = "After --filter, no" if filtered and len(flagged) else "No"
+        raise InputError(
+            f"{cause} prompt has two responses, so there is nothing to compare. "
+            "Give a second model's responses to the same prompts, or more samples from this one."
+        )
+    frame, models = _arranged(frame, seed)
+    if lost := sorted(set(screening["model"]) - set(models)):
+        notes.append(f"--filter left no response from {series(lost)}.")
+    return Responses(frame, models, screening, flagged, filtered, notes + _coverage(frame))
+
+
+def on_shared_prompts(table: pd.DataFrame) -> pd.DataFrame:
+    """Of a table of prompts by models, the rows that every model fills, if those are enough."""
+    shared = table.dropna(axis=1, how="all").notna().all(axis=1)
+    return table[shared] if enough_shared(shared.sum(), table.notna().any(axis=1).sum()) else table
+
+
+def _check_size(frame: pd.DataFrame) -> None:
+    if (models := frame["model"].nunique()) > MAX_COMPARED_MODELS:
+        raise InputError(
+            f"The responses name {models:,} models; the limit is {MAX_COMPARED_MODELS:,}. "
+            "Give fewer, or name the right column with --column model=HEADER."
+        )
+    sizes = frame["prompt_id"].value_counts()
+    if (pairs := (sizes * (sizes - 1) // 2).sum()) > MAX_SCORED_PAIRS:
+        raise InputError(
+            f"The responses make {pairs:,} pairs; the limit is {MAX_SCORED_PAIRS:,}. "
+            "Give fewer prompts, or fewer responses to each."
+        )
+
+
+def _arranged(frame: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, list[str]]:
+    frame = frame.sort_values(["prompt", "source", "prompt_id", "model", "response"])
+    prompts = frame["prompt_id"].drop_duplicates().sample(frac=1, random_state=seed)
+    models = sorted(set(frame["model"]), key=lambda name: (name.casefold(), name))
+    frame = frame.sample(frac=1, random_state=seed).assign(
+        prompt_code=lambda rows: pd.Index(prompts).get_indexer(rows["prompt_id"]),
+        model_code=lambda rows: pd.Index(models).get_indexer(rows["model"]),
+    )
+    return frame.sort_values(["prompt_code", "model_code"], ignore_index=True), models
+
+
+def _coverage(frame: pd.DataFrame) -> list[str]:
+    answered, total = frame.groupby("model")["prompt_id"].nunique(), frame["prompt_id"].nunique()
+    most_samples = frame.groupby(["model", "prompt_id"]).size().groupby("model").max()
+    notes = []
+    if len(short := answered[answered < total]):
+        counts = series(f"{model} has {count:,}" for model, count in short.items())
+        notes.append(
+            f"Of {counted(total, 'prompt')}, {counts}. Models are compared on the prompts they share."
+        )
+    if 0 < len(single := most_samples[most_samples == 1]) < len(most_samples):
+        notes.append(f"With one sample per prompt, {series(single.index)} adds to inter but not to intra.")
+    return notes

@@ -1,0 +1,76 @@
+"""Responses that went wrong: empty, cut off or looping. The rules read only the text, and prefer to miss."""
+
+import re
+
+import pandas as pd
+
+from analysis.metrics.text.response import spaced_lower, tokens
+
+PROBLEMS = ("empty", "cut_off", "looping")
+
+LOOP_WORDS = 4
+LOOP_SHARE = 0.7
+MIN_LOOP_WORDS = 20
+# A loop often starts late, so the last so many words are judged as well as the whole.
+LOOP_TAILS = (50, 200)
+CHARACTER_LOOP = re.compile(r"([^\s=_-])\1{199}")
+
+MIN_CUT_WORDS = 30
+PHRASE_WORDS = 4
+SENTENCE_WORDS = 6
+FENCE = re.compile(r"^[ \t]*```[^`\n]*$", re.MULTILINE)
+DANGLING = re.compile(r"(?:[,(，、]| (?:the|an?|and|or|of|to|with|your|their))$")
+OPEN_BOLD = re.compile(r"(?:^|\s)\*\*\w[^*]*\Z")
+# A stop after a digit may only number a list item.
+INNER_STOP = re.compile(r"\D[.!?।؟]\W{0,3}\s|[。！？]")
+FINAL_STOP = re.compile(r"[.!?:…。！？：।؟]\W{0,9}$")
+NOT_A_WORD = re.compile(r"[#@/=]|www\.")
+
+
+def problem(text: str) -> str:
+    """One of `PROBLEMS`, or "" for a sound response. A loop that was cut off counts as a loop."""
+    if not text.strip():
+        return "empty"
+    if _loops(text):
+        return "looping"
+    return "cut_off" if _is_cut_off(text.rstrip()) else ""
+
+
+def screening_rates(frame: pd.DataFrame) -> pd.DataFrame:
+    """For each model, its responses with each problem, and those that repeat one of its own."""
+    flags = pd.DataFrame({name: frame["problem"] == name for name in PROBLEMS})
+    flags["duplicate"] = frame.duplicated(["prompt_id", "model", "response"])
+    groups = flags.groupby(frame["model"])
+    parts = [groups.size().rename("responses"), groups.sum(), groups.mean().add_suffix("_rate")]
+    return pd.concat(parts, axis=1).reset_index()
+
+
+def _loops(text: str) -> bool:
+    words = tokens([text], language="")
+    phrases = list(zip(*(words[start:] for start in range(LOOP_WORDS)), strict=False))
+    stretches = [phrases[-size:] for size in (len(phrases), *LOOP_TAILS) if len(words) >= MIN_LOOP_WORDS]
+    repetitive = any(1 - len(set(stretch)) / len(stretch) >= LOOP_SHARE for stretch in stretches)
+    return repetitive or bool(CHARACTER_LOOP.search(text))
+
+
+def _is_cut_off(text: str) -> bool:
+    if len(FENCE.findall(text)) % 2 and not text.endswith("```"):
+        return True
+    *earlier, last = text.splitlines()
+    if DANGLING.search(last) and _length(last) >= PHRASE_WORDS:
+        return True
+    if FINAL_STOP.search(last) or _length(text) < MIN_CUT_WORDS:
+        return False
+    if OPEN_BOLD.search(last):
+        return True
+    if not last[-1].isalpha() or NOT_A_WORD.search(last.split()[-1]) or _length(last) < SENTENCE_WORDS:
+        return False
+    # Lists and verse often go without full stops, so a missing one counts only where the rest have theirs.
+    stops = [bool(FINAL_STOP.search(line)) for line in earlier if _length(line) >= SENTENCE_WORDS]
+    if earlier and earlier[-1].strip() and not FINAL_STOP.search(earlier[-1]):
+        stops = []
+    return sum(stops) >= 0.75 * len(stops) if stops else bool(INNER_STOP.search(last))
+
+
+def _length(text: str) -> int:
+    return len(spaced_lower([text]).split())

@@ -1,0 +1,1 @@
+"""`sweep` passes over every pair once. Each other module makes tables from its sums."""

@@ -1,0 +1,78 @@
+"""How often the model nearest to a held-out response is the one that wrote it."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from analysis.homogeneity.measures.averages import PromptMean
+from analysis.homogeneity.measures.prompt import PromptSums
+from analysis.homogeneity.measures.tidy import long_table, with_verdicts
+from analysis.metrics.arrays import ratio
+from analysis.stats.resampling import Array
+
+COMBINED = "combined"
+ABOVE, BELOW = "above chance", "below chance"
+# Distances that agree to this many decimals are tied.
+DECIMALS = 9
+
+
+class Identification:
+    """Candidates are the models with repeated samples for the prompt. Those that tie share the credit.
+
+    `COMBINED` picks by mean rank over the metrics, so the headline needs no choice of the best one.
+    """
+
+    def __init__(self, models: list[str], metrics: list[str]) -> None:
+        self._models, self._metrics = models, [*metrics, COMBINED]
+        self._each = PromptMean(len(models), len(self._metrics))
+        self._accuracy, self._lead, self._unique = (PromptMean(len(self._metrics)) for _ in range(3))
+
+    def add(self, sums: PromptSums, unique: Array) -> None:
+        """`unique` marks the responses that have no exact copy under this prompt."""
+        candidates = np.flatnonzero(sums.samples > 1)
+        held = np.isin(sums.authors, candidates)
+        wrote = sums.authors[held, None] == candidates
+        credit = _credit(sums.held_out_distances()[held][:, candidates])[wrote]
+        # Weights fixed in advance: ones that followed the defined responses would favour the true author.
+        shares = wrote.T / sums.samples[candidates, None]
+        weights = shares.mean(axis=0)
+        each, weight = _weighted(shares, credit)
+        self._each.add(each, sums.models[candidates], weight)
+        accuracy, weight = _weighted(weights, credit)
+        self._accuracy.add(accuracy, weights=weight)
+        self._lead.add(accuracy - 1 / len(candidates), weights=weight)
+        accuracy, weight = _weighted(weights * unique[held], credit)
+        self._unique.add(accuracy, weights=weight)
+
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """For all models together, tested against chance, and for each."""
+        found, lead = self._accuracy.summary(0, 1), self._lead.summary()
+        found |= {"chance": found["estimate"] - lead["estimate"], "accuracy_unique": self._unique.estimate}
+        pooled = long_table(
+            found | {"p": lead["p"], "varies": ~np.isnan(lead["ci_low"])}, metric=self._metrics
+        )
+        each = long_table(self._each.summary(0, 1), model=self._models, metric=self._metrics).drop(
+            columns="p"
+        )
+        pooled, each = (
+            table[table["prompts"] > 0].rename(columns={"estimate": "accuracy"}) for table in (pooled, each)
+        )
+        effect = pooled["accuracy"] - pooled["chance"]
+        return with_verdicts(pooled, effect, BELOW, ABOVE, pooled.pop("varies")), each
+
+
+def _credit(distances: Array) -> Array:
+    """Each candidate's share of the guess, by response, candidate and metric. NaN with nothing to go by."""
+    blind: Array = np.all(np.isnan(distances), axis=1, keepdims=True)
+    ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=1)
+    ranks = np.dstack([ranks, ranks.sum(axis=2)])
+    nearest = ranks == ranks.min(axis=1, keepdims=True)
+    return np.where(
+        np.dstack([blind, blind.all(axis=2)]), np.nan, nearest / nearest.sum(axis=1, keepdims=True)
+    )
+
+
+def _weighted(weights: Array, credit: Array) -> tuple[Array, Array]:
+    """The weighted mean of the defined credits, and the weight that they hold."""
+    weight = weights @ ~np.isnan(credit)
+    return ratio(weights @ np.nan_to_num(credit), weight), weight

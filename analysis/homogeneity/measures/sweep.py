@@ -1,0 +1,133 @@
+"""One pass over every pair, a block at a time, that leaves only sums and a few values per response."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from analysis.homogeneity.inputs.lineage import Step
+from analysis.homogeneity.inputs.responses import Responses
+from analysis.homogeneity.measures.averages import PromptMean, known_mean
+from analysis.homogeneity.measures.baseline import RANDOM_PAIRS, random_pairs
+from analysis.homogeneity.measures.changes import Changes
+from analysis.homogeneity.measures.fingerprints import Fingerprints
+from analysis.homogeneity.measures.identification import Identification
+from analysis.homogeneity.measures.prompt import PromptSums
+from analysis.homogeneity.measures.sources import SOURCE_METRICS
+from analysis.metrics.arrays import ratio, runs
+from analysis.metrics.pairs import BLOCK_PAIRS, PREPARED_CHARACTERS
+from analysis.metrics.scorer import Prepared, Scorer
+from analysis.progress import Progress
+from analysis.stats.resampling import Array
+
+
+class Sweep:
+    """Arrays end in an axis of `metrics`. `helper` scores what the report shows whatever was chosen."""
+
+    def __init__(
+        self, responses: Responses, scorer: Scorer, helper: Scorer, steps: list[Step], seed: int
+    ) -> None:
+        self._responses, self._scorer, self._helper = responses, scorer, helper
+        self._seed, self._generator = seed, np.random.default_rng(seed)
+        # What each metric gives for identical texts, and so what its similarity is taken from.
+        self._identical = np.array([metric.type in ("pair", "binary") for metric in scorer.columns.values()])
+        self.metrics = metrics = list(scorer.columns)
+        models = responses.models
+
+        self.intra, self.inter = np.full((2, responses.prompts, len(metrics)), np.nan)
+        self.random: list[pd.DataFrame] = []  # mean distances, indexed by pairs of prompts
+        self.model_pairs = PromptMean(len(models), len(models), len(metrics))
+        self.fingerprints = Fingerprints(models, metrics, self._generator)
+        self.identification = Identification(models, metrics)
+        self.changes = Changes(steps, models, metrics, responses.prompts)
+        self.features: list[pd.DataFrame] = []  # indexed like the responses, as is `to_source`
+        self.to_source: list[pd.DataFrame] = []
+        self.pairs = self.random_pairs = 0
+        self.missing: Counter[str] = Counter()
+
+    def run(self, progress: Progress) -> None:
+        """Prepared text is large, so prompts take turns. They are in random order, so any may meet."""
+        frame, prompts = self._responses.frame, self._responses.prompts
+        characters = sum(len(text) for text in {*frame["response"], *frame["source"]})
+        turns = max(1, min(ceil(characters / PREPARED_CHARACTERS), prompts // 2))
+        for _, part in frame.groupby(frame["prompt_code"] * turns // prompts):
+            self._take_turn(part, RANDOM_PAIRS // turns, progress)
+
+    def _take_turn(self, part: pd.DataFrame, budget: int, progress: Progress) -> None:
+        sourced = np.flatnonzero(part["source"].str.strip() != "")
+        texts = [*part["response"], *part["source"].iloc[sourced]]
+        helped, prepared = self._helper.prepare(texts), self._scorer.prepare(texts)
+        self.features.append(pd.DataFrame(helped.features).head(len(part)).set_axis(part.index))
+        for start in range(0, len(sourced), BLOCK_PAIRS):
+            rows = sourced[start : start + BLOCK_PAIRS]
+            pairs = rows, len(part) + start + np.arange(len(rows))
+            scores = {name: row for name, row in helped.compare(*pairs).items() if name in SOURCE_METRICS}
+            self.to_source.append(pd.DataFrame(scores | prepared.compare(*pairs), index=part.index[rows]))
+        self._add_random(prepared, part, budget)
+
+        prompts, models = part["prompt_code"].to_numpy(), part["model_code"].to_numpy()
+        unique = ~part.duplicated(["prompt_code", "response"], keep=False).to_numpy()
+        pieces = self._compared(prepared, _pairs_within(prompts))
+        for prompt, own in groupby(pieces, key=lambda piece: prompts[piece[0][0]]):
+            start, end = np.searchsorted(prompts, [prompt, prompt + 1])
+            sums = PromptSums(models[start:end], len(self.metrics), self._generator)
+            for left, right, distances in own:
+                sums.add(left - start, right - start, distances)
+            self._add_prompt(prompt, sums, unique[start:end])
+            progress("Comparing responses", prompt + 1, len(self.intra))
+
+    def _add_prompt(self, prompt: int, sums: PromptSums, unique: Array) -> None:
+        labellings = sums.model_distances()
+        cells, same = labellings[0], np.eye(len(sums.models), dtype=bool)
+        self.intra[prompt], self.inter[prompt] = known_mean(cells[same], 0), known_mean(cells[~same], 0)
+        self.model_pairs.add(cells, np.ix_(sums.models, sums.models))
+        self.changes.add(prompt, sums.models, cells)
+        if sums.can_fingerprint:
+            self.fingerprints.add(sums.models, labellings)
+        if sums.can_identify:
+            self.identification.add(sums, unique)
+
+    def _add_random(self, prepared: Prepared, part: pd.DataFrame, budget: int) -> None:
+        left, right, weights = random_pairs(part, budget, np.random.default_rng(self._seed))
+        distances = pd.DataFrame(self._distances(prepared, left, right))
+        prompts = part["prompt_code"].to_numpy()
+        ends = list(np.sort([prompts[left], prompts[right]], axis=0))
+        total, weight = (
+            each.mul(weights, axis=0).groupby(ends).sum() for each in (distances, distances.notna())
+        )
+        self.random.append(pd.DataFrame(ratio(total.to_numpy(), weight.to_numpy()), index=total.index))
+        self.random_pairs += len(left)
+
+    def _compared(self, prepared: Prepared, pieces: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
+        """Each piece with its distances. A call to compare is costly, so small pieces share one."""
+        for block in _blocks(pieces):
+            distances = self._distances(prepared, *np.hstack(block))
+            self.pairs += len(distances)
+            self.missing.update(dict(zip(self.metrics, np.isnan(distances).sum(axis=0), strict=True)))
+            parts = np.split(distances, np.cumsum([piece.shape[1] for piece in block[:-1]], dtype=int))
+            yield from ((*piece, part) for piece, part in zip(block, parts, strict=True))
+
+    def _distances(self, prepared: Prepared, left: Array, right: Array) -> Array:
+        return self._identical - np.column_stack(list(prepared.compare(left, right).values()))
+
+
+def _pairs_within(prompts: Array) -> Iterator[Array]:
+    """Pieces of left rows over right rows, each from one prompt and of about a block at most."""
+    for start, size in zip(*np.unique(prompts, return_index=True, return_counts=True)[1:], strict=True):
+        for rows in runs(np.arange(size - 1, 0, -1), BLOCK_PAIRS):
+            left, right = np.nonzero(np.arange(rows.start, rows.stop)[:, None] < np.arange(size))
+            yield start + np.array([rows.start + left, right])
+
+
+def _blocks(pieces: Iterable[Array]) -> Iterator[list[Array]]:
+    block, size = [], 0
+    for piece in pieces:
+        block.append(piece)
+        if (size := size + piece.shape[1]) >= BLOCK_PAIRS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block

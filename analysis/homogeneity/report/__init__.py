@@ -1,0 +1,1 @@
+"""The results as findings, tables, figures and a folder."""

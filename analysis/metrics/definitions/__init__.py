@@ -1,0 +1,1 @@
+"""The built-in metrics, a module for each of the five dimensions."""

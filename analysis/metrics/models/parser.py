@@ -1,0 +1,151 @@
+"""Sentences, tags and grammatical relations from spaCy, block by block."""
+
+import json
+import re
+from collections import Counter
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from analysis.metrics.arrays import runs
+from analysis.metrics.cache import Cache
+from analysis.metrics.models.hub import ModelSource, Unavailable, first_line
+from analysis.metrics.text.response import Parse
+from analysis.metrics.text.views import Views
+
+UNUSED_COMPONENTS = ["ner", "lemmatizer", "senter"]
+BATCH_CHARACTERS = 15_000
+ARTICLES = {"a", "an", "the"}
+# spaCy's memory grows with the length of a block, and its time with the square of a run without spaces.
+PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}", re.DOTALL)
+NEEDS_SPACE = re.compile(r"\S{100}(?=\S)|[。！？](?=\w)")
+
+
+class Parser:
+    """A trained pipeline for one language. Without one, rules split the sentences and `absence` says why."""
+
+    def __init__(self, name: str, language: str, cache: Cache) -> None:
+        self._name, self._language = name, language
+        self._source: ModelSource | None = None
+        self.fits_language = pipeline_language(name) in (language, None)
+        self.absence = ""
+        try:
+            self._identity = self._locate(cache)
+        except Unavailable as error:
+            self.absence = str(error)
+
+    @property
+    def signature(self) -> str:
+        identity = f"rules-{self._language}" if self.absence else self._identity
+        return f"parser:{identity},spacy-{version('spacy')}"
+
+    @property
+    def _is_package(self) -> bool:
+        return "/" not in self._name and not Path(self._name).is_dir()
+
+    def _locate(self, cache: Cache) -> str:
+        name = self._name
+        if pipeline_language(name) != self._language:
+            raise Unavailable(
+                f"'{name}' is not a spaCy pipeline for the language '{self._language}'. Install one "
+                "and name it, or its folder, with --parser or metrics.parser."
+            )
+        if not self._is_package:
+            self._source = ModelSource(name, "parser", cache, "meta.json")
+            return self._source.identity
+        try:
+            return f"{name}-{version(name)}"
+        except PackageNotFoundError:
+            pass
+        try:
+            self._source = ModelSource(f"spacy/{name}", "parser", cache, "meta.json")
+        except Unavailable as error:
+            raise Unavailable(f"{error} Or install it: python -m spacy download {name}") from error
+        return self._source.identity
+
+    @cached_property
+    def _pipeline(self) -> Any:
+        """Raises Unavailable once if the trained pipeline does not load. From then on it is the rules."""
+        if self.absence:
+            return _rule_pipeline(self._language)
+        try:
+            return self._source.load(self._load) if self._source else self._load(self._name)
+        except Exception as error:  # spaCy has no one error for a pipeline that it cannot use.
+            self.absence = str(error)
+            if not self._source:
+                self.absence = f"The parser '{self._name}' could not be loaded ({first_line(error)})."
+            if self._is_package:
+                self.absence += f" To install it: python -m spacy download {self._name}"
+            raise Unavailable(self.absence) from error
+
+    def _load(self, name: str, **where: Any) -> Any:
+        import spacy
+        from huggingface_hub import snapshot_download
+        from thinc.api import use_ops
+
+        path = snapshot_download(name, **where) if self._source and not self._source.is_folder else name
+        # NumPy's matrix products are several times faster than those spaCy brings.
+        with use_ops("numpy", use_blis=False):
+            pipeline = spacy.load(path, exclude=UNUSED_COMPONENTS)
+        # A package's name stands for the release made for this spaCy. Another moves most syntactic scores.
+        made_for, ours = pipeline.meta["spacy_version"], version("spacy")
+        if self._is_package and not spacy.util.is_compatible_version(ours, made_for):
+            raise ValueError(f"it was made for spaCy {made_for}, and this is {ours}")
+        if not pipeline("One. Two.").has_annotation("SENT_START", require_complete=True):
+            raise ValueError("it does not split sentences")
+        return pipeline
+
+    def parse(self, responses: list[Views]) -> list[Parse]:
+        running = [_pieces(views.running) for views in responses]
+        prose = [_pieces(views.prose) for views in responses]
+        distinct = list(dict.fromkeys(piece for pieces in running + prose for piece in pieces))
+        sentences: dict[str, list[str]] = {}
+        tokens: dict[str, list[tuple[str, str, bool]]] = {}
+        pipeline = self._pipeline
+        # The matrices are too small to gain from threads, which stall when another program wants a core.
+        with threadpool_limits(1, "blas"):
+            for part in runs(list(map(len, distinct)), BATCH_CHARACTERS):
+                for piece, doc in zip(distinct[part], pipeline.pipe(distinct[part]), strict=True):
+                    sentences[piece] = [text for sentence in doc.sents if (text := sentence.text.strip())]
+                    words = (token for token in doc if token.pos and not (token.is_space or token.is_punct))
+                    tokens[piece] = [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
+
+        def gather(running: list[str], prose: list[str]) -> Parse:
+            words = [word for piece in prose for word in tokens[piece]]
+            return Parse(
+                sentences=[sentence for piece in running for sentence in sentences[piece]],
+                prose_sentences=[sentence for piece in prose for sentence in sentences[piece]],
+                tags=Counter(tag for tag, _, _ in words),
+                relations=Counter(relation for _, relation, _ in words),
+                articles=Counter(tag for tag, _, is_article in words if is_article),
+            )
+
+        return list(map(gather, running, prose))
+
+
+def _pieces(blocks: list[str]) -> list[str]:
+    """The blocks, with only the enormous ones cut."""
+    return [piece for block in blocks for piece in PIECE.findall(NEEDS_SPACE.sub(r"\g<0> ", block))]
+
+
+def pipeline_language(name: str) -> str | None:
+    """A pipeline's folder states its language, and a pipeline's name starts with it."""
+    try:
+        return json.loads((Path(name).expanduser() / "meta.json").read_bytes())["lang"]
+    except (OSError, ValueError, KeyError):
+        prefix = re.match("([a-z]{2,3})_", Path(name).name)
+        return prefix[1] if prefix else None
+
+
+def _rule_pipeline(language: str) -> Any:
+    import spacy
+
+    try:
+        pipeline = spacy.blank(language)
+    except ImportError:  # spaCy lacks the language, or needs another package for it.
+        pipeline = spacy.blank("xx")
+    pipeline.add_pipe("sentencizer")
+    return pipeline

@@ -1,0 +1,226 @@
+"""Everything a report is made from, whether it came as a bundle or as loose files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.config.files import parse_config
+from analysis.config.settings import StudyConfig
+from analysis.errors import InputError, counted, listing
+from analysis.tables.bundle import Bundle, caveats_beside, read_bundle
+from analysis.tables.caveats import Caveat
+from analysis.tables.formats.writer import csv_text
+from analysis.tables.ratings import Ratings, read_ratings
+from analysis.tables.reader import Source, Upload
+from analysis.tables.scores import read_scores
+from analysis.tables.table import located
+from analysis.tables.texts import read_texts
+
+# With fewer prompts than this, an interval over prompts says nothing.
+MIN_PROMPTS = 5
+
+
+class NotApplicable(Exception):
+    """A section of the report that these data cannot fill. The message says why."""
+
+
+@dataclass
+class Study:
+    keys: pd.DataFrame  # as in `Ratings`
+    values: pd.DataFrame
+    scores: pd.DataFrame  # indexed by pair_id
+    texts: pd.DataFrame  # indexed by pair_id; empty without texts
+    limits: dict[str, tuple[float, float]]  # of the scales that declare them
+    standardize: bool = False
+    bundle: Bundle | None = None
+    config: StudyConfig | None = None
+    # The signature and note of each metric that pairjury computed.
+    signatures: dict[str, dict[str, str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
+
+    @property
+    def scales(self) -> list[str]:
+        return list(self.values.columns)
+
+    @property
+    def has_annotators(self) -> bool:
+        return "annotator" in self.keys
+
+    @cached_property
+    def main(self) -> pd.DataFrame:
+        """The keys of the ratings that give the results: counted first showings of main pairs."""
+        return self.keys[self.keys["counted"] & (self.keys["kind"] == "main")]
+
+    @cached_property
+    def prompts(self) -> pd.Series:
+        """Each main pair's prompt, or "" where it is not known; in the order of `means`."""
+        prompts = self.main.groupby("pair_id")["prompt_id"].first()
+        from_texts = self.texts["prompt_id"].reindex(prompts.index, fill_value="")
+        return prompts if (prompts != "").any() else from_texts
+
+    @cached_property
+    def clusters(self) -> pd.Series:
+        """What resampling keeps together: a prompt's pairs, or else each pair by itself."""
+        alone = "pair " + self.prompts.index.to_series()
+        shared = ("prompt " + self.prompts).where(self.prompts != "", alone)
+        return shared if shared.nunique() >= MIN_PROMPTS else alone
+
+    @cached_property
+    def analysed(self) -> pd.DataFrame:
+        """The main ratings as the statistics see them: raw, or as each rater's z-scores."""
+        values = self.values.loc[self.main.index]
+        return z_scores(values, self.main["annotator"]) if self.standardize else values
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        return self.means_of(self.analysed)
+
+    @cached_property
+    def main_scores(self) -> pd.DataFrame:
+        return self.scores.reindex(self.prompts.index)
+
+    def means_of(self, values: pd.DataFrame) -> pd.DataFrame:
+        # Rounded, or the order of addition would break ties between equal means.
+        return values.groupby(self.keys["pair_id"]).mean().round(10).reindex(self.prompts.index)
+
+    def rows(self, scale: str, kind: str = "main", raw: bool = False) -> pd.DataFrame:
+        """The counted ratings of one scale, in the form that `analysis.stats` takes."""
+        keys = self.keys[self.keys["counted"] & (self.keys["kind"] == kind)]
+        values = self.analysed if kind == "main" and not raw else self.values.loc[keys.index]
+        rows = keys.assign(cluster=keys["pair_id"].map(self.clusters), rating=values[scale])
+        return rows.dropna(subset="rating")
+
+
+def z_scores(values: pd.DataFrame, annotators: pd.Series) -> pd.DataFrame:
+    """By the population SD. Someone who never varies gets zeros."""
+    grouped = values.groupby(annotators)
+    spread = grouped.transform("std", ddof=0)
+    return ((values - grouped.transform("mean")) / spread.where(spread > 1e-12, 1)).round(12)
+
+
+def load_study(
+    source: Source | Bundle,
+    metrics: Source | None = None,
+    *,
+    texts: Source | None = None,
+    pair: Sequence[str] | None = None,
+    annotator: str | None = None,
+    scales: Sequence[str] | None = None,
+    prompt: str | None = None,
+    scale_range: tuple[float, float] | None = None,
+    standardize: bool = False,
+) -> Study:
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        source = read_bundle(Path(source))
+    if isinstance(source, Bundle):
+        ratings, study = _from_bundle(source, scales)
+    else:
+        ratings = read_ratings(source, pair, annotator, scales, prompt)
+        nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
+        study = Study(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
+        study.caveats = ratings.caveats
+        if isinstance(source, str | PathLike) and not study.caveats:
+            study.caveats = caveats_beside(Path(source))
+    study.standardize = standardize
+    if scale_range:
+        study.limits = dict.fromkeys(study.scales, scale_range)
+    _check_ratings(study, ratings.name)
+    if texts is not None:
+        _add_texts(study, texts)
+    if metrics is not None:
+        _add_scores(study, read_scores(metrics, pair), _name(metrics))
+    if 0 < study.prompts[study.prompts != ""].nunique() < MIN_PROMPTS:
+        study.notes.append(
+            f"There are fewer than {MIN_PROMPTS} prompts, so pairs are treated as independent "
+            "and the intervals hold for these prompts only."
+        )
+    return study
+
+
+def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings, Study]:
+    config = parse_config(bundle.manifest.get("settings", {}), "manifest.json")
+    if bundle.ratings.empty:
+        raise InputError("Nobody has rated a pair yet, so there is nothing to report.")
+    limits = {scale.name: (1.0, float(len(scale.labels))) for scale in config.scales}
+    # Through the same checks as any file, since people edit their exports.
+    file = Upload("ratings.csv", csv_text(bundle.ratings).encode())
+    ratings = read_ratings(file, scales=scales or list(limits))
+    ours = {name.lower(): name for name in limits}
+    values = ratings.values.rename(columns=lambda name: ours.get(name.lower(), name))
+    scores, texts = bundle.scores.set_index("pair_id").astype(float), bundle.pairs.set_index("pair_id")
+    for name, part in (("scores.csv", scores), ("pairs.jsonl", texts)):
+        if part.index.has_duplicates:
+            raise InputError(f"{name}: duplicate rows for {listing(part.index[part.index.duplicated()])}.")
+    signatures = dict(bundle.manifest.get("metrics", {}))
+    study = Study(
+        ratings.keys, values, scores, texts, limits, bundle=bundle, config=config, signatures=signatures
+    )
+    study.caveats = bundle.caveats
+    return ratings, study
+
+
+def _check_ratings(study: Study, name: str) -> None:
+    if study.main.empty:
+        raise located(name, "there are no counted ratings of main pairs, so there is nothing to report yet.")
+    if study.standardize and not study.has_annotators:
+        raise located(name, "--standardize needs to know who gave each rating. Name the column: --annotator.")
+    for scale in study.scales:
+        low, high = study.limits.get(scale, (-1e12, 1e12))
+        if not low < high:
+            raise InputError(f"The scale cannot run from {low:g} to {high:g}. Give its lowest point first.")
+        if len(off := study.keys["row"][(study.values[scale] < low) | (study.values[scale] > high)]):
+            message = f"{scale} is outside {low:g} to {high:g}. Correct it or leave it blank."
+            raise located(name, message, sorted(off))
+        if study.values.loc[study.main.index, scale].isna().all():
+            study.notes.append(f"The scale {scale} has no counted ratings, and is left out.")
+            study.values = study.values.drop(columns=scale)
+
+
+def _add_texts(study: Study, source: Source) -> None:
+    texts = read_texts([source], keep_empty=True, keep_reasoning=True)
+    if texts.kind != "pairs" or not texts.frame["pair_id"].isin(study.keys["pair_id"]).any():
+        message = "no row is a rated pair. Give pair_id, response_a and response_b, with the ratings' ids."
+        raise located(_name(source), message)
+    study.texts = texts.frame.set_index("pair_id")
+
+
+def _add_scores(study: Study, scores: pd.DataFrame, name: str) -> None:
+    rated = study.main["pair_id"].drop_duplicates()
+    lost = rated[~rated.isin(scores["pair_id"])]
+    if len(lost) == len(rated):
+        raise located(
+            name,
+            f"no pair here matches a rated pair. It has {listing(scores['pair_id'], 3)}; the ratings have "
+            f"{listing(rated, 3)}. Ids are text, so 007 is not 7: write them alike in both files.",
+            scores.index,
+        )
+    short = Path(name).name  # Notes go into the report, which should not show the researcher's folders.
+    if len(lost):
+        study.notes.append(
+            f"{short}: no scores for {len(lost):,} of {counted(len(rated), 'rated pair')} ({listing(lost)}). "
+            f"Its metrics are correlated on the other {len(rated) - len(lost):,}."
+        )
+    known = scores["pair_id"].isin(study.keys["pair_id"]) | scores["pair_id"].isin(study.texts.index)
+    if len(spare := scores["pair_id"][~known]):
+        message = (
+            f"no ratings for {counted(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
+        )
+        study.notes.append(str(located(short, message, spare.index)))
+    scores = scores.set_index("pair_id")
+    if replaced := [metric for metric in scores if metric in study.scores]:
+        study.notes.append(f"{short}: its {listing(replaced)} replaced the study's own of the same name.")
+        study.signatures = {
+            metric: entry for metric, entry in study.signatures.items() if metric not in replaced
+        }
+    study.scores = study.scores.drop(columns=replaced).join(scores, how="outer")
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "DataFrame"
+    return source.name if isinstance(source, Upload) else str(source)

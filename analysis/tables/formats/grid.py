@@ -1,0 +1,121 @@
+"""Tables laid out as rows of cells, in text or in a workbook: find the separator and the header."""
+
+import csv
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES
+from analysis.tables.formats.cells import as_text, check_size
+from analysis.tables.table import Table, header_key, located
+
+Row = tuple[int, list[str]]
+SEPARATORS = ",\t;|"
+HEADER_SEARCH_ROWS = 30
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read_separated(name: str, text: str, expected: set[str]) -> Table:
+    def rows(separator: str, strict: bool, spaced: bool = False) -> Iterator[Row]:
+        number = 0
+        reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=spaced)
+        lines.seek(0)
+        try:
+            for number, cells in enumerate(reader, 1):
+                if any(map(str.strip, cells)):
+                    yield number, cells
+        except csv.Error as error:
+            remedy = 'Put the cell in quotes, and write each quote inside it as "".'
+            raise located(
+                name, f"a quotation mark is out of place ({error}). {remedy}", [number + 1]
+            ) from None
+
+    lines = io.StringIO(text)
+    tops = {separator: list(islice(rows(separator, False), HEADER_SEARCH_ROWS)) for separator in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda candidate: _fit(tops[candidate], expected))
+    top = tops[separator]
+    # Typed as `a, b`: only then is the space after a separator not part of the text.
+    spaced = bool(top) and all(cell.startswith(" ") for cell in top[_header_at(top, expected)][1][1:])
+    return Table(name, _frame(name, rows(separator, True, spaced), expected), separator)
+
+
+def read_workbook(name: str, content: bytes, expected: set[str]) -> Table:
+    """The sheet with the most expected headers; of equals, the first."""
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    def rows(sheet_name: str) -> Iterator[Row]:
+        sheet = workbook[sheet_name]
+        sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            check_size(name, rows=number, columns=len(values) if any(values[MAX_COLUMNS:]) else 0)
+            texts = ("" if value is None else unescape(as_text(value)) for value in values[:MAX_COLUMNS])
+            cells = [text.replace("\r\n", "\n") for text in texts]
+            if any(map(str.strip, cells)):
+                yield number, cells
+
+    try:
+        check_size(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        sheets = [sheet.title for sheet in workbook.worksheets]
+        tops = {sheet: list(islice(rows(sheet), HEADER_SEARCH_ROWS)) for sheet in sheets}
+        best = max(sheets, key=lambda sheet: (_fit(tops[sheet], expected)[0], bool(tops[sheet])))
+        return Table(name, _frame(name, rows(best), expected))
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        raise located(name, f"this is not a readable workbook ({error}). Save it again as .xlsx.") from None
+
+
+def _matches(cells: list[str], expected: set[str]) -> int:
+    return len({header_key(cell) for cell in cells[:MAX_COLUMNS] if len(cell) < 200} & expected)
+
+
+def _header_at(top: list[Row], expected: set[str]) -> int:
+    """The row with the most expected headers. Titles above it are narrow; of equals, take the first."""
+    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
+    usual = sorted(widths)[len(widths) // 2]
+    wide = [index for index, width in enumerate(widths) if width > usual / 2]
+    return max(wide, key=lambda index: _matches(top[index][1], expected))
+
+
+def _fit(top: list[Row], expected: set[str]) -> tuple[int, float, int]:
+    """How well a way of splitting suits the first rows: known headers, then even rows, then many columns."""
+    if not top:
+        return 0, 0, 0
+    body = top[_header_at(top, expected) :]
+    header = body[0][1]
+    even = sum(len(cells) == len(header) for _, cells in body) / len(top) if len(header) > 1 else 0
+    return _matches(header, expected), even, len(header)
+
+
+def _frame(name: str, rows: Iterable[Row], expected: set[str]) -> pd.DataFrame:
+    rows = iter(rows)
+    top = list(islice(rows, HEADER_SEARCH_ROWS))
+    if not top:
+        return pd.DataFrame()
+    start = _header_at(top, expected)
+    header_row, header = top[start]
+    # A column without a header is a row index or a margin.
+    named = {index: " ".join(cell.split()) for index, cell in enumerate(header) if cell.strip()}
+    width = max(named) + 1
+    check_size(name, columns=width)
+    if twice := [column for column, count in Counter(named.values()).items() if count > 1]:
+        raise located(name, f"two columns are headed '{twice[0][:40]}'. Rename one.", [header_row])
+
+    body: dict[int, list[str]] = {}
+    for number, cells in chain(top[start + 1 :], rows):
+        if len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
+            message = f"{len(cells)} cells under {len(header)} headers. Quote text that holds the separator."
+            raise located(name, message, [number])
+        check_size(name, rows=len(body) + 1, columns=width)
+        if cells != header:  # Files joined end to end repeat it.
+            cells += [""] * (width - len(cells))
+            body[number] = [cells[index] for index in named]
+    return pd.DataFrame(list(body.values()), index=list(body), columns=list(named.values()), dtype=object)
