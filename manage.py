@@ -3,7 +3,7 @@
 
 import sys
 
-from annotation_site.instance import manage
+from annotation_site.hosting.instance import manage
 
 if __name__ == "__main__":
     manage(sys.argv[1:])

@@ -6,7 +6,7 @@ from typing import Any
 import dj_database_url
 from django.http.request import split_domain_port
 
-from annotation_site import environment
+from annotation_site.hosting import environment
 
 SITE = Path(__file__).parent
 PUBLIC_URL = environment.public_url()
@@ -36,10 +36,10 @@ INSTALLED_APPS = [
     "annotation_site.api",
 ]
 MIDDLEWARE = [
-    "annotation_site.proxy.public_address",
+    "annotation_site.web.proxy.public_address",
     "django.middleware.security.SecurityMiddleware",
-    "annotation_site.middleware.static_files",
-    "annotation_site.middleware.private_pages",
+    "annotation_site.web.middleware.static_files",
+    "annotation_site.web.middleware.private_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -50,17 +50,17 @@ MIDDLEWARE = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.jinja2.Jinja2",
-        "DIRS": [SITE / "jinja2"],
+        "DIRS": [SITE / "web/jinja2"],
         "APP_DIRS": True,
-        "OPTIONS": {"environment": "annotation_site.templating.environment"},
+        "OPTIONS": {"environment": "annotation_site.web.templating.environment"},
     },
 ]
 
-FILE_UPLOAD_HANDLERS = ["annotation_site.uploads.LimitedUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["annotation_site.web.uploads.LimitedUploadHandler"]
 
 # Researchers' accounts
 LOGIN_URL = "console:sign_in"
-CSRF_FAILURE_VIEW = "annotation_site.error_pages.csrf_failure"
+CSRF_FAILURE_VIEW = "annotation_site.web.error_pages.csrf_failure"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
     for rule in ("MinimumLength", "CommonPassword")
@@ -138,7 +138,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"redacted": {"()": "annotation_site.logs.RedactingFormatter"}},
+    "formatters": {"redacted": {"()": "annotation_site.hosting.logs.RedactingFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted", "level": "ERROR"}},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
     "root": {"handlers": ["stderr"]},

@@ -6,7 +6,7 @@ urlpatterns = [
     path("", include("annotation_site.console.urls")),
 ]
 
-handler400 = "annotation_site.error_pages.bad_request"
-handler403 = "annotation_site.error_pages.forbidden"
-handler404 = "annotation_site.error_pages.not_found"
-handler500 = "annotation_site.error_pages.server_error"
+handler400 = "annotation_site.web.error_pages.bad_request"
+handler403 = "annotation_site.web.error_pages.forbidden"
+handler404 = "annotation_site.web.error_pages.not_found"
+handler500 = "annotation_site.web.error_pages.server_error"

@@ -53,12 +53,13 @@ def command_time(name):
 def measure(seats):
     from django.test import Client
 
-    from annotation_site.studies.services import accounts, review
+    from annotation_site.studies.services.accounts import users
+    from annotation_site.studies.services.fieldwork import review
 
-    owner = accounts.add_user(f"owner{seats}", None)
+    owner = users.add_user(f"owner{seats}", None)
     study = build_large_study(f"seats{seats}", seats, owner)
     review.refresh(study)  # The worker's part.
-    client = Client(headers={"Host": "localhost", "Authorization": f"Token {accounts.api_token(owner)}"})
+    client = Client(headers={"Host": "localhost", "Authorization": f"Token {users.api_token(owner)}"})
     client.force_login(owner)
     pages = ["/", *(f"/studies/STUDY/{page}" for page in CONSOLE_PAGES)]
     pages += ["/api/v1/studies/", *(f"/api/v1/studies/STUDY/{page}" for page in API_LISTS)]

@@ -14,7 +14,7 @@ from urllib.request import Request, urlopen
 from large_study import build_large_study
 from load import Connection, Person
 
-from annotation_site.instance import open_instance
+from annotation_site.hosting.instance import open_instance
 from tests.support.server import Server, wait_for
 
 RATED = {"annotators": 400, "main_pairs": 100, "raters_per_pair": 400}

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from analysis.config.files import parse_config
 from analysis.design.items import Item as PlannedItem
 from analysis.metrics.catalog import METRICS
-from annotation_site.instance import open_instance
+from annotation_site.hosting.instance import open_instance
 
 MAIN_PER_SEAT, RATERS, HALO, REPEATS, CATCH = 32, 3, 3, 3, 2
 WORDS = ["river", "stone", "garden", "window", "letter", "market", "bridge", "candle", "forest", "harbour"]
@@ -41,15 +41,15 @@ def build_large_study(name="large", seats=2000, owner=None, finished=None, words
     from django.db import transaction
 
     from annotation_site.studies.models import Study
-    from annotation_site.studies.services import blueprint, studies
+    from annotation_site.studies.services.setup import build, lifecycle
 
     main_pairs = ceil(seats * MAIN_PER_SEAT / RATERS)
     config = parse_config({"design": {"annotators": seats, "main_pairs": main_pairs}})
     metrics = [{"name": metric, "signature": f"{metric}|made up", "note": ""} for metric in METRICS]
     lists = [_seat_list(seat, main_pairs) for seat in range(seats)]
-    drawn = blueprint.Blueprint(config, list(_pairs(main_pairs, words)), lists, metrics, [])
+    drawn = build.Blueprint(config, list(_pairs(main_pairs, words)), lists, metrics, [])
     with transaction.atomic():
-        study = studies.create_study(name, owner, config, blueprint=drawn, state=Study.State.OPEN)
+        study = lifecycle.create_study(name, owner, config, blueprint=drawn, state=Study.State.OPEN)
         if finished != 0:
             _rate(study, finished or seats)
     study.refresh_from_db()

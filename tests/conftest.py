@@ -46,6 +46,17 @@ def pytest_configure(config):
     del os.environ["PAIRJURY_SECRET_KEY"]
 
 
+def pytest_collection_modifyitems(config, items):
+    """The run on PostgreSQL repeats only the tests that use Django's database."""
+    if config.getoption("--postgres"):
+        items[:] = [
+            item
+            for item in items
+            if item.get_closest_marker("django_db")
+            or {"db", "transactional_db", "database_url"} & {*item.fixturenames}
+        ]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _postgres_when_asked_for(pytestconfig):
     if pytestconfig.getoption("--postgres"):

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from analysis.config.recruiting import Outcome
 from annotation_site.annotate.pages import consent_page, notice_page
 from annotation_site.annotate.requests import annotator_view
-from annotation_site.studies.services import seats
+from annotation_site.studies.services.fieldwork import seats
 from annotation_site.studies.tokens import TOKEN_LENGTH, new_token
 
 COOKIE = "pairjury_place"

@@ -17,11 +17,11 @@ from analysis.config.wording import fill
 from analysis.markdown import render_markdown
 from analysis.stats.planning import Assumptions
 from annotation_site.studies.models import Participant, Sitting
-from annotation_site.studies.services import answers, steps
-from annotation_site.studies.services.places import Place, Showing, Text, showing
-from annotation_site.studies.services.seats import Arrival
-from annotation_site.studies.services.status import public_link
-from annotation_site.studies.services.steps import Step
+from annotation_site.studies.services.fieldwork import answers, steps
+from annotation_site.studies.services.fieldwork.progress import Place, Showing, Text, showing
+from annotation_site.studies.services.fieldwork.seats import Arrival
+from annotation_site.studies.services.fieldwork.status import public_link
+from annotation_site.studies.services.fieldwork.steps import Step
 
 ASSUMED_SECONDS = Assumptions().seconds_per_pair
 # The assumed pace weighs as much as this many of the person's own pairs.

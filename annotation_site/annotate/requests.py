@@ -12,10 +12,10 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from annotation_site.logs import logger
+from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import NotFound
-from annotation_site.studies.services.places import Place
-from annotation_site.studies.services.steps import Step
+from annotation_site.studies.services.fieldwork.progress import Place
+from annotation_site.studies.services.fieldwork.steps import Step
 
 View = Callable[..., HttpResponse]
 

@@ -7,8 +7,8 @@ from django.utils.html import escape
 from annotation_site.annotate.pages import correction_page, due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, whole_number
 from annotation_site.annotate.sitting import onward
-from annotation_site.studies.services import answers, remarks
-from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services.fieldwork import answers, remarks
+from annotation_site.studies.services.fieldwork.progress import find_place
 
 
 @annotator_view("GET", "POST")

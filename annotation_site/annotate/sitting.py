@@ -5,8 +5,8 @@ from django.shortcuts import redirect
 
 from annotation_site.annotate.pages import due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
-from annotation_site.studies.services import answers
-from annotation_site.studies.services.places import Place, find_place
+from annotation_site.studies.services.fieldwork import answers
+from annotation_site.studies.services.fieldwork.progress import Place, find_place
 
 
 @annotator_view("GET", "POST")

@@ -14,7 +14,7 @@ from rest_framework.serializers import CharField, ListField, Serializer
 
 from annotation_site.api.parsing import Input, check_storable
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import access, throttle
+from annotation_site.studies.services.accounts import access, throttle
 
 
 class Pages(pagination.PageNumberPagination):

@@ -18,7 +18,7 @@ from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
 from analysis.errors import InputError
-from annotation_site.logs import logger
+from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
 
 CODES = {

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.errors import InputError, counted
-from annotation_site import environment, instance
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 from annotation_site.cli.score import (
@@ -21,6 +20,7 @@ from annotation_site.cli.score import (
     with_options,
 )
 from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
+from annotation_site.hosting import environment, instance
 
 if TYPE_CHECKING:
     from analysis.config.settings import StudyConfig
@@ -66,7 +66,7 @@ def create(
     settings = read_config(config) if config else parse_config({})
     study = build_study(name, files, settings, column_mapping(column), owner)
 
-    from annotation_site.studies.services.status import study_link
+    from annotation_site.studies.services.fieldwork.status import study_link
 
     if environment.is_loopback(environment.public_url().hostname):
         tell(["Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."])
@@ -93,14 +93,15 @@ def build_study(
     (instance.open_instance if started else instance.start_django)()
 
     from annotation_site.studies.models import Study
-    from annotation_site.studies.services import access, blueprint, scores, studies
+    from annotation_site.studies.services.accounts import access
+    from annotation_site.studies.services.setup import build, lifecycle, scores
 
-    (studies.check_name if started else studies.check_spelling)(name)
+    (lifecycle.check_name if started else lifecycle.check_spelling)(name)
     account = access.find_user(owner) if owner else None
     with progress_bar() as progress:
-        drawn = blueprint.draw_blueprint(files, columns, config, progress)
+        drawn = build.draw_blueprint(files, columns, config, progress)
     instance.open_instance(create=True)
-    study = studies.create_study(name, account, config, files, columns, drawn, state=Study.State.OPEN)
+    study = lifecycle.create_study(name, account, config, files, columns, drawn, state=Study.State.OPEN)
     # The report explains single missing values. A metric with no value at all needs saying now.
     scored = {metric for pair in drawn.pairs for metric in pair.scores}
     tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])
@@ -110,7 +111,8 @@ def build_study(
 def simulate(name: StudyName, data: Data = None) -> None:
     """Rehearse with a simulated panel, on a copy named STUDY-simulated. The real study is untouched."""
     study = named_study(name)
-    from annotation_site.studies.services import simulation, status
+    from annotation_site.studies.services import simulation
+    from annotation_site.studies.services.fieldwork import status
 
     with progress_bar() as progress:
         copy = simulation.simulate(study, progress)
@@ -146,7 +148,7 @@ def rescore(
     """
     study = named_study(name)
     from analysis.tables.reader import load
-    from annotation_site.studies.services import scores
+    from annotation_site.studies.services.setup import scores
 
     options = {"emotion_model": emotion_model, "parser": parser, "language": language, "device": device}
     # Encoders are added after the study's own, so that `embedding` keeps its meaning.

@@ -20,7 +20,8 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
       pairjury exclude pilot a003 --reason "answered 5 throughout"
     """
     study = named_study(name)
-    from annotation_site.studies.services import access, decisions
+    from annotation_site.studies.services.accounts import access
+    from annotation_site.studies.services.fieldwork import decisions
 
     sitting = decisions.exclude(study, who, reason, access.actor_name(None))
     holder = sitting.seat.sittings.filter(claim="holder").first()
@@ -31,7 +32,8 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
 def reinstate(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
     """Undo an exclusion. If a replacement counts by now, the reinstated person stays uncounted."""
     study = named_study(name)
-    from annotation_site.studies.services import access, decisions, status
+    from annotation_site.studies.services.accounts import access
+    from annotation_site.studies.services.fieldwork import decisions, status
 
     sitting = decisions.reinstate(study, who, reason, access.actor_name(None))
     typer.echo(f"{sitting.pseudonym} is reinstated, and is {status.standing(sitting)}.")
@@ -45,7 +47,8 @@ def erase(
 ) -> None:
     """Delete one person's ratings, comment and id for good, as an erasure request demands."""
     study = named_study(name)
-    from annotation_site.studies.services import access, decisions
+    from annotation_site.studies.services.accounts import access
+    from annotation_site.studies.services.fieldwork import decisions
 
     pseudonym = decisions.find_sitting(study, who).pseudonym
     if not yes:
@@ -72,7 +75,8 @@ def leave_out(
       pairjury leave-out pilot pk3vq7zt2mxa4 --reason "response B is cut off"
     """
     study = named_study(name)
-    from annotation_site.studies.services import access, decisions
+    from annotation_site.studies.services.accounts import access
+    from annotation_site.studies.services.fieldwork import decisions
 
     if undo:
         decisions.restore_pair(study, pair, access.actor_name(None))
@@ -88,7 +92,7 @@ def payments(
 ) -> None:
     """Print the recruiters' ids of everyone who finished, for bulk approval or bonuses."""
     study = named_study(name)
-    from annotation_site.studies.services import recruiting
+    from annotation_site.studies.services.fieldwork import recruiting
 
     for line in recruiting.approval_list(study) if bonus is None else recruiting.bonus_list(study, bonus):
         typer.echo(line)

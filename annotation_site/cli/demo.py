@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from annotation_site import environment, instance
 from annotation_site.cli.create import build_study
 from annotation_site.cli.instance import Data
 from annotation_site.cli.server import Port
 from annotation_site.cli.terminal import progress_bar
+from annotation_site.hosting import environment, instance
 
 NAME = "demo"
 HOST = "127.0.0.1"
@@ -25,13 +25,15 @@ def demo(
 ) -> None:
     """Build a study for you to rate, and one finished by a simulated panel, with its report."""
     from analysis.config.files import parse_config
-    from annotation_site import server
+    from annotation_site.hosting import server
 
     server.link_to(HOST, port)
     instance.open_instance(create=True)
     from annotation_site.studies.models import Study
-    from annotation_site.studies.services import accounts, reports, simulation
-    from annotation_site.studies.services.status import public_link, study_link
+    from annotation_site.studies.services import simulation
+    from annotation_site.studies.services.accounts import users
+    from annotation_site.studies.services.fieldwork.status import public_link, study_link
+    from annotation_site.studies.services.results import reports
 
     # A second run keeps whatever was rated in the first.
     if not (study := Study.objects.filter(name=NAME).first()):
@@ -48,7 +50,7 @@ def demo(
         typer.echo(
             f"  {public_link('console:rehearsal_report', rehearsal.secret)}\n  {folder / 'report.html'}"
         )
-        if link := accounts.first_sign_in_link():
+        if link := users.first_sign_in_link():
             typer.echo(f"Sign in as the researcher (works once):\n  {link}")
 
     if serve:

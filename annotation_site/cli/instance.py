@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from annotation_site.instance import open_instance
+from annotation_site.hosting.instance import open_instance
 
 if TYPE_CHECKING:
     from annotation_site.studies.models import Study
@@ -30,6 +30,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def named_study(name: str) -> "Study":
     open_instance()
-    from annotation_site.studies.services.access import find_study
+    from annotation_site.studies.services.accounts.access import find_study
 
     return find_study(name, actor=None)

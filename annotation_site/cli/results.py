@@ -21,7 +21,7 @@ def export(
     """Write the bundle: ratings, trials, annotators, pairs, scores and a manifest."""
     study = named_study(name)
     from analysis.tables.bundle import write_bundle
-    from annotation_site.studies.services.exporting import export_study
+    from annotation_site.studies.services.results.export import export_study
 
     bundle = export_study(study, recruiter_ids)
     write_bundle(bundle, out)
@@ -45,7 +45,7 @@ def report(
       pairjury report pilot --out report --metrics judge.csv
     """
     study = named_study(name)
-    from annotation_site.studies.services.reports import write_report
+    from annotation_site.studies.services.results.reports import write_report
 
     with progress_bar() as progress:
         results = write_report(

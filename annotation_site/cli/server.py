@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from annotation_site import environment, instance
 from annotation_site.cli.instance import Data
 from annotation_site.cli.terminal import tell
+from annotation_site.hosting import environment, instance
 
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other computers in.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
@@ -25,7 +25,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> Non
       pairjury serve --host 192.168.1.20 --port 8080
       PAIRJURY_PUBLIC_URL=https://example.org/similarity pairjury serve
     """
-    from annotation_site import server
+    from annotation_site.hosting import server
 
     server.serve(host, port, lambda: _announce(host, port))
 
@@ -37,7 +37,7 @@ def worker(data: Data = None) -> None:
     Example:
       PAIRJURY_DATABASE_URL=postgresql://pairjury@db/pairjury pairjury worker
     """
-    from annotation_site.processes import job_worker
+    from annotation_site.hosting.worker import job_worker
 
     instance.open_instance(create=True)
     signal.signal(signal.SIGTERM, lambda *_: None)
@@ -54,7 +54,7 @@ def backup(file: BackupFile, data: Data = None) -> None:
       pairjury backup monday.sqlite3
     """
     instance.open_instance()
-    from annotation_site.backups import write_backup
+    from annotation_site.hosting.backups import write_backup
 
     write_backup(file)
     typer.echo(f"Wrote {file}. It holds annotators' links and ids, so keep it private.")
@@ -69,7 +69,7 @@ def restore(file: BackupFile, data: Data = None) -> None:
       PAIRJURY_DATABASE_URL=postgresql://pairjury@db/pairjury pairjury restore monday.sqlite3
     """
     instance.start_django()
-    from annotation_site.backups import restore_backup
+    from annotation_site.hosting.backups import restore_backup
 
     typer.echo(f"Restored {file}. Studies: {', '.join(restore_backup(file)) or 'none'}.")
 
@@ -86,10 +86,10 @@ def manage(context: typer.Context, data: Data = None) -> None:
 
 
 def _announce(host: str, port: int) -> None:
-    from annotation_site.server import local_url
+    from annotation_site.hosting.server import local_url
     from annotation_site.studies.models import Study
-    from annotation_site.studies.services import accounts
-    from annotation_site.studies.services.status import study_link
+    from annotation_site.studies.services.accounts import users
+    from annotation_site.studies.services.fieldwork.status import study_link
 
     public = environment.public_url()
     behind = "" if public.geturl() == local_url(host, port) else f" (listening on {host}, port {port})"
@@ -97,7 +97,7 @@ def _announce(host: str, port: int) -> None:
     if sys.stdout.isatty():  # Anywhere else this is a log, which must hold no study's secret.
         for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
             typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
-    if link := accounts.first_sign_in_link():
+    if link := users.first_sign_in_link():
         typer.echo(f"Your sign-in link, which works once: {link}")
     if not environment.is_loopback(host) and environment.is_loopback(public.hostname or ""):
         tell(["Only this computer can open these links. Set PAIRJURY_PUBLIC_URL to the address others use."])

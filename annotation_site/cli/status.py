@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from analysis.limits import MAX_SEATS
-from annotation_site import instance
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
+from annotation_site.hosting import instance
 
 if TYPE_CHECKING:
     from annotation_site.studies.models import Study
@@ -27,7 +27,7 @@ def status(
     summaries = []
     if instance.exists():
         instance.open_instance()
-        from annotation_site.studies.services.access import visible_studies
+        from annotation_site.studies.services.accounts.access import visible_studies
 
         summaries = [_summary(study) for study in visible_studies(None)]
     lines = "\n".join(map(_headline, summaries)) or "There are no studies yet. Run `pairjury create`."
@@ -37,18 +37,19 @@ def status(
 def open_study(name: StudyName, data: Data = None) -> None:
     """Admit annotators again, after `close` or a pause."""
     study = named_study(name)
-    from annotation_site.studies.services import status, studies
+    from annotation_site.studies.services.fieldwork import status
+    from annotation_site.studies.services.setup import lifecycle
 
-    studies.open_study(study)
+    lifecycle.open_study(study)
     typer.echo(f"{study.name} is open: {status.study_link(study)}")
 
 
 def close_study(name: StudyName, data: Data = None) -> None:
     """Admit nobody new. Whoever has started may finish."""
     study = named_study(name)
-    from annotation_site.studies.services import studies
+    from annotation_site.studies.services.setup import lifecycle
 
-    studies.close_study(study)
+    lifecycle.close_study(study)
     typer.echo(f"{study.name} is closed.")
 
 
@@ -68,14 +69,14 @@ def invite(
       pairjury invite pilot desk-1 desk-2
     """
     study = named_study(name)
-    from annotation_site.studies.services import recruiting
+    from annotation_site.studies.services.fieldwork import recruiting
 
     for invitation in recruiting.invite(study, labels or [""] * count):
         typer.echo(f"{recruiting.invitation_link(invitation)} {invitation.label}".strip())
 
 
 def _summary(study: "Study") -> dict[str, Any]:
-    from annotation_site.studies.services.status import study_link, study_status
+    from annotation_site.studies.services.fieldwork.status import study_link, study_status
 
     progress = study_status(study)
     about = {"study": study.name, "simulated": study.simulated, "link": study_link(study)}
@@ -83,8 +84,8 @@ def _summary(study: "Study") -> dict[str, Any]:
 
 
 def _details(study: "Study") -> dict[str, Any]:
-    from annotation_site.studies.services import review
-    from annotation_site.studies.services.status import standing
+    from annotation_site.studies.services.fieldwork import review
+    from annotation_site.studies.services.fieldwork.status import standing
 
     review.refresh(study)
     rounds = len(study.config.schedule)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from annotation_site.cli.instance import Data
-from annotation_site.instance import open_instance
+from annotation_site.hosting.instance import open_instance
 
 app = typer.Typer(help="Add researchers' accounts, and let them in.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's name.")]
@@ -27,7 +27,7 @@ def add(name: Name, no_password: NoPassword = False, data: Data = None) -> None:
     if not no_password:
         password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     open_instance(create=True)
-    from annotation_site.studies.services.accounts import add_user
+    from annotation_site.studies.services.accounts.users import add_user
 
     add_user(name, password)
     typer.echo(f"Added the account {name}.")
@@ -46,10 +46,10 @@ def token(
       curl -H "Authorization: Token $(pairjury user token ada)" http://127.0.0.1:8000/api/v1/studies/
     """
     open_instance()
-    from annotation_site.studies.services import access, accounts
+    from annotation_site.studies.services.accounts import access, users
 
     user = access.find_user(name)
-    typer.echo(accounts.replace_api_token(user) if new else accounts.api_token(user))
+    typer.echo(users.replace_api_token(user) if new else users.api_token(user))
 
 
 @app.command()
@@ -61,6 +61,6 @@ def link(name: Name, data: Data = None) -> None:
       pairjury user link ada
     """
     open_instance()
-    from annotation_site.studies.services import access, accounts
+    from annotation_site.studies.services.accounts import access, users
 
-    typer.echo(accounts.sign_in_link(access.find_user(name)))
+    typer.echo(users.sign_in_link(access.find_user(name)))

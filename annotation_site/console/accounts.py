@@ -13,7 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.errors import Forbidden, NotFound
-from annotation_site.studies.services import accounts
+from annotation_site.studies.services.accounts import users
 from annotation_site.studies.tokens import new_token
 
 # Signed for one account, it marks a browser that has signed in to it before.
@@ -27,12 +27,12 @@ def show_sign_in(request: Request) -> HttpResponse:
 def sign_in(request: Request) -> HttpResponse:
     name = typed(request, "name")
     browser = request.get_signed_cookie(KNOWN_BROWSER, default="", salt=name) or ""
-    return _signed_in(request, accounts.check_password(name, request.POST.get("password", ""), browser))
+    return _signed_in(request, users.check_password(name, request.POST.get("password", ""), browser))
 
 
 def show_link(request: Request, secret: str) -> HttpResponse:
     try:
-        return page(request, "enter", link=accounts.find_link(secret))
+        return page(request, "enter", link=users.find_link(secret))
     except NotFound:
         response = page(request, "link_spent")
         response.status_code = 404
@@ -40,13 +40,13 @@ def show_link(request: Request, secret: str) -> HttpResponse:
 
 
 def enter(request: Request, secret: str) -> HttpResponse:
-    return _signed_in(request, accounts.use_link(secret, typed(request, "name"), _new_password(request)))
+    return _signed_in(request, users.use_link(secret, typed(request, "name"), _new_password(request)))
 
 
 def join(request: Request, secret: str) -> HttpResponse:
     if not request.user.is_authenticated:
         raise Forbidden("Sign in first.")
-    accounts.join_study(secret, request.user)
+    users.join_study(secret, request.user)
     return redirect("console:studies")
 
 
@@ -55,12 +55,12 @@ def show(request: Request, token: str = "") -> HttpResponse:
 
 
 def token(request: Request) -> HttpResponse:
-    get_token = accounts.replace_api_token if typed(request, "new") else accounts.api_token
+    get_token = users.replace_api_token if typed(request, "new") else users.api_token
     return show(request, get_token(request.user))
 
 
 def change_password(request: Request) -> str:
-    accounts.change_password(request.user, request.POST.get("current", ""), _new_password(request))
+    users.change_password(request.user, request.POST.get("current", ""), _new_password(request))
     auth.update_session_auth_hash(request, request.user)
     return "Your password is changed, and your other browsers are signed out."
 

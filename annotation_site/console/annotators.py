@@ -7,12 +7,14 @@ from django.http import HttpResponse
 from analysis.errors import InputError
 from analysis.quality import fails_catch
 from annotation_site.console.pages import Request, page, paged, typed
-from annotation_site.downloads import download
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import decisions, jobs, overview, recruiting
-from annotation_site.studies.services.access import actor_name
-from annotation_site.studies.services.ratings import RatedItem, rated_items
-from annotation_site.studies.services.status import standing
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.accounts.access import actor_name
+from annotation_site.studies.services.fieldwork import decisions, recruiting
+from annotation_site.studies.services.fieldwork.ratings import RatedItem, rated_items
+from annotation_site.studies.services.fieldwork.status import standing
+from annotation_site.studies.services.results import overview
+from annotation_site.web.downloads import download
 
 
 def show_all(request: Request, study: Study) -> HttpResponse:

@@ -4,8 +4,10 @@ from django.http import HttpResponse
 
 from annotation_site.console.pages import Request, page, paged
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import jobs, overview, review
-from annotation_site.studies.services.status import standing, study_status
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.fieldwork import review
+from annotation_site.studies.services.fieldwork.status import standing, study_status
+from annotation_site.studies.services.results import overview
 
 
 def show(request: Request, study: Study) -> HttpResponse:

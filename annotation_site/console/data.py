@@ -12,9 +12,9 @@ from analysis.tables.reader import Upload
 from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import drafts
-from annotation_site.studies.services.files import read_apart, source_files
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services.setup import drafts
+from annotation_site.studies.services.setup.files import read_apart, source_files
+from annotation_site.web.uploads import accept_uploads
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 3, 12
 # The reader's remedies name a command-line option, whose work this page's menus do.

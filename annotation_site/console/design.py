@@ -16,7 +16,8 @@ from analysis.stats.planning import Assumptions, forecast
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import drafts, jobs
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.setup import drafts
 
 SIZE = ["annotators", "main_pairs", "raters_per_pair"]
 CONTROLS = ["halo_pairs", "repeats", "catch_pairs"]

@@ -8,13 +8,14 @@ from django.shortcuts import redirect
 from analysis.config.recruiting import Recruiting
 from analysis.errors import counted
 from analysis.tables.formats.writer import csv_text
-from annotation_site import environment
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, paged, typed
-from annotation_site.downloads import download
+from annotation_site.hosting import environment
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import drafts, recruiting, seats, studies
-from annotation_site.studies.services.status import study_link, study_status
+from annotation_site.studies.services.fieldwork import recruiting, seats
+from annotation_site.studies.services.fieldwork.status import study_link, study_status
+from annotation_site.studies.services.setup import drafts, lifecycle
+from annotation_site.web.downloads import download
 
 
 def show(request: Request, study: Study) -> HttpResponse:
@@ -41,12 +42,12 @@ def preview(request: Request, study: Study) -> HttpResponse:
 
 
 def open_study(request: Request, study: Study) -> str:
-    studies.open_study(study)
+    lifecycle.open_study(study)
     return "The study is open."
 
 
 def close_study(request: Request, study: Study) -> str:
-    studies.close_study(study)
+    lifecycle.close_study(study)
     return "The study is closed. Whoever has started may finish."
 
 

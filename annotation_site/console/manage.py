@@ -7,15 +7,16 @@ from django.shortcuts import redirect
 from analysis.config.files import config_toml, read_config
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, typed
-from annotation_site.downloads import download
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import access, accounts, drafts, studies
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services.accounts import access, users
+from annotation_site.studies.services.setup import drafts, lifecycle
+from annotation_site.web.downloads import download
+from annotation_site.web.uploads import accept_uploads
 
 
 def show(request: Request, study: Study, link: str = "") -> HttpResponse:
     collaborators = study.collaborators.order_by("username")
-    has_ratings = studies.has_ratings(study)
+    has_ratings = lifecycle.has_ratings(study)
     return page(
         request, "manage", study=study, collaborators=collaborators, has_ratings=has_ratings, link=link
     )
@@ -27,7 +28,7 @@ def share(request: Request, study: Study) -> str:
 
 
 def share_by_link(request: Request, study: Study) -> HttpResponse:
-    return show(request, study, accounts.collaborator_link(study, request.user))
+    return show(request, study, users.collaborator_link(study, request.user))
 
 
 def unshare(request: Request, study: Study) -> str:
@@ -47,12 +48,12 @@ def load_settings(request: Request, study: Study) -> str:
 
 
 def clone(request: Request, study: Study) -> HttpResponse:
-    copy = studies.clone_study(study, typed(request, "name"), request.user)
+    copy = lifecycle.clone_study(study, typed(request, "name"), request.user)
     messages.success(request, f"This is {copy.name}, a draft with the same pairs and no annotators.")
     return redirect("console:study", copy.name)
 
 
 def delete(request: Request, study: Study) -> HttpResponse:
-    notes = studies.delete_study(study, request.user, typed(request, "confirmation"))
+    notes = lifecycle.delete_study(study, request.user, typed(request, "confirmation"))
     messages.success(request, " ".join([f"{study.name} is deleted.", *notes]))
     return redirect("console:studies")

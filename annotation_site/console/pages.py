@@ -21,7 +21,7 @@ from django_htmx.middleware import HtmxDetails
 from analysis.errors import InputError
 from analysis.limits import MAX_UPLOAD_BYTES
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
-from annotation_site.studies.services.access import find_study
+from annotation_site.studies.services.accounts.access import find_study
 
 PAGE_SIZE = 25
 STATUS: dict[type[InputError], int] = {Forbidden: 403, NotFound: 404, Refused: 409, Throttled: 429}

@@ -6,13 +6,15 @@ from analysis.errors import InputError
 from analysis.tables.bundle import Bundle, bundle_zip
 from analysis.tables.formats.workbook import bundle_workbook
 from annotation_site.console.pages import Request, page, paged
-from annotation_site.downloads import download
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Job, Report, Study
-from annotation_site.studies.services import jobs, overview, reports, scores
-from annotation_site.studies.services.exporting import export_study
-from annotation_site.studies.services.status import study_status
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.fieldwork.status import study_status
+from annotation_site.studies.services.results import overview, reports
+from annotation_site.studies.services.results.export import export_study
+from annotation_site.studies.services.setup import scores
+from annotation_site.web.downloads import download
+from annotation_site.web.uploads import accept_uploads
 
 # A report carries its styles and figures inline, and has no script.
 REPORT_POLICY = (

@@ -8,10 +8,12 @@ from analysis.config.files import read_config
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import jobs, overview, studies
-from annotation_site.studies.services.files import check_tables
-from annotation_site.studies.services.status import state_of
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.fieldwork.status import state_of
+from annotation_site.studies.services.results import overview
+from annotation_site.studies.services.setup import lifecycle
+from annotation_site.studies.services.setup.files import check_tables
+from annotation_site.web.uploads import accept_uploads
 
 
 def show_all(request: Request) -> HttpResponse:
@@ -25,14 +27,14 @@ def show_new(request: Request) -> HttpResponse:
 
 
 def create(request: Request) -> HttpResponse:
-    studies.check_name(name := typed(request, "name"))
+    lifecycle.check_name(name := typed(request, "name"))
     if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
         raise InputError("Choose at least one file of responses or pairs.")
     config = None
     if "settings" in request.FILES:
         config = read_config(*accept_uploads(request.FILES.getlist("settings")[:1], request.user))
     check_tables(files)
-    study = studies.create_study(name, request.user, config, files)
+    study = lifecycle.create_study(name, request.user, config, files)
     return redirect("console:data", study.name)
 
 

@@ -7,6 +7,6 @@ class StudiesConfig(AppConfig):
     name = "annotation_site.studies"
 
     def ready(self) -> None:
-        from annotation_site.studies.services.access import adopt_unowned_studies
+        from annotation_site.studies.services.accounts.access import adopt_unowned_studies
 
         post_save.connect(adopt_unowned_studies, sender=settings.AUTH_USER_MODEL)

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from analysis.config.files import PAPER_ROUNDS, parse_config
 from analysis.tables.reader import Upload
 from annotation_site.studies.models import Answer, Event, Rating, Sitting
-from annotation_site.studies.services import blueprint, studies
+from annotation_site.studies.services.setup import build, lifecycle
 from tests.support.responses import without_models
 from tests.support.studies import SMALL, fill, make_study
 
@@ -52,8 +52,8 @@ def study_of(response):
     config = parse_config(
         without_models({"annotators": 1, "raters_per_pair": 1, "repeats": 0, "catch_pairs": 0})
     )
-    return studies.create_study(
-        "given", None, config, files, {}, blueprint.draw_blueprint(files, {}, config), state="open"
+    return lifecycle.create_study(
+        "given", None, config, files, {}, build.draw_blueprint(files, {}, config), state="open"
     )
 
 
@@ -288,7 +288,7 @@ def test_axe_finds_no_violation_on_any_page(visit, context):
         quality={"instructed_check": True},
         text={"contact": "[Write to us](mailto:lab@example.org)"},
     )
-    study.pairs.update(response_a_html=blueprint.render_markdown(RICH[:400]))
+    study.pairs.update(response_a_html=build.render_markdown(RICH[:400]))
     page = visit(study, **context)
 
     def check(name):

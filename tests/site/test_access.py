@@ -15,7 +15,8 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
 from annotation_site.studies.models import Job, Report, Sitting
-from annotation_site.studies.services import accounts, decisions, recruiting
+from annotation_site.studies.services.accounts import users
+from annotation_site.studies.services.fieldwork import decisions, recruiting
 from tests.support.studies import join, make_study, rate
 
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
@@ -119,7 +120,7 @@ def values(study):
 
 def signed_in(name):
     user = User.objects.get(username=name)
-    client = Client(headers={"Authorization": f"Token {accounts.api_token(user)}"})
+    client = Client(headers={"Authorization": f"Token {users.api_token(user)}"})
     client.force_login(user)
     return client
 

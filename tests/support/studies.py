@@ -7,10 +7,11 @@ from random import Random
 from analysis.config.files import parse_config
 from analysis.tables.reader import Upload
 from annotation_site.studies.models import Item, Study
-from annotation_site.studies.services import blueprint, seats, studies
-from annotation_site.studies.services.answers import advance
-from annotation_site.studies.services.places import find_place
-from annotation_site.studies.services.steps import instructed_answer
+from annotation_site.studies.services.fieldwork import seats
+from annotation_site.studies.services.fieldwork.answers import advance
+from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.steps import instructed_answer
+from annotation_site.studies.services.setup import build, lifecycle
 from annotation_site.studies.tokens import new_token
 from tests.support.responses import made_up_responses, without_models
 
@@ -24,14 +25,14 @@ def responses_file():
 
 @cache
 def _blueprint(settings):
-    return blueprint.draw_blueprint([responses_file()], {}, parse_config(json.loads(settings)))
+    return build.draw_blueprint([responses_file()], {}, parse_config(json.loads(settings)))
 
 
 def make_study(name="pilot", owner=None, design=SMALL, **settings):
     """An open study. Pass `design={}` for the default eight seats; other keywords are study.toml's tables."""
     settings = without_models(design, **settings)
     drawn = _blueprint(json.dumps(settings))
-    return studies.create_study(
+    return lifecycle.create_study(
         name, owner, parse_config(settings), [responses_file()], {}, drawn, state="open"
     )
 

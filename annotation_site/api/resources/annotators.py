@@ -12,8 +12,9 @@ from analysis.quality import FLAGS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.studies.models import Event, Sitting
-from annotation_site.studies.services import cleanup, decisions, jobs
-from annotation_site.studies.services.status import standing
+from annotation_site.studies.services import cleanup, jobs
+from annotation_site.studies.services.fieldwork import decisions
+from annotation_site.studies.services.fieldwork.status import standing
 
 
 class Annotator(serializers.ModelSerializer):

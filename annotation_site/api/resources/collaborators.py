@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
-from annotation_site.studies.services import access
+from annotation_site.studies.services.accounts import access
 
 
 class Collaborator(Input):

@@ -10,8 +10,8 @@ from analysis.tables.formats.writer import csv_text
 from annotation_site.api.base import Resource
 from annotation_site.api.resources.annotators import Identities
 from annotation_site.api.schema import file_reply
-from annotation_site.downloads import XLSX, download
-from annotation_site.studies.services.exporting import export_study
+from annotation_site.studies.services.results.export import export_study
+from annotation_site.web.downloads import XLSX, download
 
 
 class Exports(Resource):

@@ -9,7 +9,8 @@ from analysis.tables.bundle import COLUMNS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.studies import models
-from annotation_site.studies.services import decisions, drafts
+from annotation_site.studies.services.fieldwork import decisions
+from annotation_site.studies.services.setup import drafts
 
 
 class Pair(serializers.ModelSerializer):

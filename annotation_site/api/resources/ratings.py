@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
-from annotation_site.studies.services import rating_rows
+from annotation_site.studies.services.results import rating_rows
 
 KINDS = ["main", "halo", "repeat", "catch"]
 

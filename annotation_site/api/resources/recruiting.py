@@ -10,9 +10,9 @@ from analysis.limits import MAX_SEATS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.api.schema import file_reply
-from annotation_site.downloads import download
 from annotation_site.studies import models
-from annotation_site.studies.services import recruiting
+from annotation_site.studies.services.fieldwork import recruiting
+from annotation_site.web.downloads import download
 
 
 class Invitation(serializers.ModelSerializer):

@@ -9,9 +9,10 @@ from rest_framework.response import Response
 from annotation_site.api.base import Resource, link
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.schema import file_reply
-from annotation_site.downloads import download
 from annotation_site.studies import models
-from annotation_site.studies.services import jobs, reports
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.results import reports
+from annotation_site.web.downloads import download
 
 
 class Report(serializers.Serializer):

@@ -10,8 +10,9 @@ from annotation_site.api.parsing import Input
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.pairs import PairFilter
 from annotation_site.studies import models
-from annotation_site.studies.services import jobs, scores
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.setup import scores
+from annotation_site.web.uploads import accept_uploads
 
 
 class Score(serializers.Serializer):

@@ -10,8 +10,8 @@ from analysis.config.settings import StudyConfig
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import JSONParser
 from annotation_site.api.schema import file_reply
-from annotation_site.downloads import download
-from annotation_site.studies.services import drafts
+from annotation_site.studies.services.setup import drafts
+from annotation_site.web.downloads import download
 
 EXAMPLE = OpenApiExample("Two settings", {"title": "Pilot", "design": {"annotators": 12}}, request_only=True)
 

@@ -13,9 +13,12 @@ from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import Job
 from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import models
-from annotation_site.studies.services import access, jobs, review, seats, studies
-from annotation_site.studies.services.status import public_link, study_link, study_status
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services import jobs
+from annotation_site.studies.services.accounts import access
+from annotation_site.studies.services.fieldwork import review, seats
+from annotation_site.studies.services.fieldwork.status import public_link, study_link, study_status
+from annotation_site.studies.services.setup import lifecycle
+from annotation_site.web.uploads import accept_uploads
 
 PHASES = [*models.Study.State.values, "paused", "finished"]
 
@@ -90,7 +93,7 @@ class StudyFilter(Input):
     simulated = serializers.BooleanField(required=False)
 
 
-@extend_schema_field({"type": "string", "pattern": f"^{studies.NAME.pattern}$"})
+@extend_schema_field({"type": "string", "pattern": f"^{lifecycle.NAME.pattern}$"})
 class NameField(serializers.CharField):
     """The schema states the rule, and the service applies it."""
 
@@ -151,7 +154,7 @@ class Studies(Resource):
 
         202 means that the study is gone, but that the database's files cannot be overwritten yet.
         """
-        notes = studies.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
+        notes = lifecycle.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
         return Response({"notes": notes}, 202) if notes else Response(status=204)
 
     @extend_schema(request=None, responses={202: Job})
@@ -167,20 +170,20 @@ class Studies(Resource):
     @extend_schema(request=None, responses=Study)
     def open(self, request: Request, **path: Any) -> Response:
         """Admit annotators, or resume a paused study."""
-        studies.open_study(self.study)
+        lifecycle.open_study(self.study)
         return self.retrieve(request)
 
     @extend_schema(request=None, responses=Study)
     def close(self, request: Request, **path: Any) -> Response:
         """Admit nobody new. Whoever has started may finish."""
-        studies.close_study(self.study)
+        lifecycle.close_study(self.study)
         return self.retrieve(request)
 
     @extend_schema(request=StudyName, responses={201: Study})
     def clone(self, request: Request, **path: Any) -> Response:
         """Copy the files, settings and pairs to a draft of your own."""
         return self.reply(
-            Study, studies.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
+            Study, lifecycle.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
         )
 
     def _config(self, new: dict[str, Any]) -> StudyConfig:

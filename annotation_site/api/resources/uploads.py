@@ -10,8 +10,8 @@ from analysis.limits import MAX_ID_CHARACTERS
 from analysis.tables.texts import SPELLINGS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input, JSONParser
-from annotation_site.studies.services import drafts
-from annotation_site.uploads import accept_uploads
+from annotation_site.studies.services.setup import drafts
+from annotation_site.web.uploads import accept_uploads
 
 
 class Upload(serializers.Serializer):

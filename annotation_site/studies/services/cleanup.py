@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation_site.hosting.upgrade import remove_copies_since
 from annotation_site.studies.models import (
     Answer,
     Design,
@@ -26,7 +27,6 @@ from annotation_site.studies.models import (
     Study,
 )
 from annotation_site.studies.services.batches import batched, delete_in_batches, in_short_transactions
-from annotation_site.upgrade import remove_copies_since
 
 PURGE_PENDING = (
     "Another program is reading the database, so its files still hold the deleted data. pairjury "

@@ -14,13 +14,15 @@ from analysis.errors import InputError
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress
 from analysis.tables.reader import Upload
-from annotation_site.logs import logger
+from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.models.work import HEARTBEAT
-from annotation_site.studies.services import drafts, reports, review, scores, studies
-from annotation_site.studies.services.files import check_texts
-from annotation_site.studies.services.status import study_status
+from annotation_site.studies.services.fieldwork import review
+from annotation_site.studies.services.fieldwork.status import study_status
+from annotation_site.studies.services.results import reports
+from annotation_site.studies.services.setup import drafts, lifecycle, scores
+from annotation_site.studies.services.setup.files import check_texts
 from annotation_site.studies.tasks import run_job_task
 
 # Up to this many answers, a review is quick enough to do within a request.
@@ -49,11 +51,11 @@ def start_study(
     name: str, owner: User, config: StudyConfig, files: Sequence[Upload], columns: Mapping[str, str]
 ) -> Study:
     """A draft whose build is queued if it has files. After a mistake in a file or setting there is none."""
-    studies.check_name(name)
+    lifecycle.check_name(name)
     score_columns(config.metrics.include, config.metrics.encoders)
     if files:
         check_texts(files, columns)
-    study = studies.create_study(name, owner, config, files, columns)
+    study = lifecycle.create_study(name, owner, config, files, columns)
     if files:
         start_job(study, Job.Kind.BUILD)
     return study

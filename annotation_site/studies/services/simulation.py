@@ -5,13 +5,13 @@ from collections.abc import Generator, Iterator
 from analysis.progress import Progress, silent
 from analysis.simulation import Panel, Rater
 from annotation_site.studies.models import Item, Sitting, Study
-from annotation_site.studies.services import decisions, recruiting, seats
-from annotation_site.studies.services.answers import advance
 from annotation_site.studies.services.batches import in_short_transactions
-from annotation_site.studies.services.places import find_place
-from annotation_site.studies.services.status import require_design
-from annotation_site.studies.services.steps import instructed_answer
-from annotation_site.studies.services.studies import clone_study, delete_study
+from annotation_site.studies.services.fieldwork import decisions, recruiting, seats
+from annotation_site.studies.services.fieldwork.answers import advance
+from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.services.fieldwork.steps import instructed_answer
+from annotation_site.studies.services.setup.lifecycle import clone_study, delete_study
 
 CARELESS_ARRIVAL = 3
 

@@ -2,7 +2,8 @@ import pytest
 from django.test import Client
 
 from annotation_site.studies.models import Participant, Rating, Sitting
-from annotation_site.studies.services import recruiting, review, studies
+from annotation_site.studies.services.fieldwork import recruiting, review
+from annotation_site.studies.services.setup import lifecycle
 from tests.support.annotator import Annotator
 from tests.support.studies import careless, fill, join, make_study, rate
 
@@ -47,7 +48,7 @@ def test_full_and_closed_studies_say_what_to_do():
     assert "cc=FULL1" in person.html
     assert person.form.action is None
 
-    studies.close_study(study)
+    lifecycle.close_study(study)
     assert "not taking new participants" in person.post(link(study, "?PROLIFIC_PID=late")).html
     assert study.sittings.count() == 3
 

@@ -4,8 +4,8 @@ from html import unescape
 import pytest
 
 from annotation_site.studies.models import Answer, Event, Item, Rating, Sitting
-from annotation_site.studies.services import seats
-from annotation_site.studies.services.status import study_link
+from annotation_site.studies.services.fieldwork import seats
+from annotation_site.studies.services.fieldwork.status import study_link
 from tests.support.annotator import Annotator
 from tests.support.studies import make_study
 

@@ -2,7 +2,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation_site.studies.models import Event, Job, Report
-from annotation_site.studies.services import recruiting, review
+from annotation_site.studies.services.fieldwork import recruiting, review
 from benchmarks.large_study import build_large_study
 from tests.support.api import Script
 

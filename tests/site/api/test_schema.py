@@ -16,7 +16,7 @@ from schemathesis.specs.openapi import checks
 
 from annotation_site.api.base import Resource
 from annotation_site.studies.models import Job, Report
-from annotation_site.studies.services import decisions
+from annotation_site.studies.services.fieldwork import decisions
 from tests.support.api import Script
 from tests.support.studies import fill, make_study, responses_file
 

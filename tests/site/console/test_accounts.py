@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from analysis.limits import RATES
 from annotation_site.cli import app, users
-from annotation_site.logs import SECRET
+from annotation_site.hosting.logs import SECRET
 from annotation_site.studies.models import SignInLink, Tally
-from annotation_site.studies.services import accounts
+from annotation_site.studies.services.accounts import users
 from tests.support.researcher import Researcher
 from tests.support.studies import make_study
 
@@ -31,7 +31,7 @@ def sign_in(client, password=PASSWORD, name="ada", query=""):
 
 def test_the_first_link_makes_one_account_which_owns_earlier_studies(client):
     study = make_study()
-    link, spare = accounts.first_sign_in_link(), accounts.first_sign_in_link()
+    link, spare = users.first_sign_in_link(), users.first_sign_in_link()
     assert SECRET.search(link)
     assert link.split("/")[-2] not in str(SignInLink.objects.values())
     assert client.get(link).status_code == 200  # A link preview spends nothing.
@@ -41,14 +41,14 @@ def test_the_first_link_makes_one_account_which_owns_earlier_studies(client):
     assert study.owner.username == "ada"
     assert b"pilot" in client.get("/").content
     assert [enter(each, "eve").status_code for each in (link, spare)] == [404, 404]
-    assert accounts.first_sign_in_link() is None
+    assert users.first_sign_in_link() is None
     assert User.objects.count() == 1
 
 
 def test_the_first_link_enters_an_account_that_has_never_signed_in(client):
-    accounts.add_user("ada", None)
+    users.add_user("ada", None)
     assert sign_in(client, "").status_code == 422
-    enter(accounts.first_sign_in_link(), name="ignored")
+    enter(users.first_sign_in_link(), name="ignored")
     assert sign_in(client).status_code == 302
     assert User.objects.count() == 1
 
@@ -58,13 +58,13 @@ def test_the_first_link_enters_an_account_that_has_never_signed_in(client):
     [{"password": "short"}, {"password": "password1"}, {"again": "other"}, {"name": "a b"}, {"name": ""}],
 )
 def test_a_slip_does_not_spend_the_link(slip):
-    link = accounts.first_sign_in_link()
+    link = users.first_sign_in_link()
     assert enter(link, **slip).status_code == 422
     assert enter(link).status_code == 302
 
 
 def test_links_expire_and_a_new_one_replaces_the_old(ada):
-    old, new = accounts.sign_in_link(ada.user), accounts.sign_in_link(ada.user)
+    old, new = users.sign_in_link(ada.user), users.sign_in_link(ada.user)
     assert (Client().get(old).status_code, Client().get(new).status_code) == (404, 200)
     SignInLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert enter(new).status_code == 404
@@ -81,14 +81,14 @@ def test_guessing_is_throttled_without_locking_the_owner_out(ada):
     assert 0 < int(refused["Retry-After"]) <= 300
 
     assert sign_in(laptop).status_code == 302
-    assert enter(accounts.sign_in_link(ada.user)).status_code == 302
+    assert enter(users.sign_in_link(ada.user)).status_code == 302
     Tally.objects.update(ends_at=timezone.now())
     assert sign_in(Client()).status_code == 302
 
 
 def test_a_browser_known_to_one_account_gets_no_allowance_for_another(ada):
     eve = Client()
-    accounts.add_user("eve", PASSWORD)
+    users.add_user("eve", PASSWORD)
     for _ in range(RATES["sign-ins"][0]):
         sign_in(Client(), "guess")
     sign_in(eve, name="eve")
@@ -128,7 +128,7 @@ def test_the_token_is_shown_on_request_and_can_be_replaced(ada, client):
     def works(token):
         return client.get("/api/v1/studies/", headers={"Authorization": f"Token {token}"}).status_code == 200
 
-    old = accounts.api_token(ada.user)
+    old = users.api_token(ada.user)
     assert old not in ada.get("/account/").text
     assert old in ada.send("/account/", "token").text
     new = re.search(r"[0-9a-f]{40}", ada.send("/account/", "token", {"new": "true"}).text).group()

@@ -15,16 +15,10 @@ from analysis.tables.bundle import read_bundle
 from analysis.tables.reader import Upload
 from annotation_site.console.urls import STUDY_PAGES
 from annotation_site.studies.models import Answer, Event, Report, Study
-from annotation_site.studies.services import (
-    decisions,
-    drafts,
-    overview,
-    recruiting,
-    remarks,
-    review,
-    studies,
-)
-from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services.fieldwork import decisions, recruiting, remarks, review
+from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.results import overview
+from annotation_site.studies.services.setup import drafts, lifecycle
 from benchmarks.large_study import build_large_study
 from tests.support.api import file
 from tests.support.researcher import run_jobs
@@ -134,10 +128,10 @@ def test_peoples_text_stays_text_on_every_page(ada):
     rows = "".join(f"{MARKUP}/../{n},{MARKUP},{MARKUP},{MARKUP} {n},other {n}\n" for n in range(4))
     upload = Upload(f"{MARKUP}.csv", f"pair_id,prompt,model_a,response_a,response_b\n{rows}".encode())
     config = parse_config(without_models({"annotators": 1, "raters_per_pair": 1}, title=MARKUP))
-    study = studies.create_study("pilot", ada.user, config, [upload])
+    study = lifecycle.create_study("pilot", ada.user, config, [upload])
     pages = [ada.get("pilot/data/").response.content.decode()]
     drafts.build_design(study)
-    studies.open_study(study)
+    lifecycle.open_study(study)
     recruiting.invite(study, [MARKUP])
     token = join(study)
     remarks.report_pair(find_place(token), 1, MARKUP)

@@ -9,7 +9,7 @@ from analysis.config.files import config_toml, read_config
 from analysis.limits import MAX_UPLOAD_BYTES, RATES
 from analysis.tables.reader import Upload
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import blueprint
+from annotation_site.studies.services.setup import build
 from tests.support.api import file, responses
 from tests.support.researcher import run_jobs
 from tests.support.studies import SMALL, join, make_study
@@ -130,13 +130,13 @@ def test_a_failed_build_says_why_and_an_interrupted_one_can_be_retried(ada, draf
     [("launch", {"recruiting.service": "custom"}, "done"), ("design", {"design.seed": "1"}, "failed")],
 )
 def test_only_a_change_to_the_design_spoils_a_running_build(ada, draft, monkeypatch, page, change, outcome):
-    draw = blueprint.draw_blueprint
+    draw = build.draw_blueprint
 
     def draw_while_the_researcher_edits(*arguments):
         ada.send(f"pilot/{page}/", "save", change)
         return draw(*arguments)
 
-    monkeypatch.setattr(blueprint, "draw_blueprint", draw_while_the_researcher_edits)
+    monkeypatch.setattr(build, "draw_blueprint", draw_while_the_researcher_edits)
     ada.send("pilot/design/", "save", NO_MODELS).send("pilot/pairs/", "build")
     run_jobs()
     draft.refresh_from_db()

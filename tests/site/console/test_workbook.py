@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 
 from analysis.errors import InputError
 from analysis.tables.formats import workbook
-from annotation_site.studies.services.exporting import export_study
+from annotation_site.studies.services.results.export import export_study
 from tests.support.studies import fill, make_study
 
 

@@ -11,8 +11,10 @@ from analysis.errors import InputError
 from analysis.tables.reader import Upload
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Answer, Design, FilePart, Item, Pair, Sitting, Study
-from annotation_site.studies.services import answers, batches, cleanup, drafts, files, simulation, studies
-from annotation_site.studies.services.places import find_place
+from annotation_site.studies.services import batches, cleanup, simulation
+from annotation_site.studies.services.fieldwork import answers
+from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.setup import drafts, files, lifecycle
 from tests.support.annotator import Annotator
 from tests.support.studies import fill, join, make_study, rate
 
@@ -20,8 +22,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 only_sqlite = pytest.mark.skipif("config.getoption('--postgres')", reason="about SQLite alone")
 
 LONG_WRITES = {
-    "delete": lambda study: studies.delete_study(study, None, study.name),
-    "clone": lambda study: studies.clone_study(study, "copy", None),
+    "delete": lambda study: lifecycle.delete_study(study, None, study.name),
+    "clone": lambda study: lifecycle.clone_study(study, "copy", None),
     "simulate": simulation.simulate,
 }
 
@@ -46,10 +48,10 @@ def test_a_deletion_that_was_cut_short_hides_the_study_and_is_finished_later(mon
     token = rate(join(study), pairs=2).token
     with monkeypatch.context() as crashed:
         crashed.setattr(cleanup, "finish_deletions", lambda: None)
-        studies.delete_study(study, None, "pilot")
+        lifecycle.delete_study(study, None, "pilot")
     with pytest.raises(NotFound):
         find_place(token)
-    studies.check_name("pilot")
+    lifecycle.check_name("pilot")
     cleanup.finish_deletions()
     assert list(Study.with_deleted.all()) == [other]
     assert (Design.objects.count(), Answer.objects.count(), Item.objects.count()) == (1, 24, 24)
@@ -58,9 +60,9 @@ def test_a_deletion_that_was_cut_short_hides_the_study_and_is_finished_later(mon
 def test_a_study_that_cannot_be_made_leaves_no_rows(monkeypatch):
     study = make_study()
     before = [model.objects.count() for model in (Design, Pair, FilePart)]
-    monkeypatch.setattr(studies, "check_name", lambda name: None)  # As when two people race for a name.
+    monkeypatch.setattr(lifecycle, "check_name", lambda name: None)  # As when two people race for a name.
     with pytest.raises(Refused, match="already"):
-        studies.clone_study(study, study.name, None)
+        lifecycle.clone_study(study, study.name, None)
     assert [model.objects.count() for model in (Design, Pair, FilePart)] == before
 
 
@@ -78,7 +80,7 @@ def test_deleting_a_study_as_someone_answers_or_finishes_is_no_server_error(posi
     person, advance = Annotator(f"/s/{study.secret}/").go_to(position), answers.advance
 
     def deleted_meanwhile(*arguments):
-        studies.delete_study(study, None, study.name)
+        lifecycle.delete_study(study, None, study.name)
         return advance(*arguments)
 
     monkeypatch.setattr(answers, "advance", deleted_meanwhile)

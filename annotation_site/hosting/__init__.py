@@ -1,0 +1,1 @@
+"""Running an instance: its settings, server, worker, upgrades and backups."""

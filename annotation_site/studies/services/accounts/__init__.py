@@ -1,0 +1,1 @@
+"""Researchers: who they are, what they may reach, and how often."""

@@ -1,0 +1,88 @@
+"""Where an annotator stands, and what is in front of them.
+
+These reads and the writes of `answers` run for every pair, so they are plain SQL: building the same
+queries through the ORM takes longer than all the rest of the request.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from django.db import connection
+
+from analysis.config.settings import StudyConfig
+from annotation_site.studies.errors import NotFound
+from annotation_site.studies.models import Sitting
+from annotation_site.studies.models.study import config_at
+from annotation_site.studies.services.fieldwork.steps import Step
+
+PLACE = """
+    SELECT s.id, s.seat_id, seat.size, s.state, s.preview, s.answered, s.seconds,
+           s.token, s.due_at, s.study_id, study.revision, s.round, s.stage, s.number
+    FROM studies_sitting s
+    JOIN studies_seat seat ON seat.id = s.seat_id
+    JOIN studies_study study ON study.id = s.study_id AND NOT study.deleted
+    WHERE s.token = %s OR s.guest_token = %s
+"""
+SHOWING = """
+    SELECT pair.prompt_html, pair.prompt, pair.response_a_html, pair.response_a,
+           pair.response_b_html, pair.response_b, item.swapped
+    FROM studies_item item JOIN studies_pair pair ON pair.id = item.pair_id
+    WHERE item.seat_id = %s AND item.position = %s
+"""
+
+
+@dataclass(slots=True)
+class Place:
+    sitting_id: int
+    seat_id: int
+    size: int
+    state: str
+    preview: bool
+    answered: int
+    seconds: float
+    guest: bool  # Came back with a recruiter's id alone.
+    due_at: datetime
+    config: StudyConfig
+    step: Step
+
+    def sitting(self) -> Sitting:
+        return Sitting.with_previews.select_related("study").get(pk=self.sitting_id)
+
+
+class Text(NamedTuple):
+    html: str
+    raw: str
+
+
+class Showing(NamedTuple):
+    """All that an annotator may learn of an item."""
+
+    prompt: Text
+    left: Text
+    right: Text
+
+
+def find_place(token: str) -> Place:
+    with connection.cursor() as cursor:
+        cursor.execute(PLACE, [token, token])
+        if not (row := cursor.fetchone()):
+            raise NotFound("This link does not lead to a study.")
+    sitting_id, seat_id, size, state, preview, answered, seconds, own_token, due_at, study_id, revision = row[
+        :11
+    ]
+    return Place(
+        *(sitting_id, seat_id, size, state, bool(preview), answered, seconds),
+        guest=token != own_token,
+        due_at=due_at.replace(tzinfo=UTC),  # SQLite keeps no zone.
+        config=config_at(study_id, revision),
+        step=Step(*row[11:]),
+    )
+
+
+def showing(place: Place, position: int) -> Showing:
+    with connection.cursor() as cursor:
+        cursor.execute(SHOWING, [place.seat_id, position])
+        *texts, swapped = cursor.fetchone()
+    prompt, first, second = map(Text, texts[::2], texts[1::2])
+    return Showing(prompt, second, first) if swapped else Showing(prompt, first, second)

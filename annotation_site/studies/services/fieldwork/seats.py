@@ -1,0 +1,167 @@
+"""Who gets a seat, and whose ratings count. Everything here runs under the study's lock."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
+from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.tokens import new_token
+
+Claim, State = Sitting.Claim, Sitting.State
+# An unfilled placeholder, such as {{%PROLIFIC_PID%}} or %SURVEY_CODE%, does not fit.
+RECRUITER_ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,99}")
+
+
+class TurnedAway(Refused):
+    """`reason` names the wording to show: full, closed, invitation_needed or id_missing."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Someone who has followed a link."""
+
+    study: Study
+    invitation: Invitation | None
+    cookie: str
+    recruiter_id: str
+
+    @property
+    def browser(self) -> str:
+        return hashlib.sha256(self.cookie.encode()).hexdigest()
+
+
+def arrive(secret: str, cookie: str, parameters: dict[str, str]) -> Arrival:
+    """Recognise a study's link or a personal one."""
+    invitation = (
+        Invitation.objects.select_related("study").filter(secret=secret, study__deleted=False).first()
+    )
+    study = invitation.study if invitation else Study.objects.filter(secret=secret).first()
+    if study is None:
+        raise NotFound("This link does not lead to a study.")
+    recruiting = study.config.recruiting
+    given = parameters.get(recruiting.parameter, "").strip() if recruiting.enabled else ""
+    return Arrival(study, invitation, cookie, given if RECRUITER_ID.fullmatch(given) else "")
+
+
+def own_sitting(arrival: Arrival) -> Sitting | None:
+    """The sitting that this person has proved to be theirs, by a personal link or by their browser."""
+    if arrival.invitation:
+        return Sitting.objects.filter(invitation=arrival.invitation).first()
+    sittings = arrival.study.sittings.filter(browser=arrival.browser)
+    # People can share a computer, so another id there is another person.
+    return (
+        sittings.filter(participant__recruiter_id=arrival.recruiter_id) if arrival.recruiter_id else sittings
+    ).last()
+
+
+def check_admissible(arrival: Arrival) -> None:
+    """Raises `TurnedAway` unless consenting now would lead to a sitting."""
+    if not _named_sitting(arrival):
+        _find_place(arrival)
+
+
+@transaction.atomic
+def admit(arrival: Arrival) -> str:
+    """Record consent and claim a seat. Returns the token of the sitting, which a second call finds again."""
+    study = arrival.study
+    study.lock()
+    if sitting := own_sitting(arrival):
+        return sitting.token
+    if sitting := _named_sitting(arrival):
+        return sitting.guest_token
+
+    seat, claim = _find_place(arrival)
+    if idler := seat.sittings.filter(claim=claim).first():
+        seat.sittings.filter(pk=idler.pk).update(claim=Claim.NONE)
+        Event.objects.create(study=study, sitting=idler, action=Event.Action.DISPLACED, reason="idle")
+    sitting = Sitting.objects.create(
+        study=study,
+        seat=seat,
+        claim=claim,
+        pseudonym=f"a{study.sittings.count() + 1:03}",
+        browser="" if arrival.invitation else arrival.browser,
+        idle_at=timezone.now() + timedelta(minutes=study.config.quality.idle_minutes),
+    )
+    if arrival.invitation:
+        Invitation.objects.filter(pk=arrival.invitation.pk).update(sitting=sitting)
+    if arrival.recruiter_id:
+        Participant.objects.create(study=study, sitting=sitting, recruiter_id=arrival.recruiter_id)
+    if not study.frozen_at:
+        Study.objects.filter(pk=study.pk).update(frozen_at=sitting.consented_at)
+    return sitting.token
+
+
+def start_preview(study: Study) -> str:
+    """The token of a sitting that stores nothing, holds no seat and freezes nothing."""
+    require_design(study)
+    seat = study.seats.all()[0]
+    return Sitting.objects.create(study=study, seat=seat, preview=True, pseudonym=new_token()[:20]).token
+
+
+def settle_seat(sitting: Sitting) -> None:
+    """After a change to a sitting, work out who counts on its seat and who holds it."""
+    on_seat = Sitting.objects.filter(seat_id=sitting.seat_id)
+    acceptable = list(on_seat.filter(excluded=False, state__in=[State.RATING, State.FINISHED]))
+    # Whoever counts goes on counting, so that a reinstatement never ousts a replacement.
+    finishers = sorted((s for s in acceptable if s.finished_at), key=lambda s: (not s.counted, s.finished_at))
+    # The displaced have no claim, but the first of them to return gets one back when it is free.
+    rank = {Claim.HOLDER: 0, Claim.STANDBY: 1, Claim.NONE: 2}
+    raters = sorted(acceptable, key=lambda s: (rank[Claim(s.claim)], -s.idle_at.timestamp()))
+
+    on_seat.update(claim=Claim.NONE, counted=False)
+    if finishers:
+        on_seat.filter(pk=finishers[0].pk).update(claim=Claim.HOLDER, counted=True)
+    elif raters:
+        on_seat.filter(pk=raters[0].pk).update(claim=Claim.HOLDER)
+        on_seat.filter(pk__in=[s.pk for s in raters[1:] if s.claim == Claim.STANDBY]).update(
+            claim=Claim.STANDBY
+        )
+    Study.objects.filter(pk=sitting.study_id).update(changes=F("changes") + 1)
+    sitting.refresh_from_db(from_queryset=Sitting.with_previews.all())
+
+
+def _named_sitting(arrival: Arrival) -> Sitting | None:
+    if not arrival.recruiter_id:
+        return None
+    named = Participant.objects.filter(study=arrival.study, recruiter_id=arrival.recruiter_id)
+    return participant.sitting if (participant := named.first()) else None
+
+
+def _find_place(arrival: Arrival) -> tuple[Seat, str]:
+    """A free seat; else an idle person's; else, for a recruiting service, one to stand by on."""
+    study, recruiting = arrival.study, arrival.study.config.recruiting
+    if study.state != Study.State.OPEN:
+        raise TurnedAway("closed")
+    if not arrival.invitation and recruiting.invitation_only:
+        raise TurnedAway("invitation_needed")
+    if not arrival.invitation and recruiting.enabled and not arrival.recruiter_id:
+        raise TurnedAway("id_missing")
+    if study.sittings.count() >= study.admission_limit:
+        raise TurnedAway("full")
+
+    holders = study.sittings.filter(claim=Claim.HOLDER)
+    if seat := study.seats.exclude(pk__in=holders.values("seat")).first():
+        return seat, Claim.HOLDER
+    now = timezone.now()
+    unfinished = holders.filter(counted=False).order_by("idle_at")
+    active_standbys = study.sittings.filter(claim=Claim.STANDBY, idle_at__gt=now)
+    without_standby = unfinished.exclude(seat__in=active_standbys.values("seat"))
+    if (
+        holder := without_standby.filter(idle_at__lte=now).first()
+        or unfinished.filter(idle_at__lte=now).first()
+    ):
+        return holder.seat, Claim.HOLDER
+    if recruiting.enabled and (holder := without_standby.first()):
+        return holder.seat, Claim.STANDBY
+    raise TurnedAway("full")

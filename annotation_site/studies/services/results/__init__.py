@@ -1,0 +1,1 @@
+"""Reading a study: exports, reports and overviews."""

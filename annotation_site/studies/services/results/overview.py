@@ -1,0 +1,107 @@
+"""What the console shows of a study. Read-only, and each a fixed number of queries at any size."""
+
+from statistics import median
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count, F, IntegerField, Manager, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Left
+
+from annotation_site.studies.models import Answer, Event, Item, Job, Pair, Seat, Sitting, Study
+from annotation_site.studies.services.accounts.access import visible_studies
+
+LATEST = 5
+LONGEST_HISTORY = 100
+EXCERPT = 320
+PEOPLE = {"flagged": ~Q(flags={}), "excluded": Q(excluded=True), "commented": ~Q(comment="")}
+
+
+def studies_of(user: User) -> QuerySet[Study]:
+    def count(rows: QuerySet[Any], study: str = "study") -> Coalesce:
+        total = rows.filter(**{study: OuterRef("pk")}).order_by().values(study).annotate(total=Count("pk"))
+        return Coalesce(Subquery(total.values("total"), output_field=IntegerField()), 0)
+
+    studies = visible_studies(user).only("name", "state", "simulated", "created_at", "admission_limit")
+    return studies.annotate(
+        title=F("built__title"),
+        owner_name=F("owner__username"),
+        n_seats=count(Seat.objects.all(), "design__study"),
+        n_counted=count(Sitting.objects.filter(counted=True)),
+        n_admitted=count(Sitting.objects.all()),
+    )
+
+
+def unfinished_job(study: Study, kind: str) -> Job | None:
+    """The latest job of a kind, unless it went well."""
+    job = study.jobs.filter(kind=kind).first()
+    return job if job and job.state != Job.State.DONE else None
+
+
+def seats_with_people(study: Study) -> QuerySet[Seat]:
+    """Each seat's `people` are its holder, then its stand-by."""
+    claimants = Sitting.objects.exclude(claim=Sitting.Claim.NONE).order_by("claim")
+    return study.seats.prefetch_related(Prefetch("sittings", claimants, to_attr="people"))
+
+
+def people(study: Study, only: str = "", search: str = "") -> QuerySet[Sitting]:
+    """`only` is a key of `PEOPLE`. `search` is part of a pseudonym or of a recruiter's id."""
+    sittings = study.sittings.filter(PEOPLE.get(only, Q())).select_related("seat", "participant")
+    named = Q(pseudonym__icontains=search) | Q(participant__recruiter_id__icontains=search)
+    return sittings.filter(named) if search else sittings
+
+
+def median_seconds(study: Study) -> float | None:
+    """How long the people who count spent on their pairs."""
+    seconds = list(study.sittings.filter(counted=True).values_list("seconds", flat=True))
+    return median(seconds) if seconds else None
+
+
+def coverage(study: Study) -> dict[str, int]:
+    """How many main pairs have all their counted raters, some of them, and none."""
+    counted_seats = study.sittings.filter(counted=True).values("seat")
+    items = Item.objects.filter(seat__in=counted_seats, kind="main")
+    design = study.config.design
+    raters = items.values("pair").annotate(raters=Count("*"))
+    pairs = raters.aggregate(
+        rated=Count("*"), complete=Count("pair", filter=Q(raters=design.raters_per_pair))
+    )
+    return {
+        "Fully rated": pairs["complete"],
+        "Partly rated": pairs["rated"] - pairs["complete"],
+        "Not yet rated": design.main_pairs - pairs["rated"],
+    }
+
+
+def pair_reports(study: Study) -> QuerySet[Event]:
+    reports = study.events.filter(action=Event.Action.REPORTED_PAIR)
+    return reports.annotate(pair_name=F("pair__name"), left_out=F("pair__left_out")).reverse()
+
+
+def pair_ids(study: Study, only: str = "") -> QuerySet[Pair, int]:
+    """`only` is a kind, `reported` or `left_out`. Ids alone, so that paging never reads through the texts."""
+    pairs = study.pairs.in_use()
+    if only in ("main", "halo", "catch"):
+        pairs = pairs.filter(kind=only)
+    elif only == "reported":
+        pairs = pairs.filter(pk__in=pair_reports(study).values("pair"))
+    elif only == "left_out":
+        pairs = pairs.exclude(left_out="")
+    return pairs.values_list("pk", flat=True)
+
+
+def pair_excerpts(ids: list[int]) -> QuerySet[Pair, Any]:
+    # One character more than is shown, which tells a page that the text goes on.
+    texts = {f"{text}_start": Left(text, EXCERPT + 1) for text in ("prompt", "response_a", "response_b")}
+    fields = ("name", "kind", "stratum", "model_a", "model_b", "left_out")
+    return Pair.objects.filter(pk__in=ids).values(*fields, **texts)
+
+
+def answers_to(pair: Pair) -> QuerySet[Answer]:
+    answers = Answer.objects.filter(item__pair=pair).order_by("id")
+    return answers.select_related("sitting", "item").prefetch_related("ratings")
+
+
+def history(events: Manager[Event]) -> QuerySet[Event]:
+    """The newest first."""
+    named = events.annotate(pseudonym=F("sitting__pseudonym"), pair_name=F("pair__name"))
+    return named.reverse()[:LONGEST_HISTORY]

@@ -1,0 +1,61 @@
+"""Reports kept in the database, so that every host can serve them."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+
+import analysis
+from analysis.progress import Progress, silent
+from analysis.tables.bundle import write_bundle
+from analysis.tables.scores import read_scores
+from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.models import Report, Sitting, Study
+from annotation_site.studies.services.results.export import export_study
+
+if TYPE_CHECKING:
+    from analysis.report.results import Results
+
+
+def check_reportable(study: Study) -> None:
+    if not study.sittings.filter(counted=True).exists():
+        raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
+
+
+def write_report(study: Study, folder: Path, metrics: Path | None = None, **options: Any) -> "Results":
+    """Export, then analyse. The options are those of `analysis.analyze`."""
+    check_reportable(study)
+    bundle = export_study(study)
+    results = analysis.analyze(bundle, metrics, out=folder, **options)
+    if metrics:  # So that the bundle beside the report gives that report again.
+        own = read_scores(metrics).set_index("pair_id")
+        scores = bundle.scores.drop(columns=own.columns, errors="ignore").join(own, on="pair_id")
+        kept = {name: entry for name, entry in bundle.manifest["metrics"].items() if name not in own}
+        bundle = replace(bundle, scores=scores, manifest=bundle.manifest | {"metrics": kept})
+    write_bundle(bundle, folder / "bundle")
+    return results
+
+
+def build_report(study: Study, progress: Progress = silent, keep_in: Path | None = None) -> Report:
+    """Write a report and store it. A job's work."""
+    erased = study.sittings.filter(state=Sitting.State.ERASED)
+    erased_before = erased.count()
+    with TemporaryDirectory() as scratch:
+        folder = keep_in or Path(scratch, "report")
+        write_report(study, folder, progress=progress)
+        html = (folder / "report.html").read_text(encoding="utf-8")
+        archive = Path(shutil.make_archive(f"{scratch}/archive", "zip", folder)).read_bytes()
+    with transaction.atomic():
+        study.lock()
+        if erased.count() != erased_before:
+            raise Refused("Someone was erased while the report was being built. Build it again.")
+        return Report.objects.create(study=study, html=html, archive=archive)
+
+
+def find_report(study: Study, report_id: int) -> Report:
+    if report := study.reports.defer("html", "archive").filter(pk=report_id).first():
+        return report
+    raise NotFound("The study has no such report.")

@@ -1,0 +1,1 @@
+"""A study before and beside its annotators: files, settings, design and scores."""

@@ -1,0 +1,144 @@
+"""Computing a whole design away from the database, then giving it to a study all at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import pandas as pd
+
+import analysis
+from analysis.config.settings import StudyConfig
+from analysis.design.items import Item as PlannedItem
+from analysis.design.sampling import sample_pairs
+from analysis.design.seating import seat_pairs
+from analysis.errors import listing
+from analysis.markdown import render_markdown
+from analysis.metrics.catalog import score_columns
+from analysis.metrics.corpus import settle_language
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Upload
+from analysis.tables.texts import read_texts
+from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
+from annotation_site.studies.services.batches import insert_in_batches
+from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
+from annotation_site.studies.services.setup.scores import metric_entries, scores_by_pair
+from annotation_site.studies.tokens import new_token
+
+# Replacements cost money, so admissions pause at this many for each seat.
+ADMISSIONS_PER_SEAT = 2
+TEXTS = ("prompt", "response_a", "response_b")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    config: StudyConfig
+    pairs: list[Pair]
+    seats: list[list[PlannedItem]]
+    metrics: list[dict[str, str]]
+    notes: list[str]
+
+
+def draw_blueprint(
+    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress = silent
+) -> Blueprint:
+    """Import, sample, score and seat. Slow, and so never done inside a transaction."""
+
+    def score(pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
+        texts = pairs[["pair_id", "response_a", "response_b"]]
+        return analysis.score(texts, only, settings=scoring, progress=progress)
+
+    wanted = score_columns(config.metrics.include, config.metrics.encoders)
+    texts = read_texts(files, columns, keep_reasoning=config.metrics.keep_reasoning)
+    # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
+    scoring = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
+    sample = sample_pairs(texts, config.design, score)
+    seating = seat_pairs(sample.pairs, sample.settings)
+    # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
+    stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []
+    scores = score(sample.pairs, list(dict.fromkeys([*wanted, *stratifier])))
+    return Blueprint(
+        config=config.model_copy(update={"design": sample.settings}),
+        pairs=_unsaved_pairs(sample.pairs, scores_by_pair(scores)),
+        seats=seating.seats,
+        metrics=metric_entries(scores),
+        notes=list(dict.fromkeys(chain(texts.notes, sample.notes, seating.notes, _unchecked(config)))),
+    )
+
+
+@contextmanager
+def staged_design(blueprint: Blueprint) -> Iterator[Design]:
+    """Store the pairs and seats for the block to give to a study with `attach_design`."""
+    design = Design.objects.create()
+    with discarded_unless_attached(Design.objects.filter(pk=design.pk)):
+        for pair in blueprint.pairs:
+            pair.pk, pair.design = None, design
+        insert_in_batches(blueprint.pairs, size=20)
+        insert_in_batches(
+            Seat(design=design, number=number, size=len(items))
+            for number, items in enumerate(blueprint.seats, 1)
+        )
+        pair_ids = dict(design.pairs.values_list("name", "id"))
+        insert_in_batches(
+            Item(seat=seat, position=position, pair_id=pair_ids[name], kind=kind, swapped=swapped)
+            for seat, items in zip(design.seats.all(), blueprint.seats, strict=True)
+            for position, (name, kind, swapped) in enumerate(items, 1)
+        )
+        yield design
+
+
+def attach_design(study: Study, design: Design, blueprint: Blueprint) -> None:
+    """Replace the design of a study that the caller has locked."""
+    discard_design(study)
+    Design.objects.filter(pk=design.pk).update(study=study)
+    study.metrics, study.notes = blueprint.metrics, blueprint.notes
+    study.admission_limit = ADMISSIONS_PER_SEAT * len(blueprint.seats)
+    store_config(study, blueprint.config)
+
+
+def stored_blueprint(study: Study) -> Blueprint:
+    seats: dict[int, list[PlannedItem]] = {}
+    items = Item.objects.filter(seat__design__study=study).order_by("seat__number", "position")
+    for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
+        seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))
+    return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
+
+
+def store_config(study: Study, config: StudyConfig) -> None:
+    study.built, study.revision = config.model_dump(mode="json"), new_token()
+    study.save()
+    # A preview may stand on a page that these settings no longer have.
+    Sitting.with_previews.filter(study=study, preview=True).delete()
+
+
+def discard_design(study: Study) -> None:
+    discard(Design.objects.filter(study=study))
+    study.metrics, study.notes = [], []
+
+
+def render_pages(pairs: Sequence[Pair]) -> None:
+    render = cache(render_markdown)  # A prompt or response is often in several pairs.
+    for pair in pairs:
+        for text in TEXTS:
+            setattr(pair, f"{text}_html", render(getattr(pair, text)))
+
+
+def _unchecked(config: StudyConfig) -> list[str]:
+    names = [scale.name for scale in config.scales if not scale.identical and config.design.catch_pairs]
+    return [f"Catch pairs do not check {listing(names)}, for want of an `identical` value."] if names else []
+
+
+def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
+    unsaved = [
+        Pair(
+            name=row["pair_id"],
+            stratum=None if pd.isna(row["stratum"]) else row["stratum"],
+            words=len(row["response_a"].split()) + len(row["response_b"].split()),
+            scores=scores[row["pair_id"]],
+            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
+        )
+        for row in pairs.to_dict("records")
+    ]
+    render_pages(unsaved)
+    return unsaved

@@ -1,0 +1,190 @@
+"""Changing a study's files, settings and pairs, which is possible until the first person consents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from django.db import transaction
+from django.db.models import Sum
+
+from analysis.config.files import parse_config
+from analysis.config.settings import StudyConfig
+from analysis.design.seating import seat_pairs
+from analysis.errors import InputError
+from analysis.limits import MAX_UPLOAD_BYTES
+from analysis.metrics.catalog import score_columns
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Upload
+from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.models import Pair, SourceFile, Study
+from annotation_site.studies.services import cleanup
+from annotation_site.studies.services.fieldwork.decisions import find_pair
+from annotation_site.studies.services.setup import build
+from annotation_site.studies.services.setup.files import check_tables, check_texts, source_files, staged_files
+
+# Nothing here changes what was asked or who counts.
+NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
+
+
+def add_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
+    """Keep readable tables. Their columns are checked by `set_columns`, and again by the build."""
+    stored = study.files.aggregate(size=Sum("size"))["size"] or 0
+    if stored + sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"A study's uploads may total {MAX_UPLOAD_BYTES // 10**6} MB. Use `pairjury create` for more."
+        )
+    check_tables(files)
+    with staged_files(files) as stored, transaction.atomic():
+        _start_over(study)
+        stored.update(study=study)
+        return list(stored)
+
+
+@transaction.atomic
+def remove_file(study: Study, file_id: int) -> None:
+    _start_over(study)
+    if not cleanup.discard(study.files.filter(pk=file_id)):
+        raise NotFound("The study has no such file.")
+
+
+def set_columns(study: Study, columns: Mapping[str, str]) -> None:
+    """Say which of the files' headers are which. A mistake in any row is reported now."""
+    check_buildable(study)
+    check_texts(source_files(study), columns)
+    with transaction.atomic():
+        study.lock()
+        if columns != study.columns:
+            _start_over(study)
+            study.columns = dict(columns)
+            study.save()
+
+
+@transaction.atomic
+def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
+    """Replace all that the researcher set. A change to `design` or `metrics` calls for a new build."""
+    wanted = parse_config(requested)
+    score_columns(wanted.metrics.include, wanted.metrics.encoders)
+    study.lock()
+    before = parse_config(study.requested)
+    redraw = calls_for_redraw(study, wanted)
+    if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
+        _require_unfrozen(study)
+    if redraw and study.seats.exists():
+        check_buildable(study)
+        _start_over(study)
+    study.requested = wanted.model_dump(mode="json", exclude_unset=True)
+    if study.frozen_at:
+        text = study.config.text.model_copy(update={"contact": wanted.text.contact})
+        changes = {"title": wanted.title, "recruiting": wanted.recruiting, "text": text}
+        wanted = study.config.model_copy(update=changes)
+    elif study.seats.exists():
+        wanted = wanted.model_copy(update={"design": study.config.design, "metrics": study.config.metrics})
+    build.store_config(study, wanted)
+
+
+@transaction.atomic
+def amend_settings(study: Study, changes: Mapping[str, Any]) -> None:
+    """Change some settings and keep the rest. None returns a setting to its default."""
+    study.lock()
+    change_settings(study, _merged(study.requested, changes))
+
+
+def amended(study: Study, changes: Mapping[str, Any]) -> StudyConfig:
+    """What `amend_settings` would ask for."""
+    return parse_config(_merged(study.requested, changes))
+
+
+def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
+    # Setting a number to its default is a change too: it may then no longer shrink.
+    same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
+    same_design = same_request or wanted.design == study.config.design
+    # A study keeps the metric settings that it was built with, even where a default has changed since.
+    same_metrics = wanted.metrics.model_dump(exclude_unset=True) == study.requested.get("metrics", {})
+    return not same_design or not (same_metrics or wanted.metrics == study.config.metrics)
+
+
+def check_buildable(study: Study) -> None:
+    _require_unfrozen(study)
+    if not study.files.exists():
+        raise Refused("The study has no files to draw pairs from. Upload responses or pairs first.")
+
+
+def build_design(study: Study, progress: Progress = silent) -> None:
+    """Draw the design from the study's files and settings. A job's work."""
+    check_buildable(study)
+    inputs = _build_inputs(study)
+    drawn = build.draw_blueprint(source_files(study), study.columns, parse_config(study.requested), progress)
+    with build.staged_design(drawn) as design, transaction.atomic():
+        study.lock()
+        _require_unfrozen(study)
+        if _build_inputs(study) != inputs:
+            raise Refused("The files or settings changed while the design was being built. Build it again.")
+        # The wording or recruiting may have been edited meanwhile, and no pair depends on them.
+        config = parse_config(study.requested).model_copy(update={"design": drawn.config.design})
+        build.attach_design(study, design, replace(drawn, config=config))
+
+
+def swap_pair(study: Study, name: str) -> Pair:
+    """Replace an unsuitable main or halo pair by a spare of its quartile, and seat the pairs anew."""
+    study.refresh_from_db()
+    _require_unfrozen(study)
+    unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
+    wanted = ({"main": "spare", "halo": "spare_halo"}.get(unsuitable.kind), unsuitable.stratum)
+    if not (spare := next((pair for pair in drawn.pairs if (pair.kind, pair.stratum) == wanted), None)):
+        raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
+    spare.kind = unsuitable.kind
+    pairs = [pair for pair in drawn.pairs if pair.name != name]
+    table = pd.DataFrame(
+        [(pair.name, pair.kind, pair.prompt_id) for pair in pairs], columns=["pair_id", "kind", "prompt_id"]
+    )
+    note = f"The researcher replaced pair {name} by {spare.name} before the study began."
+    seats = seat_pairs(table, study.config.design).seats
+    drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
+    with build.staged_design(drawn) as design, transaction.atomic():
+        study.lock()
+        _require_unfrozen(study)
+        if _version(study) != before:
+            raise Refused("The study changed while the pair was being replaced. Try again.")
+        for event in study.events.exclude(pair=None).exclude(pair=unsuitable).select_related("pair"):
+            event.pair = design.pairs.get(name=event.pair and event.pair.name)
+            event.save()
+        build.attach_design(study, design, drawn)
+    return find_pair(study, spare.name)
+
+
+def _version(study: Study) -> tuple[object, ...]:
+    return study.revision, study.changes, study.metrics
+
+
+def _build_inputs(study: Study) -> tuple[object, ...]:
+    files = list(study.files.values_list("pk"))
+    return files, study.columns, study.requested.get("design", {}), study.requested.get("metrics", {})
+
+
+def _merged(old: Any, change: Any) -> Any:
+    if not isinstance(change, Mapping):
+        return change
+    old = old if isinstance(old, Mapping) else {}
+    kept = {key: value for key, value in old.items() if key not in change}
+    return kept | {key: _merged(old.get(key), value) for key, value in change.items() if value is not None}
+
+
+def _frozen_part(config: StudyConfig) -> dict[str, Any]:
+    return config.model_dump(exclude=NEVER_FROZEN | {"design": True})
+
+
+def _require_unfrozen(study: Study) -> None:
+    if study.frozen_at:
+        raise Refused(
+            "Someone has consented to this study, so its texts, wording, design and quality rules are "
+            "frozen. Clone it to change them."
+        )
+
+
+def _start_over(study: Study) -> None:
+    study.lock()
+    _require_unfrozen(study)
+    build.discard_design(study)
+    study.state = Study.State.DRAFT
+    build.store_config(study, parse_config(study.requested))

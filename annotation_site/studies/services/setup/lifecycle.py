@@ -1,0 +1,139 @@
+"""A study's life: made, copied, opened, closed and deleted."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from analysis.config.settings import StudyConfig
+from analysis.errors import InputError
+from analysis.limits import MAX_UPLOAD_BYTES
+from analysis.tables.reader import Upload
+from annotation_site.studies.errors import Refused
+from annotation_site.studies.models import Answer, Study
+from annotation_site.studies.services import cleanup
+from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
+from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.services.setup.build import (
+    Blueprint,
+    attach_design,
+    render_pages,
+    staged_design,
+    stored_blueprint,
+)
+from annotation_site.studies.services.setup.files import source_files, staged_files
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
+
+
+def create_study(
+    name: str,
+    owner: User | None,
+    config: StudyConfig | None = None,
+    files: Sequence[Upload] = (),
+    columns: Mapping[str, str] | None = None,
+    blueprint: Blueprint | None = None,
+    **fields: Any,
+) -> Study:
+    """A study that appears whole or not at all. It is a draft, unless `fields` gives it another `state`.
+
+    `blueprint` is the design drawn from the other arguments. Without one, `drafts` takes it from here.
+    """
+    check_name(name)
+    config = config or StudyConfig()
+    study = Study(
+        name=name,
+        owner=owner or first_user(),
+        requested=fields.pop("requested", config.model_dump(mode="json", exclude_unset=True)),
+        built=config.model_dump(mode="json"),
+        columns=dict(columns or {}),
+        **fields,
+    )
+    too_large_to_keep = blueprint and sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES
+    with (
+        staged_files([] if too_large_to_keep else files) as stored,
+        staged_design(blueprint) if blueprint else nullcontext() as design,
+        transaction.atomic(),
+    ):
+        try:
+            study.save()
+        except IntegrityError:
+            raise _taken(name) from None
+        stored.update(study=study)
+        if design and blueprint:
+            attach_design(study, design, blueprint)
+    return study
+
+
+def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
+    """A draft with the same files, settings and design, and no annotators."""
+    study.refresh_from_db()
+    files, drawn = source_files(study), stored_blueprint(study)
+    if not Study.objects.filter(pk=study.pk, revision=study.revision).exists():
+        raise Refused("The study changed while it was being copied. Try again.")
+    if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
+        render_pages(drawn.pairs)
+    return create_study(
+        name, owner, study.config, files, study.columns, drawn, requested=study.requested, **fields
+    )
+
+
+@transaction.atomic
+def open_study(study: Study) -> None:
+    """Launch a draft, reopen a closed study, or let a paused one admit as many again as it has seats."""
+    study.lock()
+    if study.simulated:
+        raise Refused("A simulated study takes no real annotators. Open the study that it rehearsed.")
+    require_design(study)
+    if (admitted := study.sittings.count()) >= study.admission_limit:
+        study.admission_limit = admitted + study.seats.count()
+    study.state = Study.State.OPEN
+    study.save()
+
+
+@transaction.atomic
+def close_study(study: Study) -> None:
+    """Admit nobody new. Whoever has started may finish."""
+    study.lock()
+    if study.state == Study.State.DRAFT:
+        raise Refused("The study is a draft, so there is nothing to close.")
+    study.state = Study.State.CLOSED
+    study.save()
+
+
+def delete_study(study: Study, actor: Actor, confirmation: str = "") -> list[str]:
+    """The study is gone for everyone at once, and its rows follow. Returns notes for the researcher."""
+    require_owner(study, actor)
+    with transaction.atomic():
+        study.lock()
+        if confirmation != study.name and has_ratings(study):
+            raise Refused(
+                f"This study has ratings. To delete them for good, confirm with its name: {study.name}"
+            )
+        # No name can start with ~, so this frees the old one.
+        Study.objects.filter(pk=study.pk).update(deleted=True, name=f"~{study.pk}")
+        study.sign_in_links.all().delete()
+        transaction.on_commit(cleanup.finish_deletions)
+    return cleanup.purge_notes()
+
+
+def has_ratings(study: Study) -> bool:
+    return Answer.objects.filter(sitting__study=study).exists()
+
+
+def check_name(name: str) -> None:
+    check_spelling(name)
+    if Study.objects.filter(name=name).exists():
+        raise _taken(name)
+
+
+def check_spelling(name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise InputError(f"{name!a:.100} cannot name a study. Use up to 80 letters, digits, - and _.")
+
+
+def _taken(name: str) -> Refused:
+    return Refused(f"There is already a study called '{name}'. Choose another name.")

@@ -1,0 +1,1 @@
+"""What all pages and the API share: middleware, errors, uploads, downloads and templates."""
