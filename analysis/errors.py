@@ -31,6 +31,6 @@ def grouped(notes: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{', '.join(concerned)}: {note}" for note, concerned in names.items() if note]
 
 
-def counted(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     """`1 pair`, `1,200 pairs`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,7 +14,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from analysis.config.files import parse_config
-from analysis.design.items import Item as PlannedItem
+from analysis.design.items import PlannedItem
 from analysis.metrics.catalog import METRICS
 from annotation_site.hosting.instance import open_instance
 

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from analysis.config.settings import DesignSettings
 from analysis.design.sizes import pair_counts
-from analysis.errors import InputError, counted, listing
+from analysis.errors import InputError, listing, plural
 
 KINDS = ["main", "halo", "catch", "spare", "spare_halo"]
 
@@ -17,7 +17,7 @@ def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: lis
     if not numbers["catch_pairs"]:
         del numbers["catch_pairs"]
     for name, given in numbers.items():
-        wanted, marked = getattr(settings, name), counted(given, f"{name.removesuffix('_pairs')} pair")
+        wanted, marked = getattr(settings, name), plural(given, f"{name.removesuffix('_pairs')} pair")
         if given != wanted and name in settings.model_fields_set:
             raise InputError(
                 f"design.{name} is {wanted:,}, but the file's kind column marks {marked}. "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 
-class Item(NamedTuple):
+class PlannedItem(NamedTuple):
     """One showing of a pair. `kind` is main, halo, repeat or catch; `swapped` puts response B first."""
 
     pair_id: str

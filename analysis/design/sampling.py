@@ -20,7 +20,7 @@ from analysis.design.selection import (
     spread_evenly,
 )
 from analysis.design.sizes import fit_seats, lower, main_pairs_wanted
-from analysis.errors import InputError, counted, listing
+from analysis.errors import InputError, listing, plural
 from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.texts import Texts
 
@@ -87,7 +87,7 @@ def _draw_pool(
         same = texts.frame["response_a"].str.strip() == texts.frame["response_b"].str.strip()
         if same.any():
             ids = listing(texts.frame.loc[same, "pair_id"])
-            notes.append(f"Left out {counted(same.sum(), 'pair')} with the same text on both sides: {ids}.")
+            notes.append(f"Left out {plural(same.sum(), 'pair')} with the same text on both sides: {ids}.")
         given = texts.frame[~same]
         sides = map(
             frozenset, zip(given["response_a"].str.strip(), given["response_b"].str.strip(), strict=True)
@@ -95,7 +95,7 @@ def _draw_pool(
         again = given[["prompt_id"]].assign(sides=list(sides)).duplicated()
         if again.any():
             ids = listing(given.loc[again, "pair_id"])
-            notes.append(f"Left out {counted(again.sum(), 'pair')} with the texts of an earlier one: {ids}.")
+            notes.append(f"Left out {plural(again.sum(), 'pair')} with the texts of an earlier one: {ids}.")
         pool = draw_from_pairs(given[~again], size, rng)
     if pool.empty:
         raise InputError(
@@ -121,7 +121,7 @@ def _choose(
     settings = _fit_main(settings, len(pool), notes)
     room = len(pool) - settings.main_pairs
     if room < len(halos):
-        reason = f"the main pairs leave {counted(room, 'candidate')} over"
+        reason = f"the main pairs leave {plural(room, 'candidate')} over"
     else:
         reason = f"{len(halos):,} of the candidates in the lowest quartile match in every form feature"
     settings = lower(settings, "halo_pairs", min(room, len(halos)), reason, notes)
@@ -141,7 +141,7 @@ def _choose(
 def _fit_main(settings: DesignSettings, candidates: int, notes: list[str]) -> DesignSettings:
     """Main pairs come before halo pairs, unless the researcher asked for the halo pairs."""
     reserved = settings.halo_pairs if "halo_pairs" in settings.model_fields_set else 0
-    reason = f"the texts give only {counted(candidates, 'usable pair')}"
+    reason = f"the texts give only {plural(candidates, 'usable pair')}"
     if reserved:
         lower(settings, "halo_pairs", candidates - 1, reason, notes)
         reason += f", {reserved} of them for halo_pairs"
@@ -170,7 +170,7 @@ def _score_pool(pool: pd.DataFrame, stratify_by: str, score: Score, notes: list[
         )
     if undefined.any():
         notes.append(
-            f"Left out {counted(undefined.sum(), 'candidate pair')} for which {stratify_by} is undefined."
+            f"Left out {plural(undefined.sum(), 'candidate pair')} for which {stratify_by} is undefined."
         )
     if scores[stratify_by].nunique() < min(STRATA, (~undefined).sum()):
         notes.append(f"{stratify_by} takes too few values to tell four quartiles apart; ties fell at random.")

@@ -9,16 +9,16 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.design.allocation import allocate, counterbalance
-from analysis.design.items import Item, prompt_numbers
+from analysis.design.items import PlannedItem, prompt_numbers
 from analysis.design.ordering import order_seat
 from analysis.design.sizes import fit_seats, pair_counts
 from analysis.design.verify import verify
-from analysis.errors import counted
+from analysis.errors import plural
 
 
 @dataclass(frozen=True)
 class Seating:
-    seats: list[list[Item]]
+    seats: list[list[PlannedItem]]
     notes: list[str]
 
 
@@ -49,12 +49,12 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
         items, seen = [], set()
         for pair in order:
             again, side = pair in seen, swapped.get((seat, pair), False)
-            items.append(Item(ids[pair], "repeat" if again else kinds[pair], side != again))
+            items.append(PlannedItem(ids[pair], "repeat" if again else kinds[pair], side != again))
             seen.add(pair)
         seats.append(items)
     if crowded:
         notes.append(
-            f"In {counted(crowded, 'seat')} a prompt comes twice in a row: no order was found to avoid it."
+            f"In {plural(crowded, 'seat')} a prompt comes twice in a row: no order was found to avoid it."
         )
     if faults := verify(pairs, seats, settings):
         raise RuntimeError(f"The seating breaks its own rules, which is a bug in pairjury. {faults[0]}")

@@ -5,7 +5,7 @@ from math import ceil
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, plural
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS
 
 # Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
@@ -55,7 +55,7 @@ def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
             f"or set design.annotators to at most {ratings:,}."
         )
     # A seat ends on a main pair, which therefore cannot be repeated.
-    settings = lower(settings, "repeats", load - 1, f"a seat has only {counted(load, 'main pair')}", notes)
+    settings = lower(settings, "repeats", load - 1, f"a seat has only {plural(load, 'main pair')}", notes)
     shared = settings.halo_pairs + settings.catch_pairs
     if settings.repeats:
         reason = f"a seat of {load + shared + settings.repeats} items has no room for a wider gap"

@@ -7,11 +7,11 @@ from itertools import pairwise
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.items import Item, prompt_numbers
+from analysis.design.items import PlannedItem, prompt_numbers
 from analysis.design.sizes import fit_seats, pair_counts
 
 
-def verify(pairs: pd.DataFrame, seats: list[list[Item]], settings: DesignSettings) -> list[str]:
+def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: DesignSettings) -> list[str]:
     """A sentence for each broken rule; none when the seating is sound."""
     settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), [])
     kinds = dict(zip(pairs["pair_id"], pairs["kind"], strict=True))
@@ -31,7 +31,7 @@ def verify(pairs: pd.DataFrame, seats: list[list[Item]], settings: DesignSetting
 
 
 def _balance_faults(
-    kinds: dict[str, str], seats: list[list[Item]], settings: DesignSettings
+    kinds: dict[str, str], seats: list[list[PlannedItem]], settings: DesignSettings
 ) -> Iterator[str]:
     if len(seats) != settings.annotators:
         yield f"There are {len(seats)} seats for {settings.annotators} annotators."
@@ -48,7 +48,7 @@ def _balance_faults(
             yield f"Pair {pair_id} is not shown equally often each way round."
 
 
-def _content_faults(items: list[Item], kinds: dict[str, str], shared: set[str]) -> Iterator[str]:
+def _content_faults(items: list[PlannedItem], kinds: dict[str, str], shared: set[str]) -> Iterator[str]:
     firsts = [item for item in items if item.kind != "repeat"]
     ids = {item.pair_id for item in firsts}
     if any(
@@ -63,7 +63,7 @@ def _content_faults(items: list[Item], kinds: dict[str, str], shared: set[str]) 
         yield "does not have half of its pairs swapped"
 
 
-def _repeat_faults(items: list[Item], settings: DesignSettings) -> Iterator[str]:
+def _repeat_faults(items: list[PlannedItem], settings: DesignSettings) -> Iterator[str]:
     originals = {item.pair_id: place for place, item in enumerate(items) if item.kind == "main"}
     repeats = [(place, item) for place, item in enumerate(items) if item.kind == "repeat"]
     if not len(repeats) == len({item.pair_id for _, item in repeats}) == settings.repeats:
@@ -77,7 +77,7 @@ def _repeat_faults(items: list[Item], settings: DesignSettings) -> Iterator[str]
             yield f"repeats {item.pair_id} without reversing its sides"
 
 
-def _order_faults(items: list[Item], prompts: dict[str, int]) -> Iterator[str]:
+def _order_faults(items: list[PlannedItem], prompts: dict[str, int]) -> Iterator[str]:
     kinds = Counter(item.kind for item in items)
     if not items or items[0].kind != "main" or (kinds["main"] > 1 and items[-1].kind != "main"):
         yield "does not begin and end with a main pair"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, counted, listing
+from analysis.errors import InputError, listing, plural
 from analysis.metrics.catalog import metric_for
 from analysis.tables.table import header_key
 
@@ -59,7 +59,7 @@ def merge_own_scores(current: pd.DataFrame, own: pd.DataFrame, file: str, main: 
 
 def _account(name: str, old: pd.Series, differs: pd.Series, main: Collection[str]) -> str:
     added, changed = (differs & old.isna()).sum(), (differs & old.notna()).sum()
-    account = f"{name}: {counted(added, 'score')} added, {changed:,} changed, {old.count() - changed:,} kept."
+    account = f"{name}: {plural(added, 'score')} added, {changed:,} changed, {old.count() - changed:,} kept."
     if len(lacking := old.index[old.isna() & ~differs & old.index.isin(main)]):
-        account += f" No score for {counted(len(lacking), 'main pair')}: {listing(lacking)}."
+        account += f" No score for {plural(len(lacking), 'main pair')}: {listing(lacking)}."
     return account

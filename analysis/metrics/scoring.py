@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import MetricSettings
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, plural
 from analysis.metrics.catalog import metric_for, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.pairs import Pairs, list_pairs
@@ -128,7 +128,7 @@ class ScoringRun:
             self._import_notes
             | self._scorer.notes(self._missing)
             | {
-                name: f"Your function gave no value for {counted(self._missing[name], 'pair')}."
+                name: f"Your function gave no value for {plural(self._missing[name], 'pair')}."
                 for name in self._custom
                 if self._missing[name]
             }

@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, se
 from markupsafe import Markup
 
 from analysis import __version__
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.markdown import render_markdown, render_wording
 from analysis.rendering.display import coefficient, number, percent, series
 
@@ -38,7 +38,7 @@ _TEMPLATES.filters |= {
     "number": number,
     "coefficient": coefficient,
     "percent": percent,
-    "counted": counted,
+    "plural": plural,
     "series": series,
 }
 

@@ -37,7 +37,7 @@ class Column:
         return min(self.width, NARROWEST_TEXT) if self.is_text else self.width
 
 
-class Panel:
+class TablePart:
     """Columns that fit side by side. Where they need to, the wide columns of words share the room left."""
 
     def __init__(self, columns: list[Column]) -> None:
@@ -135,17 +135,17 @@ def _column(display: Display, index: int) -> Column:
     return Column(index, is_text, detailed, max(body, header))
 
 
-def _panels(display: Display) -> list[Panel]:
+def _panels(display: Display) -> list[TablePart]:
     first, *rest = (_column(display, index) for index in range(len(display.header)))
     groups = [[first]]
     for column in rest:
         if len(groups[-1]) > 1 and sum(each.least + GAP for each in groups[-1]) + column.least > LINE:
             groups.append([first])
         groups[-1].append(column)
-    return [Panel(group) for group in groups]
+    return [TablePart(group) for group in groups]
 
 
-def _pages(panel: Panel, display: Display) -> Iterator[list[list[Cell]]]:
+def _pages(panel: TablePart, display: Display) -> Iterator[list[list[Cell]]]:
     """Each later page repeats the heading that its first row stands under."""
     header = max(line_count(display.header[column.index], panel.room(column)) for column in panel.columns)
     caption = CAPTION_SIZE * line_count(f"{display.caption} {display.note} Part 1 of 2.", LINE / CAPTION_SIZE)

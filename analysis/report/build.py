@@ -11,7 +11,7 @@ from analysis.rendering.folder import report_files, write_folder
 from analysis.rendering.html import render_template
 from analysis.report import facts, figures, tables
 from analysis.report.findings import findings, warnings
-from analysis.report.inputs import Study, load_study
+from analysis.report.inputs import Inputs, load_inputs
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle
 from analysis.tables.caveats import stamp
@@ -54,7 +54,7 @@ def analyze(
         raise InputError(f"--bootstrap takes from {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples; try 10000.")
     if out is not None and Path(out).is_file():
         raise InputError(f"{out} is a file. Give a folder for the report.")
-    study = load_study(
+    inputs = load_inputs(
         ratings,
         metrics,
         texts=texts,
@@ -65,29 +65,29 @@ def analyze(
         scale_range=scale_range,
         standardize=standardize,
     )
-    results = compute(study, bootstrap, progress)
-    found = findings(study, results)
-    results = replace(results, findings=warnings(study) + [f"{topic}: {text}" for topic, text in found])
+    results = compute(inputs, bootstrap, progress)
+    found = findings(inputs, results)
+    results = replace(results, findings=warnings(inputs) + [f"{topic}: {text}" for topic, text in found])
     if out is not None:
         progress("Writing the report", 0, 1)
-        _write(Path(out), study, results, found, bootstrap)
+        _write(Path(out), inputs, results, found, bootstrap)
         progress("Writing the report", 1, 1)
     return results
 
 
-def _write(out: Path, study: Study, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
+def _write(out: Path, inputs: Inputs, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
     pictures, displays = (
-        figures.draw_figures(study, results),
-        tables.display_tables(results, stamp(study.caveats)),
+        figures.draw_figures(inputs, results),
+        tables.display_tables(results, stamp(inputs.caveats)),
     )
-    files = report_files(results.tables, pictures, displays, study.caveats)
-    context = facts.facts(study, results, resamples) | {
+    files = report_files(results.tables, pictures, displays, inputs.caveats)
+    context = facts.facts(inputs, results, resamples) | {
         "results": results,
-        "warnings": warnings(study),
+        "warnings": warnings(inputs),
         "findings": found,
         "pictures": pictures,
         "tables": displays,
-        "examples": facts.examples(study, results),
+        "examples": facts.examples(inputs, results),
         "table_notes": tables.table_notes(results),
     }
     context["paragraphs"] = render_template(__package__, "paragraphs.md", **context).strip()

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.report.annotators import ANONYMOUS, leniency
-from analysis.report.inputs import NotApplicable, Study, z_scores
+from analysis.report.inputs import Inputs, NotApplicable, z_scores
 from analysis.stats import controls
 from analysis.stats.alpha import alpha
 from analysis.stats.correlation import spearman_table
@@ -12,51 +12,51 @@ from analysis.stats.correlation import spearman_table
 AS_REPORTED, WITHOUT_FLAGGED = "as reported", "without flagged raters"
 
 
-def halo_pairs(study: Study) -> pd.DataFrame:
-    rows = pd.concat(study.rows(scale, "halo").assign(scale=scale) for scale in study.scales)
+def halo_pairs(inputs: Inputs) -> pd.DataFrame:
+    rows = pd.concat(inputs.rows(scale, "halo").assign(scale=scale) for scale in inputs.scales)
     if rows.empty:
         raise NotApplicable("There are no halo pairs.")
     return rows.groupby(["pair_id", "scale"], sort=False)["rating"].agg(n="size", mean="mean").reset_index()
 
 
-def halo(study: Study) -> pd.DataFrame:
-    scales = halo_pairs(study)["scale"].unique()
-    lowest, records = _lowest_quartile(study), []
+def halo(inputs: Inputs) -> pd.DataFrame:
+    scales = halo_pairs(inputs)["scale"].unique()
+    lowest, records = _lowest_quartile(inputs), []
     for scale in scales:
-        main = study.rows(scale, raw=True)
+        main = inputs.rows(scale, raw=True)
         if len(baseline := main[main["pair_id"].isin(lowest)]):
             records.append(
-                {"scale": scale} | controls.halo_difference(study.rows(scale, "halo"), baseline, main)
+                {"scale": scale} | controls.halo_difference(inputs.rows(scale, "halo"), baseline, main)
             )
     if not records:
         raise NotApplicable("No main pair of the lowest quartile has a counted rating.")
     return pd.DataFrame(records)
 
 
-def consistency(study: Study) -> pd.DataFrame:
-    if not study.has_annotators:
+def consistency(inputs: Inputs) -> pd.DataFrame:
+    if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
     table = pd.DataFrame(
-        {"scale": scale} | controls.consistency(study.rows(scale, raw=True), study.rows(scale, "repeat"))
-        for scale in study.scales
+        {"scale": scale} | controls.consistency(inputs.rows(scale, raw=True), inputs.rows(scale, "repeat"))
+        for scale in inputs.scales
     )
     if not table["n"].any():
         raise NotApplicable("Nobody rated a pair twice.")
     return table[table["n"] > 0]
 
 
-def presentation(study: Study) -> pd.DataFrame:
+def presentation(inputs: Inputs) -> pd.DataFrame:
     """Side: ratings with the responses swapped, less those without. Order: the last item less the first."""
-    if not study.bundle or not study.config or study.bundle.trials.empty:
+    if not inputs.bundle or not inputs.config or inputs.bundle.trials.empty:
         raise NotApplicable("Only a study's export records the side and position of each pair.")
-    trials = study.bundle.trials
+    trials = inputs.bundle.trials
     last = trials.groupby("round")["position"].transform("max")
     trials = trials.assign(side=trials["swapped"], order=(trials["position"] - 1) / (last - 1).clip(lower=1))
     records = []
-    for number, round_ in enumerate(study.config.schedule, start=1):
+    for number, round_ in enumerate(inputs.config.schedule, start=1):
         shown = trials[(trials["round"] == number) & (trials["kind"] == "main")]
-        for scale in (scale for scale in round_.scales if scale in study.scales):
-            rows = study.rows(scale, raw=True).merge(shown, on=["annotator", "pair_id"])
+        for scale in (scale for scale in round_.scales if scale in inputs.scales):
+            rows = inputs.rows(scale, raw=True).merge(shown, on=["annotator", "pair_id"])
             if rows["pair_id"].duplicated().any():
                 records += [
                     {"scale": scale, "effect": effect} | controls.presentation_effect(rows, effect)
@@ -67,22 +67,22 @@ def presentation(study: Study) -> pd.DataFrame:
     return pd.DataFrame(records)
 
 
-def sensitivity(study: Study, annotators: pd.DataFrame) -> pd.DataFrame:
+def sensitivity(inputs: Inputs, annotators: pd.DataFrame) -> pd.DataFrame:
     """Alpha and each Spearman correlation under other defensible treatments of the raters."""
-    if not study.has_annotators:
+    if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
-    who, raw = study.main["annotator"], study.values.loc[study.main.index]
-    variants = {AS_REPORTED: study.analysed, "adjusted for leniency": raw - leniency(study, raw=True)}
-    variants |= {"raw ratings": raw} if study.standardize else {"per-rater z-scores": z_scores(raw, who)}
+    who, raw = inputs.main["annotator"], inputs.values.loc[inputs.main.index]
+    variants = {AS_REPORTED: inputs.analysed, "adjusted for leniency": raw - leniency(inputs, raw=True)}
+    variants |= {"raw ratings": raw} if inputs.standardize else {"per-rater z-scores": z_scores(raw, who)}
     flagged = who.isin(annotators.loc[annotators["flags"] != "", "annotator"])
     if flagged.any():
-        variants[WITHOUT_FLAGGED] = study.analysed.mask(flagged, axis=0)
+        variants[WITHOUT_FLAGGED] = inputs.analysed.mask(flagged, axis=0)
 
     parts = []
     for variant, values in variants.items():
-        rho = spearman_table(study.main_scores, study.means_of(values))
+        rho = spearman_table(inputs.main_scores, inputs.means_of(values))
         rho = rho.rename(columns={"first": "metric", "second": "scale"}).assign(statistic="spearman")
-        pairs = study.main["pair_id"]
+        pairs = inputs.main["pair_id"]
         alphas = pd.DataFrame(
             {"scale": scale, "n": (column.groupby(pairs).count() > 1).sum(), "estimate": alpha(pairs, column)}
             for scale, column in values.reindex(pairs.index).items()
@@ -93,13 +93,13 @@ def sensitivity(study: Study, annotators: pd.DataFrame) -> pd.DataFrame:
     return table[columns].astype({"n": int, "estimate": float, "change": float}).reset_index(drop=True)
 
 
-def _lowest_quartile(study: Study) -> pd.Index:
+def _lowest_quartile(inputs: Inputs) -> pd.Index:
     """The main pairs that halo pairs are compared with: those as dissimilar as they are."""
-    strata = study.texts.reindex(study.means.index, columns=["stratum"])["stratum"].dropna()
+    strata = inputs.texts.reindex(inputs.means.index, columns=["stratum"])["stratum"].dropna()
     if len(strata):
         return strata.index[strata == strata.min()]
-    metric = (study.config.design if study.config else DesignSettings()).stratify_by
-    if metric not in study.scores:
+    metric = (inputs.config.design if inputs.config else DesignSettings()).stratify_by
+    if metric not in inputs.scores:
         raise NotApplicable(f"Without the metric {metric}, there is no lowest quartile to compare with.")
-    scores = study.main_scores[metric]
+    scores = inputs.main_scores[metric]
     return scores.index[scores <= scores.quantile(0.25)]

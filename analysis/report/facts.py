@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.metrics.catalog import metric_for
 from analysis.report.annotators import was_checked
-from analysis.report.inputs import Study
+from analysis.report.inputs import Inputs
 from analysis.report.results import Results
 from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
 from analysis.tables.caveats import Caveat
@@ -18,45 +18,45 @@ UNCOUNTED_STATES = {
 }
 
 
-def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
+def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
     alphas, two_way = (
         results.agreement[results.agreement["statistic"] == name].set_index("scale")["estimate"].dropna()
         for name in ("alpha_ordinal", "icc_q_k")
     )
-    sizes, clusters = study.main.groupby("pair_id").size(), study.clusters.nunique()
+    sizes, clusters = inputs.main.groupby("pair_id").size(), inputs.clusters.nunique()
     people = results.annotator_checks.to_dict("records")
-    texts = study.texts.reindex(sizes.index, columns=["model_a", "model_b"]).stack().dropna()
+    texts = inputs.texts.reindex(sizes.index, columns=["model_a", "model_b"]).stack().dropna()
     return {
-        "title": study.config.title if study.config else "Ratings report",
-        "config": study.config,
-        "manifest": study.bundle.manifest if study.bundle else {},
-        "simulated": Caveat.SIMULATED in study.caveats,
+        "title": inputs.config.title if inputs.config else "Ratings report",
+        "config": inputs.config,
+        "manifest": inputs.bundle.manifest if inputs.bundle else {},
+        "simulated": Caveat.SIMULATED in inputs.caveats,
         "scales": {
-            scale: study.limits.get(scale) or (study.values[scale].min(), study.values[scale].max())
-            for scale in study.scales
+            scale: inputs.limits.get(scale) or (inputs.values[scale].min(), inputs.values[scale].max())
+            for scale in inputs.scales
         },
         "pairs": len(sizes),
-        "ratings": len(study.main),
+        "ratings": len(inputs.main),
         "raters_per_pair": " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()})),
-        "prompts": study.prompts[study.prompts != ""].nunique(),
+        "prompts": inputs.prompts[inputs.prompts != ""].nunique(),
         "models": sorted(set(texts) - {""}),
-        "stratified": "stratum" in study.texts and study.texts["stratum"].notna().any(),
-        "controls": _controls(study),
+        "stratified": "stratum" in inputs.texts and inputs.texts["stratum"].notna().any(),
+        "controls": _controls(inputs),
         "alphas": alphas.to_dict(),
         "two_way": len(two_way) > 0,
         "tests": int(results.correlations.loc[results.correlations["method"] == "spearman", "p"].count()),
         "has_intervals": any(
             table["ci_low"].notna().any() for table in (results.agreement, results.correlations)
         ),
-        "left_out": {pair: reason for pair, reason in study.texts.get("left_out", {}).items() if reason},
+        "left_out": {pair: reason for pair, reason in inputs.texts.get("left_out", {}).items() if reason},
         "annotators": [person for person in people if person["counted"]],
         "unchecked": _unchecked(results),
         "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
-        "consented": len(study.bundle.annotators) if study.bundle else 0,
-        "timing": _timing(study, results),
-        "metrics": _metrics(study),
+        "consented": len(inputs.bundle.annotators) if inputs.bundle else 0,
+        "timing": _timing(inputs, results),
+        "metrics": _metrics(inputs),
         "metrics_compared": results.correlations.dropna(subset="estimate")["metric"].nunique(),
-        "standardize": study.standardize,
+        "standardize": inputs.standardize,
         "resamples": resamples,
         "unit": "prompt" if clusters < len(sizes) else "pair",
         "clusters": clusters,
@@ -64,25 +64,25 @@ def facts(study: Study, results: Results, resamples: int) -> dict[str, Any]:
     }
 
 
-def examples(study: Study, results: Results) -> list[dict[str, Any]]:
+def examples(inputs: Inputs, results: Results) -> list[dict[str, Any]]:
     """The widest disagreements, each with its texts where we have them."""
     if results.disagreements.empty:
         return []
     shown = results.disagreements.groupby(["scale", "higher"]).head(EXAMPLES_EACH_WAY)
     columns = ["prompt", "model_a", "model_b", "response_a", "response_b"]
-    texts = study.texts.reindex(study.means.index, columns=columns).astype(object).fillna("")
+    texts = inputs.texts.reindex(inputs.means.index, columns=columns).astype(object).fillna("")
     return shown.join(texts, on="pair_id").to_dict("records")
 
 
-def _controls(study: Study) -> list[str]:
-    items = study.keys[study.keys["counted"]]
+def _controls(inputs: Inputs) -> list[str]:
+    items = inputs.keys[inputs.keys["counted"]]
     kinds = items["kind"].value_counts()
     controls = (
         (items.loc[items["kind"] == "halo", "pair_id"].nunique(), "halo pair", "alike in form only"),
         (kinds.get("repeat", 0), "repeat", "of a pair that the person had rated"),
         (kinds.get("catch", 0), "catch item", "with one text on both sides"),
     )
-    return [f"{counted(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
+    return [f"{plural(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
 
 
 def _unchecked(results: Results) -> int:
@@ -96,11 +96,11 @@ def _why_uncounted(person: dict[str, Any]) -> str:
     return UNCOUNTED_STATES.get(person["state"], "marked so in the ratings")
 
 
-def _timing(study: Study, results: Results) -> dict[str, Any] | None:
-    if not study.bundle:
+def _timing(inputs: Inputs, results: Results) -> dict[str, Any] | None:
+    if not inputs.bundle:
         return None
     people = results.annotator_checks[results.annotator_checks["counted"]]
-    trials = study.bundle.trials[study.bundle.trials["annotator"].isin(people["annotator"])]
+    trials = inputs.bundle.trials[inputs.bundle.trials["annotator"].isin(people["annotator"])]
     if trials["seconds"].isna().all():
         return None
     days = trials["submitted_at"].astype(str).str[:10]
@@ -111,7 +111,7 @@ def _timing(study: Study, results: Results) -> dict[str, Any] | None:
     }
 
 
-def _metrics(study: Study) -> list[dict[str, Any]]:
+def _metrics(inputs: Inputs) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
@@ -119,6 +119,6 @@ def _metrics(study: Study) -> list[dict[str, Any]]:
             "signature": "",
             "note": "",
         }
-        | study.signatures.get(name, {})
-        for name in study.scores
+        | inputs.signatures.get(name, {})
+        for name in inputs.scores
     ]

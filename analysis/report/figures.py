@@ -26,7 +26,7 @@ from analysis.rendering.style import (
     render,
 )
 from analysis.report.grouping import by_dimension, strongest, verdicts
-from analysis.report.inputs import Study
+from analysis.report.inputs import Inputs
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, attainable, comparable
 from analysis.stats.resampling import LEVEL
@@ -40,17 +40,19 @@ MOST_BARS = 11
 KEY_LINES = 4
 
 
-def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
+def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
-    draw = partial(render, stamp=stamp(study.caveats))
+    draw = partial(render, stamp=stamp(inputs.caveats))
     pictures: dict[str, Picture] = {}
-    ranked = {scale: cells for scale in study.scales if len(cells := results.ranked(scale))}
+    ranked = {scale: cells for scale in inputs.scales if len(cells := results.ranked(scale))}
     for scale, cells in ranked.items():
         name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
         name += f"-{len(pictures) + 1}" if name == "forest" or name in pictures else ""
         size = (COLUMN, 1.6 + 0.15 * min(len(cells), MOST_METRICS))
         description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
-        pictures[name] = draw(partial(_forest, study=study, results=results, scale=scale), size, description)
+        pictures[name] = draw(
+            partial(_forest, inputs=inputs, results=results, scale=scale), size, description
+        )
 
     if ranked:
         groups = by_dimension(strongest(results, MOST_METRICS))
@@ -61,7 +63,7 @@ def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
 
         shown = dict(list(ranked.items())[:MOST_SCATTER_SCALES])
         columns = min(PANELS_ACROSS, max(map(len, shown.values())))
-        scatter = partial(_scatter, study=study, ranked=shown, columns=columns)
+        scatter = partial(_scatter, inputs=inputs, ranked=shown, columns=columns)
         size = (_width(columns), 1.85 * len(shown))
         pictures["scatter"] = draw(scatter, size, "Mean ratings against each scale's strongest metrics")
 
@@ -70,8 +72,8 @@ def draw_figures(study: Study, results: Results) -> dict[str, Picture]:
             side = 2.2 + 0.11 * count
             pictures["metrics"] = draw(matrix, (side + 0.4, side), "Correlations between the metrics")
 
-    grid = ceil(len(study.scales) / PANELS_ACROSS), min(len(study.scales), PANELS_ACROSS)
-    bars = partial(_distributions, study=study, shape=grid)
+    grid = ceil(len(inputs.scales) / PANELS_ACROSS), min(len(inputs.scales), PANELS_ACROSS)
+    bars = partial(_distributions, inputs=inputs, shape=grid)
     pictures["distributions"] = draw(
         bars, (_width(grid[1]), 1.8 * grid[0]), "How often each rating was given"
     )
@@ -82,7 +84,7 @@ def _width(panels: int) -> float:
     return max(COLUMN, PAGE * panels / PANELS_ACROSS)
 
 
-def _forest(figure: Figure, study: Study, results: Results, scale: str) -> None:
+def _forest(figure: Figure, inputs: Inputs, results: Results, scale: str) -> None:
     cells = results.ranked(scale).head(MOST_METRICS)[::-1]
     rows, verdict = np.arange(len(cells)), verdicts(results, scale)[cells.index].to_numpy()
     axes, key = figure.subplots(), []
@@ -98,7 +100,7 @@ def _forest(figure: Figure, study: Study, results: Results, scale: str) -> None:
             key += axes.plot(part["estimate"], at, marker, color=colour, mfc=fill, markersize=3.5, label=name)
     ceiling = results.reliability.set_index("scale")["ceiling"][scale]
     if ceiling > 0:
-        own = ceiling * _reach(study, results, scale)[cells.index]
+        own = ceiling * _reach(inputs, results, scale)[cells.index]
         name = f"Ceiling: about {coefficient(ceiling)}, less with few values"
         axes.vlines(own, rows - 0.5, rows + 0.5, color=VERMILION, linewidth=1, gid="ceilings")
         key.append(Line2D([], [], color=VERMILION, linestyle="", marker="|", markersize=7, label=name))
@@ -121,9 +123,9 @@ def _is_inverse(cells: pd.DataFrame) -> pd.Series:
     return (cells["estimate"] < 0) & (cells["p_adjusted"] < LEVEL)
 
 
-def _reach(study: Study, results: Results, scale: str) -> pd.Series:
+def _reach(inputs: Inputs, results: Results, scale: str) -> pd.Series:
     """Each metric's ceiling as a share of the scale's: smaller for its ties, and negative for a distance."""
-    cells, scores = results.ranked(scale), study.main_scores[study.means[scale].notna()]
+    cells, scores = results.ranked(scale), inputs.main_scores[inputs.means[scale].notna()]
     return scores[cells.index].apply(attainable) * np.where(_is_inverse(cells), -1, 1)
 
 
@@ -181,16 +183,16 @@ def _tiles(axes: Axes, rho: np.ndarray) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], columns: int) -> None:
+def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], columns: int) -> None:
     grid = figure.subplots(len(ranked), columns, sharey="row", squeeze=False)
     figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
-    crowded = len(study.means) > MOST_VECTOR_POINTS
+    crowded = len(inputs.means) > MOST_VECTOR_POINTS
     dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
         row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if study.standardize else 'rating'}")
         cells = cells.loc[comparable(cells).index.union(cells.index, sort=False)]
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
-            points = study.main_scores[metric], study.means[scale]
+            points = inputs.main_scores[metric], inputs.means[scale]
             axes.plot(*points, "o", color=BLUE, markeredgewidth=0, rasterized=crowded, **dots)
             axes.set_xlabel(f"{label(metric)} (ρ = {coefficient(cell['estimate'])})")
             axes.locator_params(axis="x", nbins=4)
@@ -202,11 +204,11 @@ def _scatter(figure: Figure, study: Study, ranked: dict[str, pd.DataFrame], colu
             axes.set_visible(False)
 
 
-def _distributions(figure: Figure, study: Study, shape: tuple[int, int]) -> None:
+def _distributions(figure: Figure, inputs: Inputs, shape: tuple[int, int]) -> None:
     grid = figure.subplots(*shape, sharey=True, squeeze=False)
-    for axes, scale in zip(grid.flat, study.scales, strict=False):
-        ratings = study.rows(scale, raw=True)["rating"]
-        low, high = study.limits.get(scale, (ratings.min(), ratings.max()))
+    for axes, scale in zip(grid.flat, inputs.scales, strict=False):
+        ratings = inputs.rows(scale, raw=True)["rating"]
+        low, high = inputs.limits.get(scale, (ratings.min(), ratings.max()))
         if ratings.mod(1).any() or high - low >= MOST_BARS:
             shares = np.full(len(ratings), 1 / len(ratings))
             axes.hist(ratings, bins=20, range=(low, high), weights=shares, color=BLUE, rwidth=0.9)
@@ -218,5 +220,5 @@ def _distributions(figure: Figure, study: Study, shape: tuple[int, int]) -> None
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y")
-    for axes in grid.flat[len(study.scales) :]:
+    for axes in grid.flat[len(inputs.scales) :]:
         axes.set_visible(False)

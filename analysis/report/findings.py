@@ -5,12 +5,12 @@ from math import ceil
 
 import pandas as pd
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.rendering.display import bound, coefficient, estimate, number, percent, series
 from analysis.report.annotators import was_checked
 from analysis.report.checks import WITHOUT_FLAGGED
 from analysis.report.grouping import verdicts
-from analysis.report.inputs import Study
+from analysis.report.inputs import Inputs
 from analysis.report.results import OUTCOME, Results
 from analysis.stats.chance import Chance, against_chance
 from analysis.stats.correlation import Verdict
@@ -28,23 +28,23 @@ CHANCE = {
 }
 
 
-def warnings(study: Study) -> list[str]:
+def warnings(inputs: Inputs) -> list[str]:
     """What a reader must know before any number."""
-    found = [SIMULATED] if Caveat.SIMULATED in study.caveats else []
-    if Caveat.UNFINISHED in study.caveats:
+    found = [SIMULATED] if Caveat.SIMULATED in inputs.caveats else []
+    if Caveat.UNFINISHED in inputs.caveats:
         seats = "some seats"
-        if study.bundle:
-            filled, total = (study.bundle.manifest.get(key, 0) for key in ("seats_counted", "seats"))
-            seats = f"{filled:,} of {counted(total, 'seat')}"
+        if inputs.bundle:
+            filled, total = (inputs.bundle.manifest.get(key, 0) for key in ("seats_counted", "seats"))
+            seats = f"{filled:,} of {plural(total, 'seat')}"
         found.append(f"Unfinished study. The ratings of only {seats} count, so the numbers may change.")
     return found
 
 
-def findings(study: Study, results: Results) -> list[tuple[str, str]]:
+def findings(inputs: Inputs, results: Results) -> list[tuple[str, str]]:
     """A topic and its sentences, for each topic that these data speak to."""
-    found = [("Agreement", _agreement(study, results))]
+    found = [("Agreement", _agreement(inputs, results))]
     if "correlations" not in results.omitted:
-        found += [(f"Metrics for {scale}", _metrics(results, scale)) for scale in study.scales]
+        found += [(f"Metrics for {scale}", _metrics(results, scale)) for scale in inputs.scales]
     if len(results.regression):
         found.append((f"What {OUTCOME} ratings follow", _regression(results.regression)))
     if len(results.halo):
@@ -56,18 +56,18 @@ def findings(study: Study, results: Results) -> list[tuple[str, str]]:
     return [(topic, text) for topic, text in found if text]
 
 
-def _agreement(study: Study, results: Results) -> str:
+def _agreement(inputs: Inputs, results: Results) -> str:
     cells = {name: part.set_index("scale") for name, part in results.agreement.groupby("statistic")}
     alphas, sentences = cells["alpha_ordinal"], []
     if len(defined := alphas.dropna(subset="estimate")):
         values = series(
             (f"{coefficient(cell.estimate)} for {cell.Index}" for cell in defined.itertuples()), 12
         )
-        subject = "Single ratings, as z-scores," if study.standardize else "Single ratings"
+        subject = "Single ratings, as z-scores," if inputs.standardize else "Single ratings"
         sentences.append(
             f"{subject} agreed with an ordinal alpha of {values}, where 0 is chance and 1 is perfect."
         )
-    sentences += _chance(study, defined)
+    sentences += _chance(inputs, defined)
     for note, undefined in alphas[alphas["estimate"].isna()].groupby("note"):
         sentences.append(f"For {series(undefined.index)}, alpha is {note[0].lower()}{note[1:]}")
     exact = cells["exact"]["estimate"]
@@ -83,10 +83,10 @@ def _agreement(study: Study, results: Results) -> str:
     return " ".join(sentences)
 
 
-def _chance(study: Study, alphas: pd.DataFrame) -> list[str]:
+def _chance(inputs: Inputs, alphas: pd.DataFrame) -> list[str]:
     """Said only where alpha's interval does not lie above zero."""
     found = {
-        scale: against_chance(study.rows(scale), cell["ci_low"], cell["ci_high"])
+        scale: against_chance(inputs.rows(scale), cell["ci_low"], cell["ci_high"])
         for scale, cell in alphas[~(alphas["ci_low"] > 0)].iterrows()
     }
     return [
@@ -116,7 +116,7 @@ def _metrics(results: Results, scale: str) -> str:
             "has no interval to judge it by."
         )
     if undefined := results.correlations["metric"].nunique() - len(cells):
-        sentences.append(f"For {counted(undefined, 'other metric')}, no correlation could be computed.")
+        sentences.append(f"For {plural(undefined, 'other metric')}, no correlation could be computed.")
     return " ".join(sentences)
 
 
@@ -125,7 +125,7 @@ def _leaders(cells: pd.DataFrame, verdict: pd.Series, best: str, *tied: str) -> 
     interval = _interval(top) if pd.notna(top["ci_low"]) else "too strong for an interval"
     value = f"ρ = {_value(top)}, {interval}"
     if top["n"] < 0.8 * cells["n"].max():
-        value += f", on only {counted(int(top['n']), 'pair')}"
+        value += f", on only {plural(int(top['n']), 'pair')}"
     tracking = int(clear.sum())
     if len(cells) == 1:
         verb = "runs against" if top["estimate"] < 0 else "tracks"
@@ -173,7 +173,7 @@ def _halo(table: pd.DataFrame) -> str:
         f"{_value(cell, 'difference', signed=True)} points on {scale} ({_interval(cell)})"
         for scale, cell in asked.iterrows()
     )
-    pairs = counted(int(asked["halo_pairs"].max()), "pair")
+    pairs = plural(int(asked["halo_pairs"].max()), "pair")
     text = f"Against other dissimilar pairs, the {pairs} chosen to match in form alone scored {changes}."
     if len(raised := asked.index[asked["ci_low"] > 0]):
         return f"{text} That suggests that matching form raises ratings of {series(raised)}."
@@ -196,7 +196,7 @@ def _presentation(table: pd.DataFrame) -> str:
 def _annotators(results: Results) -> str:
     people = results.annotator_checks
     kept = people[people["counted"]]
-    flagged, everyone = int((kept["flags"] != "").sum()), counted(len(kept), "counted annotator")
+    flagged, everyone = int((kept["flags"] != "").sum()), plural(len(kept), "counted annotator")
     text = f"Of {everyone}, {flagged or 'none'} raised a quality flag."
     if (unchecked := int((~was_checked(kept)).sum())) == len(kept):
         text = f"The {everyone} rated too few pairs for any quality check."
@@ -208,7 +208,7 @@ def _annotators(results: Results) -> str:
         most = ceil(100 * changes.abs().max()) / 100
         text += f" Leaving flagged annotators out moves no correlation by more than {number(most)}."
     if left := len(people) - len(kept):
-        text += f" The ratings of {counted(left, 'other')} are not counted."
+        text += f" The ratings of {plural(left, 'other')} are not counted."
     return text
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
-from analysis.errors import InputError, counted, listing
+from analysis.errors import InputError, listing, plural
 from analysis.tables.bundle import Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
 from analysis.tables.formats.writer import csv_text
@@ -29,7 +29,7 @@ class NotApplicable(Exception):
 
 
 @dataclass
-class Study:
+class Inputs:
     keys: pd.DataFrame  # as in `Ratings`
     values: pd.DataFrame
     scores: pd.DataFrame  # indexed by pair_id
@@ -103,7 +103,7 @@ def z_scores(values: pd.DataFrame, annotators: pd.Series) -> pd.DataFrame:
     return ((values - grouped.transform("mean")) / spread.where(spread > 1e-12, 1)).round(12)
 
 
-def load_study(
+def load_inputs(
     source: Source | Bundle,
     metrics: Source | None = None,
     *,
@@ -114,35 +114,35 @@ def load_study(
     prompt: str | None = None,
     scale_range: tuple[float, float] | None = None,
     standardize: bool = False,
-) -> Study:
+) -> Inputs:
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         source = read_bundle(Path(source))
     if isinstance(source, Bundle):
-        ratings, study = _from_bundle(source, scales)
+        ratings, inputs = _from_bundle(source, scales)
     else:
         ratings = read_ratings(source, pair, annotator, scales, prompt)
         nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
-        study = Study(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
-        study.caveats = ratings.caveats
-        if isinstance(source, str | PathLike) and not study.caveats:
-            study.caveats = caveats_beside(Path(source))
-    study.standardize = standardize
+        inputs = Inputs(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
+        inputs.caveats = ratings.caveats
+        if isinstance(source, str | PathLike) and not inputs.caveats:
+            inputs.caveats = caveats_beside(Path(source))
+    inputs.standardize = standardize
     if scale_range:
-        study.limits = dict.fromkeys(study.scales, scale_range)
-    _check_ratings(study, ratings.name)
+        inputs.limits = dict.fromkeys(inputs.scales, scale_range)
+    _check_ratings(inputs, ratings.name)
     if texts is not None:
-        _add_texts(study, texts)
+        _add_texts(inputs, texts)
     if metrics is not None:
-        _add_scores(study, read_scores(metrics, pair), _name(metrics))
-    if 0 < study.prompts[study.prompts != ""].nunique() < MIN_PROMPTS:
-        study.notes.append(
+        _add_scores(inputs, read_scores(metrics, pair), _name(metrics))
+    if 0 < inputs.prompts[inputs.prompts != ""].nunique() < MIN_PROMPTS:
+        inputs.notes.append(
             f"There are fewer than {MIN_PROMPTS} prompts, so pairs are treated as independent "
             "and the intervals hold for these prompts only."
         )
-    return study
+    return inputs
 
 
-def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings, Study]:
+def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings, Inputs]:
     config = parse_config(bundle.manifest.get("settings", {}), "manifest.json")
     if bundle.ratings.empty:
         raise InputError("Nobody has rated a pair yet, so there is nothing to report.")
@@ -157,40 +157,40 @@ def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings,
         if part.index.has_duplicates:
             raise InputError(f"{name}: duplicate rows for {listing(part.index[part.index.duplicated()])}.")
     signatures = dict(bundle.manifest.get("metrics", {}))
-    study = Study(
+    inputs = Inputs(
         ratings.keys, values, scores, texts, limits, bundle=bundle, config=config, signatures=signatures
     )
-    study.caveats = bundle.caveats
-    return ratings, study
+    inputs.caveats = bundle.caveats
+    return ratings, inputs
 
 
-def _check_ratings(study: Study, name: str) -> None:
-    if study.main.empty:
+def _check_ratings(inputs: Inputs, name: str) -> None:
+    if inputs.main.empty:
         raise located(name, "there are no counted ratings of main pairs, so there is nothing to report yet.")
-    if study.standardize and not study.has_annotators:
+    if inputs.standardize and not inputs.has_annotators:
         raise located(name, "--standardize needs to know who gave each rating. Name the column: --annotator.")
-    for scale in study.scales:
-        low, high = study.limits.get(scale, (-1e12, 1e12))
+    for scale in inputs.scales:
+        low, high = inputs.limits.get(scale, (-1e12, 1e12))
         if not low < high:
             raise InputError(f"The scale cannot run from {low:g} to {high:g}. Give its lowest point first.")
-        if len(off := study.keys["row"][(study.values[scale] < low) | (study.values[scale] > high)]):
+        if len(off := inputs.keys["row"][(inputs.values[scale] < low) | (inputs.values[scale] > high)]):
             message = f"{scale} is outside {low:g} to {high:g}. Correct it or leave it blank."
             raise located(name, message, sorted(off))
-        if study.values.loc[study.main.index, scale].isna().all():
-            study.notes.append(f"The scale {scale} has no counted ratings, and is left out.")
-            study.values = study.values.drop(columns=scale)
+        if inputs.values.loc[inputs.main.index, scale].isna().all():
+            inputs.notes.append(f"The scale {scale} has no counted ratings, and is left out.")
+            inputs.values = inputs.values.drop(columns=scale)
 
 
-def _add_texts(study: Study, source: Source) -> None:
+def _add_texts(inputs: Inputs, source: Source) -> None:
     texts = read_texts([source], keep_empty=True, keep_reasoning=True)
-    if texts.kind != "pairs" or not texts.frame["pair_id"].isin(study.keys["pair_id"]).any():
+    if texts.kind != "pairs" or not texts.frame["pair_id"].isin(inputs.keys["pair_id"]).any():
         message = "no row is a rated pair. Give pair_id, response_a and response_b, with the ratings' ids."
         raise located(_name(source), message)
-    study.texts = texts.frame.set_index("pair_id")
+    inputs.texts = texts.frame.set_index("pair_id")
 
 
-def _add_scores(study: Study, scores: pd.DataFrame, name: str) -> None:
-    rated = study.main["pair_id"].drop_duplicates()
+def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
+    rated = inputs.main["pair_id"].drop_duplicates()
     lost = rated[~rated.isin(scores["pair_id"])]
     if len(lost) == len(rated):
         raise located(
@@ -201,23 +201,23 @@ def _add_scores(study: Study, scores: pd.DataFrame, name: str) -> None:
         )
     short = Path(name).name  # Notes go into the report, which should not show the researcher's folders.
     if len(lost):
-        study.notes.append(
-            f"{short}: no scores for {len(lost):,} of {counted(len(rated), 'rated pair')} ({listing(lost)}). "
+        inputs.notes.append(
+            f"{short}: no scores for {len(lost):,} of {plural(len(rated), 'rated pair')} ({listing(lost)}). "
             f"Its metrics are correlated on the other {len(rated) - len(lost):,}."
         )
-    known = scores["pair_id"].isin(study.keys["pair_id"]) | scores["pair_id"].isin(study.texts.index)
+    known = scores["pair_id"].isin(inputs.keys["pair_id"]) | scores["pair_id"].isin(inputs.texts.index)
     if len(spare := scores["pair_id"][~known]):
         message = (
-            f"no ratings for {counted(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
+            f"no ratings for {plural(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
         )
-        study.notes.append(str(located(short, message, spare.index)))
+        inputs.notes.append(str(located(short, message, spare.index)))
     scores = scores.set_index("pair_id")
-    if replaced := [metric for metric in scores if metric in study.scores]:
-        study.notes.append(f"{short}: its {listing(replaced)} replaced the study's own of the same name.")
-        study.signatures = {
-            metric: entry for metric, entry in study.signatures.items() if metric not in replaced
+    if replaced := [metric for metric in scores if metric in inputs.scores]:
+        inputs.notes.append(f"{short}: its {listing(replaced)} replaced the study's own of the same name.")
+        inputs.signatures = {
+            metric: entry for metric, entry in inputs.signatures.items() if metric not in replaced
         }
-    study.scores = study.scores.drop(columns=replaced).join(scores, how="outer")
+    inputs.scores = inputs.scores.drop(columns=replaced).join(scores, how="outer")
 
 
 def _name(source: Source) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.progress import Progress
 from analysis.report import checks
 from analysis.report.annotators import annotator_checks
-from analysis.report.inputs import NotApplicable, Study
+from analysis.report.inputs import Inputs, NotApplicable
 from analysis.stats import correlation
 from analysis.stats.agreement import agreement, reliability
 from analysis.stats.regression import regress
@@ -52,24 +52,26 @@ class Results:
         return cells.set_index("metric").sort_values("estimate", key=abs, ascending=False, kind="stable")
 
 
-def compute(study: Study, resamples: int, progress: Progress) -> Results:
+def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
     tables: dict[str, pd.DataFrame] = {}
-    scores, means, clusters = study.main_scores, study.means, study.clusters.to_numpy()
+    scores, means, clusters = inputs.main_scores, inputs.means, inputs.clusters.to_numpy()
     steps: dict[str, Callable[[], pd.DataFrame]] = {
-        "agreement": lambda: _agreement(study),
-        "reliability": lambda: pd.DataFrame({"scale": s} | reliability(study.rows(s)) for s in study.scales),
+        "agreement": lambda: _agreement(inputs),
+        "reliability": lambda: pd.DataFrame(
+            {"scale": s} | reliability(inputs.rows(s)) for s in inputs.scales
+        ),
         "correlations": lambda: correlation.correlate(scores, means, clusters, resamples=resamples),
-        "comparisons": lambda: _comparisons(study, tables["correlations"]),
-        "metric_correlations": lambda: _metric_correlations(study),
-        "regression": lambda: _regression(study),
-        "halo_pairs": lambda: checks.halo_pairs(study),
-        "halo": lambda: checks.halo(study),
-        "consistency": lambda: checks.consistency(study),
-        "presentation": lambda: checks.presentation(study),
-        "annotator_checks": lambda: annotator_checks(study),
-        "sensitivity": lambda: checks.sensitivity(study, tables["annotator_checks"]),
-        "pair_means": lambda: _pair_means(study),
-        "disagreements": lambda: _disagreements(study, tables["correlations"]),
+        "comparisons": lambda: _comparisons(inputs, tables["correlations"]),
+        "metric_correlations": lambda: _metric_correlations(inputs),
+        "regression": lambda: _regression(inputs),
+        "halo_pairs": lambda: checks.halo_pairs(inputs),
+        "halo": lambda: checks.halo(inputs),
+        "consistency": lambda: checks.consistency(inputs),
+        "presentation": lambda: checks.presentation(inputs),
+        "annotator_checks": lambda: annotator_checks(inputs),
+        "sensitivity": lambda: checks.sensitivity(inputs, tables["annotator_checks"]),
+        "pair_means": lambda: _pair_means(inputs),
+        "disagreements": lambda: _disagreements(inputs, tables["correlations"]),
     }
     omitted = {} if len(scores.columns) else {"correlations": NO_METRICS}
     for done, (name, step) in enumerate(steps.items()):
@@ -82,39 +84,39 @@ def compute(study: Study, resamples: int, progress: Progress) -> Results:
 
     # Say why a metric could not be computed, where the study knows.
     cells = tables["correlations"]
-    for metric, entry in study.signatures.items():
+    for metric, entry in inputs.signatures.items():
         if entry.get("note"):
             cells.loc[(cells["metric"] == metric) & (cells["n"] == 0), "note"] = entry["note"]
-    return Results(**tables, omitted=omitted, notes=study.notes)
+    return Results(**tables, omitted=omitted, notes=inputs.notes)
 
 
-def _agreement(study: Study) -> pd.DataFrame:
-    parts = {scale: agreement(study.rows(scale), study.limits.get(scale)) for scale in study.scales}
+def _agreement(inputs: Inputs) -> pd.DataFrame:
+    parts = {scale: agreement(inputs.rows(scale), inputs.limits.get(scale)) for scale in inputs.scales}
     return pd.concat(parts, names=["scale", None]).reset_index("scale").reset_index(drop=True)
 
 
-def _comparisons(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
+def _comparisons(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
     table = correlation.compare_with_best(
-        study.main_scores, study.means, study.clusters.to_numpy(), correlations
+        inputs.main_scores, inputs.means, inputs.clusters.to_numpy(), correlations
     )
     if table.empty:
         raise NotApplicable("Fewer than two metrics could be tested." if len(correlations) else NO_METRICS)
     return table
 
 
-def _metric_correlations(study: Study) -> pd.DataFrame:
-    scores = study.main_scores.loc[:, study.main_scores.nunique() > 1]
+def _metric_correlations(inputs: Inputs) -> pd.DataFrame:
+    scores = inputs.main_scores.loc[:, inputs.main_scores.nunique() > 1]
     if len(scores.columns) < 2:
-        raise NotApplicable("Fewer than two metrics vary." if len(study.scores.columns) else NO_METRICS)
+        raise NotApplicable("Fewer than two metrics vary." if len(inputs.scores.columns) else NO_METRICS)
     return correlation.spearman_table(scores, scores).rename(columns={"first": "metric", "second": "other"})
 
 
-def _regression(study: Study) -> pd.DataFrame:
-    predictors = [scale for scale in study.scales if scale != OUTCOME]
-    if OUTCOME not in study.scales or len(predictors) < 2:
+def _regression(inputs: Inputs) -> pd.DataFrame:
+    predictors = [scale for scale in inputs.scales if scale != OUTCOME]
+    if OUTCOME not in inputs.scales or len(predictors) < 2:
         raise NotApplicable(f"It needs a scale named {OUTCOME} and at least two others.")
-    ratings = study.analysed[[OUTCOME, *predictors]].dropna()
-    rows = study.rows(OUTCOME).loc[ratings.index]
+    ratings = inputs.analysed[[OUTCOME, *predictors]].dropna()
+    rows = inputs.rows(OUTCOME).loc[ratings.index]
     if rows["pair_id"][rows["pair_id"].duplicated()].nunique() < correlation.MIN_OFF_MODE:
         raise NotApplicable(
             f"Under {correlation.MIN_OFF_MODE} pairs were rated twice or more on every scale."
@@ -122,14 +124,14 @@ def _regression(study: Study) -> pd.DataFrame:
     return regress(rows, ratings)
 
 
-def _pair_means(study: Study) -> pd.DataFrame:
-    rows = pd.concat(study.rows(scale).assign(scale=scale) for scale in study.scales)
+def _pair_means(inputs: Inputs) -> pd.DataFrame:
+    rows = pd.concat(inputs.rows(scale).assign(scale=scale) for scale in inputs.scales)
     return rows.groupby(["pair_id", "scale"])["rating"].agg(n="size", mean="mean", sd="std").reset_index()
 
 
-def _disagreements(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
+def _disagreements(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
     """The pairs that people and each scale's strongest graded metric rank furthest apart."""
-    graded = study.main_scores.columns[study.main_scores.nunique() > 2]
+    graded = inputs.main_scores.columns[inputs.main_scores.nunique() > 2]
     usable = correlation.comparable(correlations[correlations["method"] == "spearman"])
     if not len(usable := usable[usable["metric"].isin(graded)]):
         raise NotApplicable(
@@ -139,7 +141,7 @@ def _disagreements(study: Study, correlations: pd.DataFrame) -> pd.DataFrame:
     for scale, cells in usable.groupby("scale", sort=False):
         best = cells.loc[cells["estimate"].abs().idxmax()]
         table = pd.DataFrame(
-            {"mean": study.means[scale], "score": study.main_scores[best["metric"]]}
+            {"mean": inputs.means[scale], "score": inputs.main_scores[best["metric"]]}
         ).dropna()
         oriented = table * [1, -1 if best["estimate"] < 0 else 1]
         table[["people_percentile", "metric_percentile"]] = 100 * (oriented.rank() - 0.5) / len(table)

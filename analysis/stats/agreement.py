@@ -11,7 +11,7 @@ from scipy import stats
 
 from analysis.stats.alpha import alpha, weighted_alpha
 from analysis.stats.resampling import ATANH, LOG_F, LOGIT, Array, Jackknife, Transform, jackknife, tally
-from analysis.stats.variance import Panel
+from analysis.stats.variance import RatingGrid
 
 STATISTICS = [
     *("alpha_ordinal", "alpha_interval", "icc_1_1", "icc_1_k", "icc_a_1", "icc_q_k"),
@@ -37,17 +37,17 @@ def agreement(rows: pd.DataFrame, limits: tuple[float, float] | None = None) -> 
 def reliability(rows: pd.DataFrame) -> dict[str, float]:
     """Variance components, the approximate ceiling on a metric's correlation, and a human baseline."""
     values = rows["rating"].to_numpy(float)
-    panel = Panel(rows["pair_id"], rows.get("annotator"))
-    pair, rater, residual = panel.variances(values)
+    grid = RatingGrid(rows["pair_id"], rows.get("annotator"))
+    pair, rater, residual = grid.variances(values)
     if "annotator" not in rows or np.isnan(pair):
         # Differences between raters then count as noise.
-        pair, _, residual = Panel(rows["pair_id"]).variances(values)
+        pair, _, residual = RatingGrid(rows["pair_id"]).variances(values)
         rater = np.nan
-    size, sizes = panel.mean_size(panel.whole)[0], panel.sizes[panel.pairs, 0]
+    size, sizes = grid.mean_size(grid.whole)[0], grid.sizes[grid.pairs, 0]
     with np.errstate(all="ignore"):
-        noise = np.nan_to_num(rater * panel.non_overlap(panel.whole)[0]) + residual / size
+        noise = np.nan_to_num(rater * grid.non_overlap(grid.whole)[0]) + residual / size
         ceiling = np.sqrt(pair / (pair + noise)) if np.ptp(values) else np.nan
-        others = (np.bincount(panel.pairs, values)[panel.pairs] - values) / (sizes - 1)
+        others = (np.bincount(grid.pairs, values)[grid.pairs] - values) / (sizes - 1)
     own, others = values[sizes > 1], others[sizes > 1].round(10)
     varied = len(own) and np.ptp(own) and np.ptp(others)
     return {
@@ -61,7 +61,7 @@ def reliability(rows: pd.DataFrame) -> dict[str, float]:
 
 
 def pair_clusters(rows: pd.DataFrame) -> Array:
-    """The cluster of each pair, in the order in which `Panel` numbers them."""
+    """The cluster of each pair, in the order in which `RatingGrid` numbers them."""
     return rows.drop_duplicates("pair_id")["cluster"].to_numpy()
 
 
@@ -76,21 +76,21 @@ def _alphas(shared: pd.DataFrame) -> dict[str, dict]:
 
 
 def _one_way(rows: pd.DataFrame) -> dict[str, dict]:
-    panel, values = Panel(rows["pair_id"]), rows[["rating"]].to_numpy(float)
-    n = len(panel.sizes)
+    grid, values = RatingGrid(rows["pair_id"]), rows[["rating"]].to_numpy(float)
+    n = len(grid.sizes)
     if not np.ptp(values):
         return dict.fromkeys(["icc_1_1", "icc_1_k"], _undefined(n, NO_VARIATION))
 
     def statistic(weights: Array) -> Array:
-        pair, _, residual = (part[0, 0] for part in panel.components(values, weights))
-        total = panel.sizes[:, 0] @ weights
-        size = (total - panel.sizes[:, 0] ** 2 @ weights / total) / (weights.sum(axis=0) - 1)
+        pair, _, residual = (part[0, 0] for part in grid.components(values, weights))
+        total = grid.sizes[:, 0] @ weights
+        size = (total - grid.sizes[:, 0] ** 2 @ weights / total) / (weights.sum(axis=0) - 1)
         return np.stack([_share(pair, residual), _share(pair, residual / size)])
 
     found = jackknife(statistic, pair_clusters(rows))
     # pingouin needs a full table of at least five ratings, so raters become slots within each pair.
-    if not np.ptp(panel.sizes) and len(rows) >= 5 and np.all(found.estimate < 1):
-        slots = rows.assign(pair_id=panel.pairs, slot=rows.groupby("pair_id").cumcount())
+    if not np.ptp(grid.sizes) and len(rows) >= 5 and np.all(found.estimate < 1):
+        slots = rows.assign(pair_id=grid.pairs, slot=rows.groupby("pair_id").cumcount())
         with np.errstate(all="ignore"):
             table = pingouin.intraclass_corr(slots, targets="pair_id", raters="slot", ratings="rating")
         found = Jackknife(
@@ -105,12 +105,12 @@ def _two_way(rows: pd.DataFrame) -> dict[str, dict]:
     if "annotator" not in rows or not np.ptp(values):
         reason = NO_VARIATION if "annotator" in rows else "Undefined: the ratings do not say who gave them."
         return dict.fromkeys(["icc_a_1", "icc_q_k"], _undefined(n, reason))
-    panel = Panel(rows["pair_id"], rows["annotator"])
+    grid = RatingGrid(rows["pair_id"], rows["annotator"])
 
     def statistic(weights: Array) -> Array:
-        pair, rater, residual = (part[0, 0] for part in panel.components(values, weights))
+        pair, rater, residual = (part[0, 0] for part in grid.components(values, weights))
         rater, residual = np.maximum(rater, 0), np.maximum(residual, 0)
-        mean_noise = panel.non_overlap(weights) * rater + residual / panel.mean_size(weights)
+        mean_noise = grid.non_overlap(weights) * rater + residual / grid.mean_size(weights)
         return np.stack([_share(pair, rater + residual), _share(pair, mean_noise)])
 
     # The pair variance is floored after resampling: a floor inside would hide its uncertainty.
@@ -141,8 +141,8 @@ def _matches(shared: pd.DataFrame) -> dict[str, dict]:
 
 def _gwet(rows: pd.DataFrame, limits: tuple[float, float] | None) -> dict[str, dict]:
     """AC2 with quadratic weights. A pair rated once counts towards chance agreement only."""
-    panel, values = Panel(rows["pair_id"]), rows["rating"].to_numpy(float)
-    n, sizes = len(panel.sizes), panel.sizes[:, 0]
+    grid, values = RatingGrid(rows["pair_id"]), rows["rating"].to_numpy(float)
+    n, sizes = len(grid.sizes), grid.sizes[:, 0]
     if np.any(values % 1):
         return {"gwet_ac2": _undefined(n, "Undefined: the ratings are not whole points.")}
     low, high = limits or (values.min(), values.max())
@@ -151,12 +151,12 @@ def _gwet(rows: pd.DataFrame, limits: tuple[float, float] | None) -> dict[str, d
     points = high - low + 1
     # The sum of the quadratic weights over all couples of points, in closed form.
     weight_sum = points**2 * (1 - (points + 1) / (6 * (points - 1)))
-    apart = 2 * np.bincount(panel.pairs, panel.within_pairs(values) ** 2) / np.maximum(sizes - 1, 1)
-    counts = tally(panel.pairs, pd.factorize(values)[0])
+    apart = 2 * np.bincount(grid.pairs, grid.within_pairs(values) ** 2) / np.maximum(sizes - 1, 1)
+    counts = tally(grid.pairs, pd.factorize(values)[0])
 
     def statistic(weights: Array) -> Array:
         observed = 1 - apart @ weights / ((sizes > 1) @ weights) / (high - low) ** 2
-        usage = counts.T @ (weights / panel.sizes) / weights.sum(axis=0)
+        usage = counts.T @ (weights / grid.sizes) / weights.sum(axis=0)
         chance = weight_sum / (points * (points - 1)) * (usage * (1 - usage)).sum(axis=0)
         return (observed - chance) / (1 - chance)
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from analysis.stats.agreement import pair_clusters
 from analysis.stats.resampling import LEVEL, jackknife
-from analysis.stats.variance import Panel
+from analysis.stats.variance import RatingGrid
 
 
 def halo_difference(halo: pd.DataFrame, baseline: pd.DataFrame, main: pd.DataFrame) -> dict[str, float]:
@@ -19,9 +19,9 @@ def halo_difference(halo: pd.DataFrame, baseline: pd.DataFrame, main: pd.DataFra
     their own variance, so the main pairs lend theirs.
     """
     values = main["rating"].to_numpy(float)
-    pair, _, residual = Panel(main["pair_id"], main.get("annotator")).variances(values)
+    pair, _, residual = RatingGrid(main["pair_id"], main.get("annotator")).variances(values)
     if np.isnan(pair):
-        pair, _, residual = Panel(main["pair_id"]).variances(values)
+        pair, _, residual = RatingGrid(main["pair_id"]).variances(values)
     groups = [rows.groupby("pair_id")["rating"].agg(["mean", "size"]) for rows in (halo, baseline)]
     error = np.sqrt(sum((pair + residual / group["size"]).mean() / len(group) for group in groups)) or np.nan
     halo_mean, baseline_mean = (group["mean"].mean() for group in groups)
@@ -57,9 +57,9 @@ def presentation_effect(rows: pd.DataFrame, column: str) -> dict[str, float]:
 
     `rows` also has `cluster`. Raters' leniency is taken out first.
     """
-    panel, values = Panel(rows["pair_id"], rows["annotator"]), rows["rating"].to_numpy(float)
-    cause = panel.within_pairs(rows[column].to_numpy(float)).round(12)
-    products = np.bincount(panel.pairs, cause * (values - panel.leniency(values)))
-    squares = np.bincount(panel.pairs, cause**2)
+    grid, values = RatingGrid(rows["pair_id"], rows["annotator"]), rows["rating"].to_numpy(float)
+    cause = grid.within_pairs(rows[column].to_numpy(float)).round(12)
+    products = np.bincount(grid.pairs, cause * (values - grid.leniency(values)))
+    squares = np.bincount(grid.pairs, cause**2)
     found = jackknife(lambda weights: products @ weights / (squares @ weights), pair_clusters(rows))
     return {"n": len(rows)} | {name: float(value) for name, value in found.interval()._asdict().items()}

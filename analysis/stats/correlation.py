@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.stats import kernels
 from analysis.stats.confidence_set import exclusion_p
 from analysis.stats.resampling import ATANH, LEVEL, Array, benjamini_hochberg, bootstrap, jackknife
@@ -151,7 +151,7 @@ def _block(
 ) -> Iterator[tuple[tuple[int, ...], dict]]:
     n, places = len(x), np.ndindex(x.shape[1], y.shape[1])
     if n < MIN_PAIRS:
-        note = f"Undefined: only {counted(n, 'pair')} with both a score and a rating."
+        note = f"Undefined: only {plural(n, 'pair')} with both a score and a rating."
         yield from ((place, {"n": n, "note": note}) for place in places)
         return
     kernel, classic = METHODS[method]
@@ -169,7 +169,7 @@ def _block(
         p_classic = float(classic(x[:, i], y[:, j]).pvalue)
         cell = {"n": n, "estimate": np.clip(estimate[i, j], -1, 1), "p": p_classic, "p_classic": p_classic}
         if off < MIN_OFF_MODE:
-            pairs = counted(off, "pair")
+            pairs = plural(off, "pair")
             note = f"No interval, classic p: {subject} leaves its commonest value on only {pairs}."
         elif np.abs(resampled.left_out[i, j]).max() > 1 - 1e-12:
             note = PERFECT

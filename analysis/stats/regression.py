@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.stats.agreement import pair_clusters
 from analysis.stats.resampling import Array, jackknife
-from analysis.stats.variance import Panel
+from analysis.stats.variance import RatingGrid
 
 COLUMNS = ["outcome", "predictor", "model", "n", "estimate", "ci_low", "ci_high", "p", "r_squared", "note"]
 
@@ -20,17 +20,17 @@ def regress(rows: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
     `ratings` has no gaps. `rows` gives each of its rows a `pair_id`, a `cluster` and perhaps an `annotator`.
     """
     outcome, *predictors = ratings.columns
-    panel, values = Panel(rows["pair_id"], rows.get("annotator")), ratings.to_numpy(float)
-    if np.isnan(panel.variances(values[:, 0])[0]):
-        panel = Panel(rows["pair_id"])
-    found = jackknife(lambda weights: _slopes(panel.components(values, weights).pair), pair_clusters(rows))
+    grid, values = RatingGrid(rows["pair_id"], rows.get("annotator")), ratings.to_numpy(float)
+    if np.isnan(grid.variances(values[:, 0])[0]):
+        grid = RatingGrid(rows["pair_id"])
+    found = jackknife(lambda weights: _slopes(grid.components(values, weights).pair), pair_clusters(rows))
     corrected = pd.DataFrame(found.interval()._asdict()).assign(model="corrected", note="")
     corrected.loc[corrected["p"].isna(), "note"] = (
         "Undefined: once rater noise is removed, these ratings cannot tell the scales apart."
     )
     corrected["estimate"] = corrected["estimate"].where(corrected["p"].notna())
 
-    covariance = ratings.groupby(panel.pairs).mean().cov().to_numpy()
+    covariance = ratings.groupby(grid.pairs).mean().cov().to_numpy()
     slopes = _slopes(covariance[..., None])[:, 0]
     plain = pd.DataFrame({"estimate": slopes, "model": "ols", "note": "A description only; not a test."})
     plain["r_squared"] = slopes @ covariance[1:, 0] / (covariance[0, 0] or np.nan)
@@ -39,7 +39,7 @@ def regress(rows: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
     )
 
     table = pd.concat([part.assign(predictor=predictors) for part in (corrected, plain)], ignore_index=True)
-    return table.assign(outcome=outcome, n=len(panel.sizes))[COLUMNS]
+    return table.assign(outcome=outcome, n=len(grid.sizes))[COLUMNS]
 
 
 def _slopes(covariances: Array) -> Array:

@@ -22,7 +22,7 @@ class Components(NamedTuple):
     residual: Array
 
 
-class Panel:
+class RatingGrid:
     """Who rated which pair. Pairs are numbered in the order of their first rating."""
 
     def __init__(self, pairs: pd.Series, raters: pd.Series | None = None) -> None:

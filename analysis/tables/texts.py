@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from analysis.errors import InputError, counted, listing, suggest
+from analysis.errors import InputError, listing, plural, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
 from analysis.tables.formats.cells import Nested, check_size
 from analysis.tables.pair_ids import complete_pair_ids
@@ -170,12 +170,12 @@ def _set_reasoning_aside(
     notes = []
     if count := changed.sum(axis=None):
         notes.append(
-            f"Set aside the reasoning (a leading <think> block) of {counted(count, 'response')}. "
+            f"Set aside the reasoning (a leading <think> block) of {plural(count, 'response')}. "
             f"{KEEP_REASONING}"
         )
     if count := emptied.sum(axis=None):
         notes.append(
-            f"Nothing follows the reasoning, or it never ends, in {counted(count, 'response')}. "
+            f"Nothing follows the reasoning, or it never ends, in {plural(count, 'response')}. "
             "That counts as no response."
         )
     return frame.assign(**responses), emptied.any(axis=1), notes
@@ -193,7 +193,7 @@ def _without_empty(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFram
     if empty.mean() > SKIPPABLE_SHARE:
         raise _error(frame[empty], "the response is empty. Fill it in or remove the row.")
     notes = [
-        str(_error(rows, f"skipped {counted(len(rows), 'empty response')}."))
+        str(_error(rows, f"skipped {plural(len(rows), 'empty response')}."))
         for _, rows in frame[empty].groupby("file", sort=False)
     ]
     return frame[~empty].copy(), notes

@@ -18,7 +18,7 @@ from analysis.markdown import render_markdown
 from analysis.stats.planning import Assumptions
 from annotation_site.studies.models import Participant, Sitting
 from annotation_site.studies.services.fieldwork import answers, steps
-from annotation_site.studies.services.fieldwork.progress import Place, Showing, Text, showing
+from annotation_site.studies.services.fieldwork.progress import Showing, SittingProgress, Text, showing
 from annotation_site.studies.services.fieldwork.seats import Arrival
 from annotation_site.studies.services.fieldwork.status import public_link
 from annotation_site.studies.services.fieldwork.steps import Step
@@ -49,7 +49,7 @@ def notice_page(
 
 
 def due_page(
-    place: Place,
+    progress: SittingProgress,
     token: str,
     ratings: Mapping[str, int] | None = None,
     notice: str = "",
@@ -57,23 +57,23 @@ def due_page(
     status: int = 200,
 ) -> HttpResponse:
     """`notice` names a wording to show above the page."""
-    config, step = place.config, place.step
-    if place.state != Sitting.State.RATING:
-        return _ending(place, token)
-    context = _sitting_context(place, token, step, ratings or {}, notice)
-    if answers.is_waiting(place):
-        hours = ceil((place.due_at - timezone.now()).total_seconds() / 3600)
+    config, step = progress.config, progress.step
+    if progress.state != Sitting.State.RATING:
+        return _ending(progress, token)
+    context = _sitting_context(progress, token, step, ratings or {}, notice)
+    if answers.is_waiting(progress):
+        hours = ceil((progress.due_at - timezone.now()).total_seconds() / 3600)
         return _page("wait", config, **context, hours=hours, link=public_link("annotate:sitting", token))
     if step.stage == "instructions":
         return _page("instructions", config, **context)
     if step.stage == "check":
         return _page("check", config, status, **context, answer=steps.instructed_answer(step))
     if step.stage == "pair":
-        pace = (place.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (place.answered + ASSUMED_PAIRS)
-        context["minutes"] = ceil(pace * (place.size - step.number + 1) / 60)
-        context["correctable"] = answers.previous_step(place)
+        pace = (progress.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (progress.answered + ASSUMED_PAIRS)
+        context["minutes"] = ceil(pace * (progress.size - step.number + 1) / 60)
+        context["correctable"] = answers.previous_step(progress)
         return _page(
-            "pair", config, status, **context, pair=showing(place, step.number), shown=shown or time.time()
+            "pair", config, status, **context, pair=showing(progress, step.number), shown=shown or time.time()
         )
     practice = steps.practice_in(config, step.round)
     example = practice[step.number - 1]
@@ -83,34 +83,39 @@ def due_page(
 
 
 def correction_page(
-    place: Place, token: str, step: Step, ratings: Mapping[str, int], notice: str = "", status: int = 200
+    progress: SittingProgress,
+    token: str,
+    step: Step,
+    ratings: Mapping[str, int],
+    notice: str = "",
+    status: int = 200,
 ) -> HttpResponse:
-    context = _sitting_context(place, token, step, ratings, notice)
-    return _page("correction", place.config, status, **context, pair=showing(place, step.number))
+    context = _sitting_context(progress, token, step, ratings, notice)
+    return _page("correction", progress.config, status, **context, pair=showing(progress, step.number))
 
 
-def _ending(place: Place, token: str) -> HttpResponse:
-    sitting = place.sitting()
+def _ending(progress: SittingProgress, token: str) -> HttpResponse:
+    sitting = progress.sitting()
     recruiter_id = (
         Participant.objects.filter(sitting=sitting).values_list("recruiter_id", flat=True).first() or ""
     )
-    if place.state != Sitting.State.FINISHED:
-        return notice_page(place.config, "withdrawn", "no_consent", recruiter_id)
-    code, url = place.config.recruiting.way_back("complete", recruiter_id, sitting.completion_code)
-    context = _sitting_context(place, token, place.step, {}, "")
-    return _page("finished", place.config, **context, sitting=sitting, code=code, return_url=url)
+    if progress.state != Sitting.State.FINISHED:
+        return notice_page(progress.config, "withdrawn", "no_consent", recruiter_id)
+    code, url = progress.config.recruiting.way_back("complete", recruiter_id, sitting.completion_code)
+    context = _sitting_context(progress, token, progress.step, {}, "")
+    return _page("finished", progress.config, **context, sitting=sitting, code=code, return_url=url)
 
 
 def _sitting_context(
-    place: Place, token: str, step: Step, ratings: Mapping[str, int], notice: str
+    progress: SittingProgress, token: str, step: Step, ratings: Mapping[str, int], notice: str
 ) -> dict[str, Any]:
     return {
-        "place": place,
+        "progress": progress,
         "step": step,
         "address": _address(token),
-        "scales": steps.scales_in(place.config, step.round),
+        "scales": steps.scales_in(progress.config, step.round),
         "ratings": ratings,
-        "notice": notice and getattr(place.config.text, notice),
+        "notice": notice and getattr(progress.config.text, notice),
     }
 
 

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import NotFound
-from annotation_site.studies.services.fieldwork.progress import Place
+from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.steps import Step
 
 View = Callable[..., HttpResponse]
@@ -52,15 +52,15 @@ def posted_step(request: HttpRequest) -> Step:
     return Step(whole_number(round_), stage, whole_number(request.POST.get("position", number)))
 
 
-def posted_ratings(request: HttpRequest, place: Place) -> dict[str, int]:
+def posted_ratings(request: HttpRequest, progress: SittingProgress) -> dict[str, int]:
     """A scale that was sent twice has no answer."""
-    sent = {scale.name: request.POST.getlist(scale.name) for scale in place.config.scales}
+    sent = {scale.name: request.POST.getlist(scale.name) for scale in progress.config.scales}
     return {name: whole_number(values[0]) for name, values in sent.items() if len(values) == 1}
 
 
-def seconds_on_screen(request: HttpRequest, place: Place) -> float:
+def seconds_on_screen(request: HttpRequest, progress: SittingProgress) -> float:
     """Since the page was sent, so that a break before reopening the link is not reading time."""
-    now, due = time.time(), place.due_at.timestamp()
+    now, due = time.time(), progress.due_at.timestamp()
     try:
         shown = float(request.POST.get("shown", ""))
     except ValueError:

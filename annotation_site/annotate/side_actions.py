@@ -8,44 +8,44 @@ from annotation_site.annotate.pages import correction_page, due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, whole_number
 from annotation_site.annotate.sitting import onward
 from annotation_site.studies.services.fieldwork import answers, remarks
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 
 
 @annotator_view("GET", "POST")
 def previous(request: HttpRequest, token: str) -> HttpResponse:
-    place = find_place(token)
-    step = answers.previous_step(place)
+    progress = find_progress(token)
+    step = answers.previous_step(progress)
     if request.method != "POST":
         if step is None:
             return redirect("annotate:sitting", token)
-        return correction_page(place, token, step, answers.stored_ratings(place, step))
+        return correction_page(progress, token, step, answers.stored_ratings(progress, step))
 
-    step, ratings = posted_step(request), posted_ratings(request, place)
+    step, ratings = posted_step(request), posted_ratings(request, progress)
     try:
-        answers.correct(place, step, ratings)
+        answers.correct(progress, step, ratings)
     except answers.Incomplete:
-        return correction_page(place, token, step, ratings, notice="unanswered", status=422)
+        return correction_page(progress, token, step, ratings, notice="unanswered", status=422)
     except answers.Stale:
-        return due_page(find_place(token), token, notice="already_answered")
-    return onward(request, place, token)
+        return due_page(find_progress(token), token, notice="already_answered")
+    return onward(request, progress, token)
 
 
 @annotator_view("POST")
 def report(request: HttpRequest, token: str) -> HttpResponse:
-    place = find_place(token)
-    remarks.report_pair(place, whole_number(request.POST.get("pair")), request.POST.get("reason", ""))
+    progress = find_progress(token)
+    remarks.report_pair(progress, whole_number(request.POST.get("pair")), request.POST.get("reason", ""))
     if request.htmx:  # type: ignore[attr-defined]
-        return HttpResponse(escape(place.config.text.reported))
-    return due_page(place, token, notice="reported")
+        return HttpResponse(escape(progress.config.text.reported))
+    return due_page(progress, token, notice="reported")
 
 
 @annotator_view("POST")
 def comment(request: HttpRequest, token: str) -> HttpResponse:
-    remarks.leave_comment(find_place(token), request.POST.get("comment", ""))
+    remarks.leave_comment(find_progress(token), request.POST.get("comment", ""))
     return redirect("annotate:sitting", token)
 
 
 @annotator_view("POST")
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
-    remarks.withdraw(find_place(token))
+    remarks.withdraw(find_progress(token))
     return redirect("annotate:sitting", token)

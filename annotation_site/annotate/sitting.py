@@ -6,34 +6,34 @@ from django.shortcuts import redirect
 from annotation_site.annotate.pages import due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
 from annotation_site.studies.services.fieldwork import answers
-from annotation_site.studies.services.fieldwork.progress import Place, find_place
+from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
 
 
 @annotator_view("GET", "POST")
 def sitting(request: HttpRequest, token: str) -> HttpResponse:
-    place = find_place(token)
+    progress = find_progress(token)
     if request.method != "POST":
-        return due_page(place, token)
+        return due_page(progress, token)
 
-    step, ratings = posted_step(request), posted_ratings(request, place)
+    step, ratings = posted_step(request), posted_ratings(request, progress)
     try:
-        place = answers.advance(place, step, ratings, seconds_on_screen(request, place))
+        progress = answers.advance(progress, step, ratings, seconds_on_screen(request, progress))
     except answers.Incomplete:
         return due_page(
-            place, token, ratings, notice="unanswered", shown=request.POST.get("shown"), status=422
+            progress, token, ratings, notice="unanswered", shown=request.POST.get("shown"), status=422
         )
     except answers.Stale:
-        place = find_place(token)
+        progress = find_progress(token)
         # A resent form needs no remark. Other answers from an old tab do, since they were not kept.
-        if step.stage == "pair" and answers.stored_ratings(place, step) not in (ratings, {}):
-            return due_page(place, token, notice="already_answered")
-    if place.step.stage == "feedback":
-        return due_page(place, token, ratings)
-    return onward(request, place, token)
+        if step.stage == "pair" and answers.stored_ratings(progress, step) not in (ratings, {}):
+            return due_page(progress, token, notice="already_answered")
+    if progress.step.stage == "feedback":
+        return due_page(progress, token, ratings)
+    return onward(request, progress, token)
 
 
-def onward(request: HttpRequest, place: Place, token: str) -> HttpResponse:
+def onward(request: HttpRequest, progress: SittingProgress, token: str) -> HttpResponse:
     """The next page at once for htmx; otherwise by a redirect, so that reloading sends nothing again."""
     if request.htmx:  # type: ignore[attr-defined]
-        return due_page(place, token)
+        return due_page(progress, token)
     return redirect("annotate:sitting", token)

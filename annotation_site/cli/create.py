@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, plural
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 from annotation_site.cli.score import (
@@ -75,8 +75,8 @@ def create(
         return
     design, sizes = study.config.design, sorted(set(study.seats.values_list("size", flat=True)))
     typer.echo(
-        f"Created {study.name}: {counted(design.main_pairs, 'main pair')}, each rated by "
-        f"{design.raters_per_pair} of {counted(design.annotators, 'annotator')}, "
+        f"Created {study.name}: {plural(design.main_pairs, 'main pair')}, each rated by "
+        f"{design.raters_per_pair} of {plural(design.annotators, 'annotator')}, "
         f"who get {' or '.join(map(str, sizes))} pairs each.\n"
         f"Run `pairjury serve`, and send annotators this link:\n{study_link(study)}"
     )
@@ -164,4 +164,4 @@ def rescore(
         with progress_bar() as progress:
             notes = scores.rescore(study, comma_list(only), settings, progress)
     tell(notes)
-    typer.echo(f"{study.name} now has {counted(len(study.metrics), 'metric')}.")
+    typer.echo(f"{study.name} now has {plural(len(study.metrics), 'metric')}.")

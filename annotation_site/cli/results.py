@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from analysis.errors import counted
+from analysis.errors import plural
 from annotation_site.cli.analyze import Bootstrap, Metrics, Standardize, show_results
 from annotation_site.cli.instance import Data, StudyName, named_study
 from annotation_site.cli.terminal import OutFolder, progress_bar
@@ -25,7 +25,7 @@ def export(
 
     bundle = export_study(study, recruiter_ids)
     write_bundle(bundle, out)
-    items = counted(len(bundle.ratings), "simulated item" if study.simulated else "rated item")
+    items = plural(len(bundle.ratings), "simulated item" if study.simulated else "rated item")
     typer.echo(f"Exported {items}, {bundle.ratings['counted'].sum():,} of them counted, to {out}")
 
 

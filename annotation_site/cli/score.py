@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from analysis.errors import InputError, counted, grouped
+from analysis.errors import InputError, grouped, plural
 from annotation_site.cli.terminal import (
     Columns,
     Files,
@@ -109,7 +109,7 @@ def score(
     if out:
         about = out.with_name(f"{out.stem}.signatures.json")
         about.write_text(json.dumps({"signatures": run.signatures, "notes": run.notes}, indent=2) + "\n")
-        typer.echo(f"Scored {counted(run.pair_count, 'pair')}: {out}, with its signatures in {about.name}")
+        typer.echo(f"Scored {plural(run.pair_count, 'pair')}: {out}, with its signatures in {about.name}")
 
 
 def metric_settings(config: Path | None, **options: Any) -> "MetricSettings":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, plural
 from analysis.tables.reader import Upload
 from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
 from annotation_site.console.pages import Request, page, typed
@@ -60,7 +60,7 @@ def add(request: Request, study: Study) -> str:
     if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
         raise InputError("Choose at least one file to add.")
     drafts.add_files(study, files)
-    return f"Added {counted(len(files), 'file')}."
+    return f"Added {plural(len(files), 'file')}."
 
 
 def remove(request: Request, study: Study) -> str:

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from analysis.config.recruiting import Recruiting
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, paged, typed
@@ -53,7 +53,7 @@ def close_study(request: Request, study: Study) -> str:
 
 def invite(request: Request, study: Study) -> str:
     labels = [line.strip() for line in typed(request, "labels").splitlines() if line.strip()]
-    return f"Made {counted(len(recruiting.invite(study, labels)), 'personal link')}."
+    return f"Made {plural(len(recruiting.invite(study, labels)), 'personal link')}."
 
 
 def invitations(request: Request, study: Study) -> HttpResponse:

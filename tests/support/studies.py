@@ -9,7 +9,7 @@ from analysis.tables.reader import Upload
 from annotation_site.studies.models import Item, Study
 from annotation_site.studies.services.fieldwork import seats
 from annotation_site.studies.services.fieldwork.answers import advance
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.steps import instructed_answer
 from annotation_site.studies.services.setup import build, lifecycle
 from annotation_site.studies.tokens import new_token
@@ -52,7 +52,7 @@ def careless(pair_id, kind):
 
 def rate(token, rater=honest, pairs=None):
     """Go on for that many pairs, or to the end. `rater(pair_id, kind)` gives the answer for every scale."""
-    place = find_place(token)
+    place = find_progress(token)
     stop = None if pairs is None else place.answered + pairs
     rows = Item.objects.filter(seat=place.seat_id).values_list("position", "pair__name", "kind")
     items = {position: item for position, *item in rows}

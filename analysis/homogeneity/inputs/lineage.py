@@ -20,7 +20,7 @@ YEAR_LAST = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class Succession:
     """From one release or stage to a later one. `members` are all the models of the series."""
 
     series: str
@@ -31,11 +31,11 @@ class Step:
     members: list[str]
 
 
-def read_steps(source: Source, models: list[str]) -> tuple[list[Step], list[str]]:
+def read_steps(source: Source, models: list[str]) -> tuple[list[Succession], list[str]]:
     """Each series' steps and its whole span, then the spans of several series as one; and notes."""
     table = read_table(source, ["model", "series", *AXES])
-    steps: list[Step] = []
-    spans: dict[str, list[Step]] = {}
+    steps: list[Succession] = []
+    spans: dict[str, list[Succession]] = {}
     notes, alone = [], []
     for name, part in _rows(table, models).groupby("series", sort=False):
         if not (axis := _axis(table, part)):
@@ -47,7 +47,9 @@ def read_steps(source: Source, models: list[str]) -> tuple[list[Step], list[str]
                 f"The {axis}s of {name} are taken in the order of their rows: {listing(labels, 12)}."
             )
         at, moves = part.groupby(axis)["model"].agg(list), [*pairwise(labels), (labels[0], labels[-1])]
-        steps += [Step(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in dict.fromkeys(moves)]
+        steps += [
+            Succession(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in dict.fromkeys(moves)
+        ]
         spans.setdefault(axis, []).append(steps[-1])
     if not steps:
         raise table.error("no series has two releases or stages. Give related models the same series.")
@@ -121,9 +123,9 @@ def _by_date(table: Table, cells: pd.Series) -> list[str]:
     return orders[0]
 
 
-def _together(axis: str, spans: list[Step]) -> Step:
+def _together(axis: str, spans: list[Succession]) -> Succession:
     before, after, members = (
         sorted({model for span in spans for model in getattr(span, side)})
         for side in ("before", "after", "members")
     )
-    return Step("All series", f"first {axis}", f"last {axis}", before, after, members)
+    return Succession("All series", f"first {axis}", f"last {axis}", before, after, members)

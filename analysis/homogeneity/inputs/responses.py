@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.errors import InputError, counted
+from analysis.errors import InputError, plural
 from analysis.homogeneity.inputs.screening import problem, screening_rates
 from analysis.homogeneity.measures.averages import enough_shared
 from analysis.limits import MAX_COMPARED_MODELS, MAX_SCORED_PAIRS
@@ -109,7 +109,7 @@ def _coverage(frame: pd.DataFrame) -> list[str]:
     if len(short := answered[answered < total]):
         counts = series(f"{model} has {count:,}" for model, count in short.items())
         notes.append(
-            f"Of {counted(total, 'prompt')}, {counts}. Models are compared on the prompts they share."
+            f"Of {plural(total, 'prompt')}, {counts}. Models are compared on the prompts they share."
         )
     if 0 < len(single := most_samples[most_samples == 1]) < len(most_samples):
         notes.append(f"With one sample per prompt, {series(single.index)} adds to inter but not to intra.")

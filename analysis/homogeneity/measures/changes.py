@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.inputs.lineage import Step
+from analysis.homogeneity.inputs.lineage import Succession
 from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, known_mean, unanimous_p
 from analysis.homogeneity.measures.tidy import NoFinding, with_verdicts
 from analysis.homogeneity.report.wording import first_encoder
@@ -20,7 +20,7 @@ LOG = Transform(np.log, np.exp)
 
 
 class Changes:
-    def __init__(self, steps: list[Step], models: list[str], metrics: list[str], prompts: int) -> None:
+    def __init__(self, steps: list[Succession], models: list[str], metrics: list[str], prompts: int) -> None:
         self._steps, self._metrics = steps, metrics
         self._groups = [[np.isin(models, group) for group in (s.before, s.after, s.members)] for s in steps]
         self._values = np.full((len(steps), len(KINDS), len(metrics), 2, prompts), np.nan)

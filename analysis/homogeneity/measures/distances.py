@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.homogeneity.measures.averages import ROUNDING, enough_shared, unanimous_p
 from analysis.homogeneity.measures.tidy import NoFinding
 from analysis.homogeneity.report.wording import digits_apart
@@ -106,7 +106,7 @@ def _row(intra: Array, inter: Array, random: pd.Series) -> dict[str, Any]:
         row["p"] = float(unanimous_p(gap.estimate, used.sum()) if steady else gap.interval().p)
         row["untestable"] = gap.estimate > ROUNDING and (steady or np.isnan(row["p"]))
     elif not lacking:
-        row["note"] = f"No homogeneity: {counted(both.sum(), 'prompt')} with both intra and inter is too few."
+        row["note"] = f"No homogeneity: {plural(both.sum(), 'prompt')} with both intra and inter is too few."
     for name, figure in found.items():
         estimate, low, high, _ = figure.interval()
         low = low if name == "homogeneity" else np.maximum(low, 0)

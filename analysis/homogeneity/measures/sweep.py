@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.inputs.lineage import Step
+from analysis.homogeneity.inputs.lineage import Succession
 from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.measures.averages import PromptMean, known_mean
 from analysis.homogeneity.measures.baseline import RANDOM_PAIRS, random_pairs
@@ -28,7 +28,7 @@ class Sweep:
     """Arrays end in an axis of `metrics`. `helper` scores what the report shows whatever was chosen."""
 
     def __init__(
-        self, responses: Responses, scorer: Scorer, helper: Scorer, steps: list[Step], seed: int
+        self, responses: Responses, scorer: Scorer, helper: Scorer, steps: list[Succession], seed: int
     ) -> None:
         self._responses, self._scorer, self._helper = responses, scorer, helper
         self._seed, self._generator = seed, np.random.default_rng(seed)

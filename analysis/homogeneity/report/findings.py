@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.errors import counted
-from analysis.homogeneity.inputs.lineage import Step
+from analysis.errors import plural
+from analysis.homogeneity.inputs.lineage import Succession
 from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.inputs.screening import PROBLEMS
 from analysis.homogeneity.measures.changes import FELL, ROSE
@@ -36,7 +36,7 @@ TOO_FEW = "too few prompts show a difference"
 MOST_STEPS = 4
 
 
-def findings(responses: Responses, results: Homogeneity, steps: list[Step]) -> list[tuple[str, str]]:
+def findings(responses: Responses, results: Homogeneity, steps: list[Succession]) -> list[tuple[str, str]]:
     """A topic and its sentences, for each topic that these data speak to."""
     topic = "How alike" if len(responses.models) > 1 else "How varied"
     found = [
@@ -73,7 +73,7 @@ def _fingerprints(results: Homogeneity) -> str:
         text = f"Whether models have a fingerprint could not be tested: {TOO_FEW}."
     else:
         text = "A model's repeated answers are clearly closer to each other than to other models' on "
-        text += f"{counts.get(CLOSER, 'none')} of {counted(len(tests) - untested, 'metric')}"
+        text += f"{counts.get(CLOSER, 'none')} of {plural(len(tests) - untested, 'metric')}"
         if FURTHER in counts:
             text += f", and clearly further apart on {counts[FURTHER]}"
         text += f"{_besides(untested)}."
@@ -124,7 +124,7 @@ def _conventions(conventions: pd.DataFrame) -> str:
     return f"{text} Of a model's answers, {series(habits)}." if habits else text
 
 
-def _changes(counts: pd.DataFrame, steps: list[Step]) -> list[tuple[str, str]]:
+def _changes(counts: pd.DataFrame, steps: list[Succession]) -> list[tuple[str, str]]:
     if steps and counts.empty:
         return [("Change", "None could be measured. It needs shared prompts, and repeats or further models.")]
     found = []
@@ -137,7 +137,7 @@ def _changes(counts: pd.DataFrame, steps: list[Step]) -> list[tuple[str, str]]:
 
 def _votes(row: dict[str, Any]) -> str:
     tested, besides = row[FELL] + row[ROSE] + row[NoFinding.UNCLEAR], _besides(row[NoFinding.UNTESTED])
-    total = counted(tested, "metric")
+    total = plural(tested, "metric")
     if not tested:
         return f"could not be tested for change: {TOO_FEW}"
     if not row[FELL] and not row[ROSE]:
@@ -167,7 +167,7 @@ def _encoders(table: pd.DataFrame) -> str:
     if table.empty:
         return ""
     questions = table.drop_duplicates(["metric", "question"])
-    total = counted(len(questions), "question")
+    total = plural(len(questions), "question")
     text = f"The encoders give the same answer to {questions['holds'].sum()} of {total}."
     if len(others := questions[~questions["holds"]]):
         text += f" The answer differs for {series('“' + others['question'] + '” by ' + others['metric'], 4)}."
@@ -176,7 +176,7 @@ def _encoders(table: pd.DataFrame) -> str:
 
 def _screening(responses: Responses) -> str:
     table = responses.screening.set_index("model")
-    counts, total = table[list(PROBLEMS)], counted(table["responses"].sum(), "response")
+    counts, total = table[list(PROBLEMS)], plural(table["responses"].sum(), "response")
     if not counts.sum(axis=None):
         return f"Of {total}, none looks empty, cut off or looping."
     kinds = series(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.sum().items() if count)

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.homogeneity.measures.distances import NO_GAP, UNTESTED_GAP, Side, figure_digits, side
 from analysis.homogeneity.report.wording import digits_apart, first_encoder, interval, range_of, significant
 from analysis.rendering.display import coefficient, number, series
@@ -130,7 +130,7 @@ def _by_people(distances: pd.DataFrame, tracking: pd.DataFrame, explain: bool) -
         )
     rest = ""
     if len(others := used[figure].iloc[1:].dropna()):
-        rest = f"On {counted(len(others), 'other metric')} tracking {scale}, "
+        rest = f"On {plural(len(others), 'other metric')} tracking {scale}, "
         rest += f"the {FIGURE_NAMES[figure]} is {range_of(others)}."
     if is_outdone:
         stronger = number(first["strongest_rho"], digits)

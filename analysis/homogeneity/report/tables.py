@@ -172,7 +172,7 @@ def _change_counts(results: Homogeneity) -> Display:
         [step_title(name, start, end), SHORT_BETWEEN[between], *map(str, votes)]
         for name, start, end, _, between, *votes in results.change_counts.itertuples(index=False)
     ]
-    header = ["Step", "Distance", "Fell", "Rose", "No clear change", "Not tested"]
+    header = ["Succession", "Distance", "Fell", "Rose", "No clear change", "Not tested"]
     note = "Metrics overlap, so these are not independent votes."
     return Display("How many metrics moved each way.", header, rows, note, text_columns=(0, 1))
 

@@ -13,7 +13,7 @@ from annotation_site.studies.services import jobs
 STATUSES = [*models.Job.State.values, "interrupted"]
 
 
-class Job(serializers.ModelSerializer):
+class JobSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField(help_text="Ask here until `active` is false")
     status = serializers.ChoiceField(STATUSES)
     active = serializers.BooleanField()
@@ -34,17 +34,17 @@ class JobFilter(Input):
 
 
 class Jobs(Resource):
-    @extend_schema(parameters=[JobFilter], responses=Job(many=True))
+    @extend_schema(parameters=[JobFilter], responses=JobSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the jobs, newest first."""
-        return self.page(Job, self.study.jobs.all(), JobFilter)
+        return self.page(JobSerializer, self.study.jobs.all(), JobFilter)
 
-    @extend_schema(responses=Job)
+    @extend_schema(responses=JobSerializer)
     def retrieve(self, request: Request, job: int, **path: Any) -> Response:
         """Show a job's progress, or why it failed."""
-        return self.reply(Job, jobs.find_job(self.study, job))
+        return self.reply(JobSerializer, jobs.find_job(self.study, job))
 
-    @extend_schema(request=None, responses={202: Job})
+    @extend_schema(request=None, responses={202: JobSerializer})
     def retry(self, request: Request, job: int, **path: Any) -> Response:
         """Run a failed or interrupted job again, as a new job."""
-        return self.reply(Job, jobs.retry_job(jobs.find_job(self.study, job)), 202)
+        return self.reply(JobSerializer, jobs.retry_job(jobs.find_job(self.study, job)), 202)

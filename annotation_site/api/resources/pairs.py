@@ -13,7 +13,7 @@ from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.setup import drafts
 
 
-class Pair(serializers.ModelSerializer):
+class PairSerializer(serializers.ModelSerializer):
     pair_id = serializers.CharField(source="name")
     scores = serializers.DictField(child=serializers.FloatField(), help_text="Without undefined scores")
 
@@ -34,29 +34,29 @@ class PairReason(Input):
 
 
 class Pairs(Resource):
-    @extend_schema(parameters=[PairFilter], responses=Pair(many=True))
+    @extend_schema(parameters=[PairFilter], responses=PairSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the pairs, with their texts and scores."""
         pairs = self.study.pairs.in_use().defer("prompt_html", "response_a_html", "response_b_html")
-        return self.page(Pair, pairs, PairFilter)
+        return self.page(PairSerializer, pairs, PairFilter)
 
-    @extend_schema(responses=Pair)
+    @extend_schema(responses=PairSerializer)
     def retrieve(self, request: Request, pair: str, **path: Any) -> Response:
         """Show a pair."""
-        return self.reply(Pair, decisions.find_pair(self.study, pair))
+        return self.reply(PairSerializer, decisions.find_pair(self.study, pair))
 
-    @extend_schema(request=None, responses=Pair)
+    @extend_schema(request=None, responses=PairSerializer)
     def swap(self, request: Request, pair: str, **path: Any) -> Response:
         """Replace an unsuitable pair by a spare, before anyone has consented. Returns the spare."""
-        return self.reply(Pair, drafts.swap_pair(self.study, pair))
+        return self.reply(PairSerializer, drafts.swap_pair(self.study, pair))
 
-    @extend_schema(request=PairReason, responses=Pair)
+    @extend_schema(request=PairReason, responses=PairSerializer)
     def leave_out(self, request: Request, pair: str, **path: Any) -> Response:
         """Keep a broken pair's ratings out of the analysis."""
         reason = self.body(PairReason)["reason"]
-        return self.reply(Pair, decisions.leave_out_pair(self.study, pair, reason, self.actor))
+        return self.reply(PairSerializer, decisions.leave_out_pair(self.study, pair, reason, self.actor))
 
-    @extend_schema(request=None, responses=Pair)
+    @extend_schema(request=None, responses=PairSerializer)
     def restore(self, request: Request, pair: str, **path: Any) -> Response:
         """Count a left-out pair again."""
-        return self.reply(Pair, decisions.restore_pair(self.study, pair, self.actor))
+        return self.reply(PairSerializer, decisions.restore_pair(self.study, pair, self.actor))

@@ -12,7 +12,7 @@ from annotation_site.studies.services.results import rating_rows
 KINDS = ["main", "halo", "repeat", "catch"]
 
 
-class Rating(serializers.Serializer):
+class RatingSerializer(serializers.Serializer):
     """A row of ratings.csv. Every other key is a scale, null until its round is answered."""
 
     annotator = serializers.CharField()
@@ -31,7 +31,7 @@ class RatingFilter(Input):
 
 
 class Ratings(Resource):
-    @extend_schema(parameters=[RatingFilter], responses=Rating(many=True))
+    @extend_schema(parameters=[RatingFilter], responses=RatingSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the ratings, as in the bundle's `ratings.csv`.
 

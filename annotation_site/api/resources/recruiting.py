@@ -15,7 +15,7 @@ from annotation_site.studies.services.fieldwork import recruiting
 from annotation_site.web.downloads import download
 
 
-class Invitation(serializers.ModelSerializer):
+class InvitationSerializer(serializers.ModelSerializer):
     link = serializers.SerializerMethodField()
     used = serializers.SerializerMethodField()
 
@@ -48,16 +48,16 @@ class Bonus(Input):
 
 
 class Invitations(Resource):
-    @extend_schema(parameters=[InvitationFilter], responses=Invitation(many=True))
+    @extend_schema(parameters=[InvitationFilter], responses=InvitationSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the personal links."""
-        return self.page(Invitation, self.study.invitations.all(), InvitationFilter)
+        return self.page(InvitationSerializer, self.study.invitations.all(), InvitationFilter)
 
-    @extend_schema(request=NewInvitations, responses={201: Invitation(many=True)})
+    @extend_schema(request=NewInvitations, responses={201: InvitationSerializer(many=True)})
     def create(self, request: Request, **path: Any) -> Response:
         """Make a personal link for each label."""
         invitations = recruiting.invite(self.study, self.body(NewInvitations)["labels"])
-        return self.reply(Invitation, invitations, 201, many=True)
+        return self.reply(InvitationSerializer, invitations, 201, many=True)
 
 
 class Payments(Resource):

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation_site.api.base import Resource, link
-from annotation_site.api.resources.jobs import Job
+from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.schema import file_reply
 from annotation_site.studies import models
 from annotation_site.studies.services import jobs
@@ -15,7 +15,7 @@ from annotation_site.studies.services.results import reports
 from annotation_site.web.downloads import download
 
 
-class Report(serializers.Serializer):
+class ReportSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     created_at = serializers.DateTimeField()
     html_url = serializers.SerializerMethodField()
@@ -29,20 +29,20 @@ class Report(serializers.Serializer):
 
 
 class Reports(Resource):
-    @extend_schema(responses=Report(many=True))
+    @extend_schema(responses=ReportSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the reports, newest first."""
-        return self.page(Report, self.study.reports.defer("html", "archive"))
+        return self.page(ReportSerializer, self.study.reports.defer("html", "archive"))
 
-    @extend_schema(request=None, responses={202: Job})
+    @extend_schema(request=None, responses={202: JobSerializer})
     def create(self, request: Request, **path: Any) -> Response:
         """Build a report from the ratings so far. The finished job has its id."""
-        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.REPORT), 202)
+        return self.reply(JobSerializer, jobs.start_job(self.study, models.Job.Kind.REPORT), 202)
 
-    @extend_schema(responses=Report)
+    @extend_schema(responses=ReportSerializer)
     def retrieve(self, request: Request, report: int, **path: Any) -> Response:
         """Show when a report was built, and where its files are."""
-        return self.reply(Report, reports.find_report(self.study, report))
+        return self.reply(ReportSerializer, reports.find_report(self.study, report))
 
     @extend_schema(responses=file_reply("text/html"))
     def html(self, request: Request, report: int, **path: Any) -> HttpResponse:

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotation_site.api.base import Notes, Resource
 from annotation_site.api.parsing import Input
-from annotation_site.api.resources.jobs import Job
+from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.resources.pairs import PairFilter
 from annotation_site.studies import models
 from annotation_site.studies.services import jobs
@@ -15,7 +15,7 @@ from annotation_site.studies.services.setup import scores
 from annotation_site.web.uploads import accept_uploads
 
 
-class Score(serializers.Serializer):
+class ScoreSerializer(serializers.Serializer):
     """A row of scores.csv. Every other key is a metric, null where undefined."""
 
     pair_id = serializers.CharField()
@@ -32,7 +32,7 @@ class Rescore(Input):
 
 
 class Scores(Resource):
-    @extend_schema(parameters=[PairFilter], responses=Score(many=True))
+    @extend_schema(parameters=[PairFilter], responses=ScoreSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List each pair's scores, as in the bundle's `scores.csv`."""
         pairs = self.study.pairs.in_use().filter(**self.query(PairFilter))
@@ -54,7 +54,9 @@ class Scores(Resource):
         scores.remove_own_metric(self.study, metric)
         return Response(status=204)
 
-    @extend_schema(request=Rescore, responses={202: Job})
+    @extend_schema(request=Rescore, responses={202: JobSerializer})
     def rescore(self, request: Request, **path: Any) -> Response:
         """Add or renew built-in metrics."""
-        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.RESCORE, **self.body(Rescore)), 202)
+        return self.reply(
+            JobSerializer, jobs.start_job(self.study, models.Job.Kind.RESCORE, **self.body(Rescore)), 202
+        )

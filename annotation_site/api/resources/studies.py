@@ -10,7 +10,7 @@ from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.api.base import Notes, Resource, link
 from annotation_site.api.parsing import Input, ObjectField
-from annotation_site.api.resources.jobs import Job
+from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import models
 from annotation_site.studies.services import jobs
@@ -23,7 +23,7 @@ from annotation_site.web.uploads import accept_uploads
 PHASES = [*models.Study.State.values, "paused", "finished"]
 
 
-class Status(serializers.Serializer):
+class StatusSerializer(serializers.Serializer):
     state = serializers.ChoiceField(PHASES)
     advice = serializers.CharField(help_text="What to do about a pause")
     seats = serializers.IntegerField()
@@ -34,7 +34,7 @@ class Status(serializers.Serializer):
     answers = serializers.IntegerField()
 
 
-class Metric(serializers.Serializer):
+class MetricSerializer(serializers.Serializer):
     name = serializers.CharField()
     signature = serializers.CharField()
     note = serializers.CharField(help_text="Why scores are missing")
@@ -55,7 +55,7 @@ class StudySummary(serializers.ModelSerializer):
         return link(self, "study", study.name)
 
 
-class Study(StudySummary):
+class StudySerializer(StudySummary):
     link = serializers.SerializerMethodField(help_text="For annotators, once the study is open")
     status = serializers.SerializerMethodField()
     agreement = serializers.DictField(
@@ -64,7 +64,7 @@ class Study(StudySummary):
     reviewed = serializers.SerializerMethodField(help_text="False while a job renews flags and agreement")
     job = serializers.SerializerMethodField(help_text="The latest build")
     notes = serializers.ListField(child=serializers.CharField(), help_text="What the build had to change")
-    metrics = Metric(many=True)
+    metrics = MetricSerializer(many=True)
 
     class Meta(StudySummary.Meta):
         fields = read_only_fields = [
@@ -75,17 +75,17 @@ class Study(StudySummary):
     def get_link(self, study: models.Study) -> str:
         return study_link(study)
 
-    @extend_schema_field(Status)
+    @extend_schema_field(StatusSerializer)
     def get_status(self, study: models.Study) -> Any:
-        return Status(study_status(study)).data
+        return StatusSerializer(study_status(study)).data
 
     def get_reviewed(self, study: models.Study) -> bool:
         return review.is_current(study)
 
-    @extend_schema_field(Job(allow_null=True))
+    @extend_schema_field(JobSerializer(allow_null=True))
     def get_job(self, study: models.Study) -> Any:
         job = study.jobs.filter(kind=models.Job.Kind.BUILD).first()
-        return job and Job(job, context=self.context).data
+        return job and JobSerializer(job, context=self.context).data
 
 
 class StudyFilter(Input):
@@ -118,7 +118,7 @@ class Confirmation(Input):
     confirm = serializers.CharField(default="", allow_blank=True, help_text="Its name, once it has ratings")
 
 
-class Preview(serializers.Serializer):
+class PreviewSerializer(serializers.Serializer):
     link = serializers.URLField()
 
 
@@ -129,7 +129,8 @@ class Studies(Resource):
         return self.page(StudySummary, access.visible_studies(self.user).select_related("owner"), StudyFilter)
 
     @extend_schema(
-        request={"multipart/form-data": NewStudy, "application/json": NewDraft}, responses={201: Study}
+        request={"multipart/form-data": NewStudy, "application/json": NewDraft},
+        responses={201: StudySerializer},
     )
     def create(self, request: Request) -> Response:
         """Make a study, and start building it if files are given.
@@ -140,13 +141,15 @@ class Studies(Resource):
         config = self._config(new)
         files = accept_uploads(new["files"], self.user) if "files" in new else []
         columns = column_map(new.get("columns", {}))
-        return self.reply(Study, jobs.start_study(new["name"], self.user, config, files, columns), 201)
+        return self.reply(
+            StudySerializer, jobs.start_study(new["name"], self.user, config, files, columns), 201
+        )
 
-    @extend_schema(responses=Study)
+    @extend_schema(responses=StudySerializer)
     def retrieve(self, request: Request, **path: Any) -> Response:
         """Show a study's link, progress and running agreement."""
         jobs.keep_reviewed(self.study)
-        return self.reply(Study, self.study)
+        return self.reply(StudySerializer, self.study)
 
     @extend_schema(parameters=[Confirmation], responses={204: None, 202: Notes})
     def destroy(self, request: Request, **path: Any) -> Response:
@@ -157,33 +160,33 @@ class Studies(Resource):
         notes = lifecycle.delete_study(self.study, self.user, self.query(Confirmation)["confirm"])
         return Response({"notes": notes}, 202) if notes else Response(status=204)
 
-    @extend_schema(request=None, responses={202: Job})
+    @extend_schema(request=None, responses={202: JobSerializer})
     def build(self, request: Request, **path: Any) -> Response:
         """Sample, score and seat the pairs anew."""
-        return self.reply(Job, jobs.start_job(self.study, models.Job.Kind.BUILD), 202)
+        return self.reply(JobSerializer, jobs.start_job(self.study, models.Job.Kind.BUILD), 202)
 
-    @extend_schema(request=None, responses={201: Preview})
+    @extend_schema(request=None, responses={201: PreviewSerializer})
     def preview(self, request: Request, **path: Any) -> Response:
         """Get a link that shows what annotators see, and stores nothing."""
         return Response({"link": public_link("annotate:sitting", seats.start_preview(self.study))}, 201)
 
-    @extend_schema(request=None, responses=Study)
+    @extend_schema(request=None, responses=StudySerializer)
     def open(self, request: Request, **path: Any) -> Response:
         """Admit annotators, or resume a paused study."""
         lifecycle.open_study(self.study)
         return self.retrieve(request)
 
-    @extend_schema(request=None, responses=Study)
+    @extend_schema(request=None, responses=StudySerializer)
     def close(self, request: Request, **path: Any) -> Response:
         """Admit nobody new. Whoever has started may finish."""
         lifecycle.close_study(self.study)
         return self.retrieve(request)
 
-    @extend_schema(request=StudyName, responses={201: Study})
+    @extend_schema(request=StudyName, responses={201: StudySerializer})
     def clone(self, request: Request, **path: Any) -> Response:
         """Copy the files, settings and pairs to a draft of your own."""
         return self.reply(
-            Study, lifecycle.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
+            StudySerializer, lifecycle.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
         )
 
     def _config(self, new: dict[str, Any]) -> StudyConfig:

@@ -14,7 +14,7 @@ from annotation_site.studies.services.setup import drafts
 from annotation_site.web.uploads import accept_uploads
 
 
-class Upload(serializers.Serializer):
+class UploadSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     size = serializers.IntegerField(help_text="In bytes")
@@ -40,16 +40,16 @@ def column_map(given: Mapping[str, Any]) -> dict[str, str]:
 
 
 class Uploads(Resource):
-    @extend_schema(responses=Upload(many=True))
+    @extend_schema(responses=UploadSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the files that the pairs are drawn from."""
-        return self.page(Upload, self.study.files.all())
+        return self.page(UploadSerializer, self.study.files.all())
 
-    @extend_schema(request={"multipart/form-data": NewUploads}, responses={201: Upload(many=True)})
+    @extend_schema(request={"multipart/form-data": NewUploads}, responses={201: UploadSerializer(many=True)})
     def create(self, request: Request, **path: Any) -> Response:
         """Add files of responses or pairs. This discards the pairs, so build again."""
         added = drafts.add_files(self.study, accept_uploads(self.body(NewUploads)["files"], self.user))
-        return self.reply(Upload, added, 201, many=True)
+        return self.reply(UploadSerializer, added, 201, many=True)
 
     @extend_schema(responses={204: None})
     def destroy(self, request: Request, upload: int, **path: Any) -> Response:

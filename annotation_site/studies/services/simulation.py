@@ -8,7 +8,7 @@ from annotation_site.studies.models import Item, Sitting, Study
 from annotation_site.studies.services.batches import in_short_transactions
 from annotation_site.studies.services.fieldwork import decisions, recruiting, seats
 from annotation_site.studies.services.fieldwork.answers import advance
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import require_design
 from annotation_site.studies.services.fieldwork.steps import instructed_answer
 from annotation_site.studies.services.setup.lifecycle import clone_study, delete_study
@@ -16,7 +16,7 @@ from annotation_site.studies.services.setup.lifecycle import clone_study, delete
 CARELESS_ARRIVAL = 3
 
 
-def simulate(study: Study, progress: Progress = silent) -> Study:
+def simulate(study: Study, show_progress: Progress = silent) -> Study:
     """Fill every seat of a new `NAME-simulated`, which replaces an earlier rehearsal."""
     require_design(study)
     name = f"{study.name}-simulated"
@@ -25,16 +25,16 @@ def simulate(study: Study, progress: Progress = silent) -> Study:
     copy = clone_study(study, name, study.owner, simulated=True, state=Study.State.OPEN)
     config = copy.config
     panel = Panel(dict(copy.pairs.in_use().values_list("name", "scores")), config.scales, config.design.seed)
-    in_short_transactions(_fill_seats(copy, panel, progress))
+    in_short_transactions(_fill_seats(copy, panel, show_progress))
     Study.objects.filter(pk=copy.pk).update(state=Study.State.CLOSED)
     copy.refresh_from_db()
     return copy
 
 
-def _fill_seats(study: Study, panel: Panel, progress: Progress) -> Iterator[None]:
+def _fill_seats(study: Study, panel: Panel, show_progress: Progress) -> Iterator[None]:
     arrivals, total = 0, study.seats.count()
     while (done := study.sittings.filter(counted=True).count()) < total:
-        progress("Simulating annotators", done, total)
+        show_progress("Simulating annotators", done, total)
         arrivals += 1
         careless = arrivals == min(CARELESS_ARRIVAL, total)
         sitting = yield from _sit(study, panel.new_rater(careless))
@@ -46,16 +46,19 @@ def _fill_seats(study: Study, panel: Panel, progress: Progress) -> Iterator[None
 def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
     """Yields after each step, where the transaction may end."""
     [invitation] = recruiting.invite(study, ["simulated"])
-    place = find_place(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
-    rows = Item.objects.filter(seat=place.seat_id).values_list(
+    progress = find_progress(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
+    rows = Item.objects.filter(seat=progress.seat_id).values_list(
         "position", "pair__name", "kind", "pair__words"
     )
     items = {row[0]: row[1:] for row in rows}
-    while place.state == Sitting.State.RATING:
-        ratings, seconds = {scale.name: instructed_answer(place.step) for scale in place.config.scales}, 0.0
-        if place.step.stage == "pair":
-            ratings, seconds = rater.rate(*items[place.step.number])
-        place.due_at = study.created_at  # A rehearsal does not wait for the next round.
-        place = advance(place, place.step, ratings, seconds)
+    while progress.state == Sitting.State.RATING:
+        ratings, seconds = (
+            {scale.name: instructed_answer(progress.step) for scale in progress.config.scales},
+            0.0,
+        )
+        if progress.step.stage == "pair":
+            ratings, seconds = rater.rate(*items[progress.step.number])
+        progress.due_at = study.created_at  # A rehearsal does not wait for the next round.
+        progress = advance(progress, progress.step, ratings, seconds)
         yield
-    return place.sitting()
+    return progress.sitting()

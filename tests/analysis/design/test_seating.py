@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.config.settings import DesignSettings
-from analysis.design.items import Item
+from analysis.design.items import PlannedItem
 from analysis.design.seating import seat_pairs
 from analysis.design.verify import verify
 from analysis.errors import InputError
@@ -113,10 +113,10 @@ def flip(items, kind):
         (lambda items: items.pop(), "has 2 raters, not 3"),
         (lambda items: items.extend(items[-1:] * 3), "differ in length"),
         (lambda items: items.append(items[0]), "holds a pair twice"),
-        (lambda items: items.append(Item("p95", "main", False)), "not a pair of that kind"),
+        (lambda items: items.append(PlannedItem("p95", "main", False)), "not a pair of that kind"),
         (lambda items: items.pop(place_of(items, "catch")), "lacks a halo or catch pair"),
         (lambda items: items.pop(place_of(items, "repeat")), "does not repeat 3"),
-        (lambda items: items.append(Item("p90", "repeat", False)), "not one of its main pairs"),
+        (lambda items: items.append(PlannedItem("p90", "repeat", False)), "not one of its main pairs"),
         (lambda items: items.insert(1, items.pop(place_of(items, "repeat"))), "fewer than 12 items"),
         (lambda items: items.append(items.pop(place_of(items, "halo"))), "end with a main pair"),
         (lambda items: flip(items, "repeat"), "without reversing"),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats.variance import Panel
+from analysis.stats.variance import RatingGrid
 from tests.support.simulated_ratings import simulate
 
 
@@ -22,13 +22,13 @@ def by_projection(table):
 def test_components_under_weights_equal_the_definition(annotators, islands):
     table = simulate(pairs=30, annotators=annotators)[0].drop(index=[1, 5, 9, 10])
     table["annotator"] += (table.index // 3 % islands).astype(str)
-    panel = Panel(table["pair_id"], table["annotator"])
+    grid = RatingGrid(table["pair_id"], table["annotator"])
     weights = np.random.default_rng(0).integers(3, size=(30, 3))
 
-    found = np.squeeze(panel.components(table[["meaning"]].to_numpy(), weights * 1.0))
+    found = np.squeeze(grid.components(table[["meaning"]].to_numpy(), weights * 1.0))
 
     for resample, column in enumerate(weights.T):
-        copies = [table[column[panel.pairs] > copy] for copy in range(2)]
+        copies = [table[column[grid.pairs] > copy] for copy in range(2)]
         repeated = pd.concat([copies[0], copies[1].assign(pair_id=copies[1]["pair_id"] + "again")])
         assert found[:, resample] == pytest.approx(by_projection(repeated), abs=1e-6)
 
@@ -36,8 +36,8 @@ def test_components_under_weights_equal_the_definition(annotators, islands):
 def test_q_runs_from_zero_when_crossed_to_one_over_k_when_nested():
     pairs = pd.Series(list("aabbcc"))
     for raters, expected in (("xyxyxy", 0), ("uvwxyz", 0.5)):
-        panel = Panel(pairs, pd.Series(list(raters)))
-        assert panel.non_overlap(panel.whole).item() == pytest.approx(expected)
+        grid = RatingGrid(pairs, pd.Series(list(raters)))
+        assert grid.non_overlap(grid.whole).item() == pytest.approx(expected)
 
 
 def test_leniency_is_not_misled_by_who_got_the_similar_pairs():
@@ -46,5 +46,5 @@ def test_leniency_is_not_misled_by_who_got_the_similar_pairs():
     raters = pairs // 100 + np.tile([0, 1], 300)
     habits = np.array([0.5, -0.5, 0.5, -0.5])
     ratings = pairs / 50 + habits[raters] + 0.3 * rng.normal(size=600)
-    found = Panel(pd.Series(pairs), pd.Series(raters)).leniency(ratings)
+    found = RatingGrid(pd.Series(pairs), pd.Series(raters)).leniency(ratings)
     assert found == pytest.approx(habits[raters], abs=0.1)

@@ -16,7 +16,7 @@ from analysis.tables.reader import Upload
 from annotation_site.console.urls import STUDY_PAGES
 from annotation_site.studies.models import Answer, Event, Report, Study
 from annotation_site.studies.services.fieldwork import decisions, recruiting, remarks, review
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts, lifecycle
 from benchmarks.large_study import build_large_study
@@ -45,9 +45,9 @@ def test_coverage_counts_only_people_who_count(study):
 
 def test_the_dashboard_shows_progress_agreement_comments_and_reports(ada, study):
     for token in (join(study), join(study)):
-        remarks.report_pair(find_place(token), 1, "cut off")
+        remarks.report_pair(find_progress(token), 1, "cut off")
         rate(token)
-        remarks.leave_comment(find_place(token), "Long texts")
+        remarks.leave_comment(find_progress(token), "Long texts")
     rate(join(study), pairs=3)
     ada.get("pilot/")
     for shown in ("2 <span>of 3", "3 of 8", "</progress> 1.00", "Long texts", "cut off", "5 min"):
@@ -134,9 +134,9 @@ def test_peoples_text_stays_text_on_every_page(ada):
     lifecycle.open_study(study)
     recruiting.invite(study, [MARKUP])
     token = join(study)
-    remarks.report_pair(find_place(token), 1, MARKUP)
+    remarks.report_pair(find_progress(token), 1, MARKUP)
     rate(token)
-    remarks.leave_comment(find_place(token), MARKUP)
+    remarks.leave_comment(find_progress(token), MARKUP)
     decisions.exclude(study, "a001", MARKUP, "ada")
     pair = re.search(r'href="(\S+/pair/\?id=\S+)"', ada.get("pilot/dashboard/").text).group(1)
     for path in ("/", pair, *(f"pilot/{page}/" for page in ("dashboard", "annotators", "annotators/a001"))):

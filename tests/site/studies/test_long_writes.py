@@ -13,7 +13,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Answer, Design, FilePart, Item, Pair, Sitting, Study
 from annotation_site.studies.services import batches, cleanup, simulation
 from annotation_site.studies.services.fieldwork import answers
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.setup import drafts, files, lifecycle
 from tests.support.annotator import Annotator
 from tests.support.studies import fill, join, make_study, rate
@@ -50,7 +50,7 @@ def test_a_deletion_that_was_cut_short_hides_the_study_and_is_finished_later(mon
         crashed.setattr(cleanup, "finish_deletions", lambda: None)
         lifecycle.delete_study(study, None, "pilot")
     with pytest.raises(NotFound):
-        find_place(token)
+        find_progress(token)
     lifecycle.check_name("pilot")
     cleanup.finish_deletions()
     assert list(Study.with_deleted.all()) == [other]

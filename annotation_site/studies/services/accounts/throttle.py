@@ -7,7 +7,7 @@ from math import ceil
 from django.db import transaction
 from django.utils import timezone
 
-from analysis.errors import counted
+from analysis.errors import plural
 from analysis.limits import RATES
 from annotation_site.studies.errors import Throttled
 from annotation_site.studies.models import Tally
@@ -30,7 +30,7 @@ def spend(action: str, who: object = "") -> None:
             tally = Tally(key=tally.key, **fresh)
         if tally.times >= most:
             wait = ceil((tally.ends_at - now).total_seconds())
-            raise Throttled(f"Too many {action}. Try again in {counted(wait, 'second')}.", wait)
+            raise Throttled(f"Too many {action}. Try again in {plural(wait, 'second')}.", wait)
         tally.times += 1
         tally.save()
     if created:

@@ -13,7 +13,7 @@ from analysis.errors import InputError
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Event, Rating, Sitting
 from annotation_site.studies.services.fieldwork import review
-from annotation_site.studies.services.fieldwork.progress import Place
+from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.steps import Step, instructed_answer, scales_in, step_after
 
 # Nobody returns on the minute that a round opens, so the seat waits this much longer.
@@ -50,76 +50,80 @@ class Stale(Refused):
     """The form belongs to a step that is no longer due."""
 
 
-def advance(place: Place, step: Step, ratings: Mapping[str, int], seconds: float | None = None) -> Place:
-    """Complete `step`, with its ratings where it is a pair or a check, and return the new place.
+def advance(
+    progress: SittingProgress, step: Step, ratings: Mapping[str, int], seconds: float | None = None
+) -> SittingProgress:
+    """Complete `step`, with its ratings where it is a pair or a check, and return the new progress.
 
     `seconds` is how long the page was on screen; by default, how long it has been due.
     """
     now = timezone.now()
-    if step != place.step or place.state != Sitting.State.RATING or _waiting(place, now):
+    if step != progress.step or progress.state != Sitting.State.RATING or _waiting(progress, now):
         raise Stale
-    scales = scales_in(place.config, step.round)
+    scales = scales_in(progress.config, step.round)
     if step.stage in ("pair", "check"):
         _check_complete(scales, ratings)
     if seconds is None:
-        seconds = max(0, (now - place.due_at).total_seconds())
-    after, idle_at = _place_after(place, now, seconds)
+        seconds = max(0, (now - progress.due_at).total_seconds())
+    after, idle_at = _progress_after(progress, now, seconds)
     moment = connection.ops.adapt_datetimefield_value
 
     with transaction.atomic(), connection.cursor() as cursor:
-        finishing = after.state == Sitting.State.FINISHED and not place.preview
+        finishing = after.state == Sitting.State.FINISHED and not progress.preview
         if finishing:
-            place.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
+            progress.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
         progress = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
-        cursor.execute(ADVANCE, [*after.step, after.state, *progress, place.sitting_id, *step])
+        cursor.execute(ADVANCE, [*after.step, after.state, *progress, progress.sitting_id, *step])
         if not cursor.rowcount:
             raise Stale
-        if step.stage == "pair" and not place.preview:
-            sitting_and_round, item = [place.sitting_id, step.round], [place.seat_id, step.number]
+        if step.stage == "pair" and not progress.preview:
+            sitting_and_round, item = [progress.sitting_id, step.round], [progress.seat_id, step.number]
             cursor.execute(ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
             given = [value for scale in scales for value in (scale.name, ratings[scale.name])]
             blanks = ", ".join(["(%s, %s)"] * len(scales))
             cursor.execute(ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
         if step.stage == "check" and any(ratings[s.name] != instructed_answer(step) for s in scales):
-            Sitting.objects.filter(pk=place.sitting_id).update(checks_failed=F("checks_failed") + 1)
+            Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
         if finishing:
-            review.finish_sitting(place.sitting(), now)
+            review.finish_sitting(progress.sitting(), now)
     return after
 
 
-def is_waiting(place: Place) -> bool:
-    return _waiting(place, timezone.now())
+def is_waiting(progress: SittingProgress) -> bool:
+    return _waiting(progress, timezone.now())
 
 
-def previous_step(place: Place) -> Step | None:
+def previous_step(progress: SittingProgress) -> Step | None:
     """The one answer that can still be changed: the pair before this one."""
-    round_, stage, number = place.step
-    open_to_change = place.state == Sitting.State.RATING and not (place.guest or place.preview)
+    round_, stage, number = progress.step
+    open_to_change = progress.state == Sitting.State.RATING and not (progress.guest or progress.preview)
     return Step(round_, "pair", number - 1) if open_to_change and stage == "pair" and number > 1 else None
 
 
-def stored_ratings(place: Place, step: Step) -> dict[str, int]:
-    return {} if place.guest else dict(_ratings_at(place, step).values_list("scale", "value"))
+def stored_ratings(progress: SittingProgress, step: Step) -> dict[str, int]:
+    return {} if progress.guest else dict(_ratings_at(progress, step).values_list("scale", "value"))
 
 
 @transaction.atomic
-def correct(place: Place, step: Step, ratings: Mapping[str, int]) -> None:
+def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, int]) -> None:
     """Change the answer to the previous pair, and log the change."""
-    if step != previous_step(place):
+    if step != previous_step(progress):
         raise Stale
-    _check_complete(scales_in(place.config, step.round), ratings)
+    _check_complete(scales_in(progress.config, step.round), ratings)
     # Touching the row holds off, and notices, an answer sent from another tab meanwhile.
-    due = Sitting.objects.filter(pk=place.sitting_id, state=Sitting.State.RATING, **place.step._asdict())
-    if not due.update(idle_at=timezone.now() + timedelta(minutes=place.config.quality.idle_minutes)):
+    due = Sitting.objects.filter(
+        pk=progress.sitting_id, state=Sitting.State.RATING, **progress.step._asdict()
+    )
+    if not due.update(idle_at=timezone.now() + timedelta(minutes=progress.config.quality.idle_minutes)):
         raise Stale
     changes = []
-    for rating in _ratings_at(place, step).order_by("id"):
+    for rating in _ratings_at(progress, step).order_by("id"):
         if rating.value != ratings[rating.scale]:
             changes.append(f"{rating.scale} {rating.value} to {ratings[rating.scale]}")
             rating.value = ratings[rating.scale]
             rating.save()
     if changes:
-        sitting = place.sitting()
+        sitting = progress.sitting()
         Event.objects.create(
             study=sitting.study,
             sitting=sitting,
@@ -129,8 +133,8 @@ def correct(place: Place, step: Step, ratings: Mapping[str, int]) -> None:
         )
 
 
-def _waiting(place: Place, now: datetime) -> bool:
-    return place.step.round > 1 and place.step.stage == "instructions" and now < place.due_at
+def _waiting(progress: SittingProgress, now: datetime) -> bool:
+    return progress.step.round > 1 and progress.step.stage == "instructions" and now < progress.due_at
 
 
 def _check_complete(scales: list[Scale], ratings: Mapping[str, int]) -> None:
@@ -138,25 +142,27 @@ def _check_complete(scales: list[Scale], ratings: Mapping[str, int]) -> None:
         raise Incomplete
 
 
-def _place_after(place: Place, now: datetime, seconds: float) -> tuple[Place, datetime]:
-    """The place once its step is done, and when the sitting would then become idle."""
-    after = replace(place, due_at=now)
-    patience = timedelta(minutes=place.config.quality.idle_minutes)
-    if place.step.stage == "pair":
+def _progress_after(
+    progress: SittingProgress, now: datetime, seconds: float
+) -> tuple[SittingProgress, datetime]:
+    """The progress once its step is done, and when the sitting would then become idle."""
+    after = replace(progress, due_at=now)
+    patience = timedelta(minutes=progress.config.quality.idle_minutes)
+    if progress.step.stage == "pair":
         after.answered += 1
         after.seconds += min(seconds, LONGEST_READ)
-    if step := step_after(place.step, place.config, place.size):
+    if step := step_after(progress.step, progress.config, progress.size):
         after.step = step
     else:
         after.state = Sitting.State.FINISHED
-    wait_hours = place.config.schedule[after.step.round - 1].wait_hours
-    if after.step.round > place.step.round and wait_hours and not place.preview:
+    wait_hours = progress.config.schedule[after.step.round - 1].wait_hours
+    if after.step.round > progress.step.round and wait_hours and not progress.preview:
         after.due_at += timedelta(hours=wait_hours)
         patience += RETURN_WINDOW
     return after, after.due_at + patience
 
 
-def _ratings_at(place: Place, step: Step) -> QuerySet[Rating]:
+def _ratings_at(progress: SittingProgress, step: Step) -> QuerySet[Rating]:
     return Rating.objects.filter(
-        answer__sitting=place.sitting_id, answer__round=step.round, answer__item__position=step.number
+        answer__sitting=progress.sitting_id, answer__round=step.round, answer__item__position=step.number
     )

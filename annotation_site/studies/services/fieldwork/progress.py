@@ -16,7 +16,7 @@ from annotation_site.studies.models import Sitting
 from annotation_site.studies.models.study import config_at
 from annotation_site.studies.services.fieldwork.steps import Step
 
-PLACE = """
+PROGRESS = """
     SELECT s.id, s.seat_id, seat.size, s.state, s.preview, s.answered, s.seconds,
            s.token, s.due_at, s.study_id, study.revision, s.round, s.stage, s.number
     FROM studies_sitting s
@@ -33,7 +33,7 @@ SHOWING = """
 
 
 @dataclass(slots=True)
-class Place:
+class SittingProgress:
     sitting_id: int
     seat_id: int
     size: int
@@ -63,15 +63,15 @@ class Showing(NamedTuple):
     right: Text
 
 
-def find_place(token: str) -> Place:
+def find_progress(token: str) -> SittingProgress:
     with connection.cursor() as cursor:
-        cursor.execute(PLACE, [token, token])
+        cursor.execute(PROGRESS, [token, token])
         if not (row := cursor.fetchone()):
             raise NotFound("This link does not lead to a study.")
     sitting_id, seat_id, size, state, preview, answered, seconds, own_token, due_at, study_id, revision = row[
         :11
     ]
-    return Place(
+    return SittingProgress(
         *(sitting_id, seat_id, size, state, bool(preview), answered, seconds),
         guest=token != own_token,
         due_at=due_at.replace(tzinfo=UTC),  # SQLite keeps no zone.
@@ -80,9 +80,9 @@ def find_place(token: str) -> Place:
     )
 
 
-def showing(place: Place, position: int) -> Showing:
+def showing(progress: SittingProgress, position: int) -> Showing:
     with connection.cursor() as cursor:
-        cursor.execute(SHOWING, [place.seat_id, position])
+        cursor.execute(SHOWING, [progress.seat_id, position])
         *texts, swapped = cursor.fetchone()
     prompt, first, second = map(Text, texts[::2], texts[1::2])
     return Showing(prompt, second, first) if swapped else Showing(prompt, first, second)

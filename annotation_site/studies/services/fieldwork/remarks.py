@@ -4,16 +4,16 @@ from django.db import transaction
 
 from annotation_site.studies.models import Event, Item, Sitting
 from annotation_site.studies.services.fieldwork.decisions import LONGEST_REMARK
-from annotation_site.studies.services.fieldwork.progress import Place
+from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 
 
 @transaction.atomic
-def report_pair(place: Place, position: int, reason: str) -> None:
+def report_pair(progress: SittingProgress, position: int, reason: str) -> None:
     """One report for each person and pair; a later one replaces it."""
-    item = Item.objects.filter(seat=place.seat_id, position=position).first()
-    if item and not place.preview:
-        sitting = place.sitting()
+    item = Item.objects.filter(seat=progress.seat_id, position=position).first()
+    if item and not progress.preview:
+        sitting = progress.sitting()
         sitting.study.lock()
         Event.objects.update_or_create(
             study=sitting.study,
@@ -24,19 +24,19 @@ def report_pair(place: Place, position: int, reason: str) -> None:
         )
 
 
-def leave_comment(place: Place, comment: str) -> None:
-    if not place.guest:
-        finished = Sitting.with_previews.filter(pk=place.sitting_id, state=Sitting.State.FINISHED)
+def leave_comment(progress: SittingProgress, comment: str) -> None:
+    if not progress.guest:
+        finished = Sitting.with_previews.filter(pk=progress.sitting_id, state=Sitting.State.FINISHED)
         finished.update(comment=_storable(comment))
 
 
 @transaction.atomic
-def withdraw(place: Place) -> None:
+def withdraw(progress: SittingProgress) -> None:
     """Free the seat. The answers so far stay in the database, and enter no export."""
-    sitting = place.sitting()
+    sitting = progress.sitting()
     sitting.study.lock()
     rating = Sitting.with_previews.filter(pk=sitting.pk, state=Sitting.State.RATING)
-    if not place.guest and rating.update(state=Sitting.State.WITHDRAWN) and not place.preview:
+    if not progress.guest and rating.update(state=Sitting.State.WITHDRAWN) and not progress.preview:
         Event.objects.create(study=sitting.study, sitting=sitting, action=Event.Action.WITHDREW)
         settle_seat(sitting)
 

@@ -68,7 +68,7 @@ def own_sitting(arrival: Arrival) -> Sitting | None:
 def check_admissible(arrival: Arrival) -> None:
     """Raises `TurnedAway` unless consenting now would lead to a sitting."""
     if not _named_sitting(arrival):
-        _find_place(arrival)
+        _find_seat(arrival)
 
 
 @transaction.atomic
@@ -81,7 +81,7 @@ def admit(arrival: Arrival) -> str:
     if sitting := _named_sitting(arrival):
         return sitting.guest_token
 
-    seat, claim = _find_place(arrival)
+    seat, claim = _find_seat(arrival)
     if idler := seat.sittings.filter(claim=claim).first():
         seat.sittings.filter(pk=idler.pk).update(claim=Claim.NONE)
         Event.objects.create(study=study, sitting=idler, action=Event.Action.DISPLACED, reason="idle")
@@ -138,7 +138,7 @@ def _named_sitting(arrival: Arrival) -> Sitting | None:
     return participant.sitting if (participant := named.first()) else None
 
 
-def _find_place(arrival: Arrival) -> tuple[Seat, str]:
+def _find_seat(arrival: Arrival) -> tuple[Seat, str]:
     """A free seat; else an idle person's; else, for a recruiting service, one to stand by on."""
     study, recruiting = arrival.study, arrival.study.config.recruiting
     if study.state != Study.State.OPEN:

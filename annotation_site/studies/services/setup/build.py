@@ -10,7 +10,7 @@ import pandas as pd
 
 import analysis
 from analysis.config.settings import StudyConfig
-from analysis.design.items import Item as PlannedItem
+from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing

@@ -12,7 +12,7 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Event, Sitting
 from annotation_site.studies.services.fieldwork import decisions, seats
 from annotation_site.studies.services.fieldwork.answers import Stale, advance
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import standing, study_status
 from annotation_site.studies.services.setup import lifecycle
 from tests.support.studies import careless, fill, join, make_study, rate
@@ -61,7 +61,7 @@ def test_fifty_simultaneous_arrivals_fill_exactly_eight_seats():
 def test_simultaneous_copies_of_a_form_store_one_answer():
     token = join(make_study())
     rate(token, pairs=0)
-    place = find_place(token)
+    place = find_progress(token)
 
     done = at_once(
         8, lambda n: advance(place, place.step, dict.fromkeys(["overall", "meaning", "form"], n % 5 + 1))

@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Sitting
 from annotation_site.studies.services.fieldwork import decisions, remarks
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.setup import lifecycle
 from tests.support.studies import careless, honest, join, make_study, rate
 
@@ -74,7 +74,7 @@ class Crowd(RuleBasedStateMachine):
             self.tokens.remove(sitting.token)
             decisions.erase(self.study, sitting.pseudonym, "")
         else:
-            remarks.withdraw(find_place(sitting.token))
+            remarks.withdraw(find_progress(sitting.token))
 
     @invariant()
     def no_pair_has_too_many_raters_and_no_good_work_is_wasted(self):

@@ -9,7 +9,7 @@ from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Answer, Participant, Report, Sitting
 from annotation_site.studies.services import simulation
 from annotation_site.studies.services.fieldwork import decisions, remarks, review
-from annotation_site.studies.services.fieldwork.progress import find_place
+from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.results import rating_rows
 from annotation_site.studies.services.results.export import export_study
 from tests.support.studies import careless, fill, honest, join, make_study, rate
@@ -44,7 +44,7 @@ def test_rounds_join_into_one_row_an_item():
 def test_a_bundle_reads_back_as_it_was_written(tmp_path, people):
     study = make_study()
     for _ in range(people):
-        remarks.leave_comment(find_place(rate(join(study)).token), "=SUM(A1)\n'+ok")
+        remarks.leave_comment(find_progress(rate(join(study)).token), "=SUM(A1)\n'+ok")
         rate(join(study), pairs=3)
     bundle = export_study(study)
 
@@ -95,8 +95,8 @@ def test_a_pair_left_out_is_uncounted_until_it_is_restored():
 def test_erasing_removes_one_persons_data_and_frees_the_seat():
     study = make_study(recruiting={"service": "custom"})
     token = rate(join(study, "leaver")).token
-    remarks.leave_comment(find_place(token), "my private remark")
-    remarks.report_pair(find_place(token), 1, "my private remark")
+    remarks.leave_comment(find_progress(token), "my private remark")
+    remarks.report_pair(find_progress(token), 1, "my private remark")
     rate(join(study, "stayer"))
     Report.objects.create(study=study, html="a001", archive=b"")
 
@@ -108,7 +108,7 @@ def test_erasing_removes_one_persons_data_and_frees_the_seat():
     assert "private" not in str([*study.events.values(), *Sitting.objects.values()])
     assert (Answer.objects.count(), Participant.objects.count(), Report.objects.count()) == (8, 1, 0)
     with pytest.raises(NotFound):
-        find_place(token)
+        find_progress(token)
     assert rate(join(study, "newcomer")).seat.number == 1
 
 
@@ -136,7 +136,7 @@ def test_an_excluded_persons_ratings_stay_uncounted():
 def test_a_withdrawn_persons_answers_are_in_no_export_but_are_counted():
     study = make_study()
     rate(join(study))
-    remarks.withdraw(find_place(rate(join(study), pairs=3).token))
+    remarks.withdraw(find_progress(rate(join(study), pairs=3).token))
     bundle = export_study(study)
     assert set(bundle.ratings["annotator"]) == set(bundle.trials["annotator"]) == {"a001"}
     assert rating_rows.row_keys(study).count() == len(bundle.ratings)
