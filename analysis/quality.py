@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean, median
 
 from analysis.config.settings import QualitySettings
+from analysis.kinds import Kind
 
 FLAGS = ("attention", "inconsistent", "straight_line", "disagrees", "fast")
 # With fewer main pairs than this, a share, a median or a correlation says nothing about a person.
@@ -55,8 +56,8 @@ def assess(
     `passing` gives each checked scale's acceptable answers for two copies of a text. `others` gives the
     co-raters' mean for each (pair_id, scale).
     """
-    main = [item for item in items if item.kind == "main"]
-    catches = [item for item in items if item.kind == "catch" and item.ratings.keys() & passing.keys()]
+    main = [item for item in items if item.kind == Kind.MAIN]
+    catches = [item for item in items if item.kind == Kind.CATCH and item.ratings.keys() & passing.keys()]
     failed = sum(fails_catch(item.ratings, passing) for item in catches)
     differences = repeat_differences(items)
     difference = fmean(differences) if differences else None
@@ -89,11 +90,11 @@ def fails_catch(ratings: Mapping[str, float], passing: Mapping[str, range]) -> b
 
 def repeat_differences(items: Sequence[Rated]) -> list[float]:
     """The absolute change of each answer between a pair and its repeat."""
-    first = {item.pair_id: item.ratings for item in items if item.kind == "main"}
+    first = {item.pair_id: item.ratings for item in items if item.kind == Kind.MAIN}
     return [
         abs(value - first[item.pair_id][scale])
         for item in items
-        if item.kind == "repeat"
+        if item.kind == Kind.REPEAT
         for scale, value in item.ratings.items()
         if scale in first.get(item.pair_id, ())
     ]

@@ -7,6 +7,7 @@ from random import Random
 import pandas as pd
 
 from analysis.config.settings import Scale
+from analysis.kinds import Kind
 
 # The metrics that a simulated rater's impression follows. Any other scale follows both groups.
 CUES = {
@@ -44,7 +45,9 @@ class Rater:
     def rate(self, pair_id: str, kind: str, words: int) -> tuple[dict[str, int], float]:
         """The ratings, and the seconds that they took."""
         seconds = 2 if self.careless else 8 + words / WORDS_PER_SECOND
-        ratings = {scale.name: self._rating(scale, pair_id, kind == "catch") for scale in self.panel.scales}
+        ratings = {
+            scale.name: self._rating(scale, pair_id, kind == Kind.CATCH) for scale in self.panel.scales
+        }
         return ratings, seconds * self.panel.random.lognormvariate(0, 0.3)
 
     def _rating(self, scale: Scale, pair_id: str, identical: bool) -> int:

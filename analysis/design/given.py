@@ -6,8 +6,9 @@ from pydantic import ValidationError
 from analysis.config.settings import DesignSettings
 from analysis.design.sizes import pair_counts
 from analysis.errors import InputError, listing, plural
+from analysis.kinds import Kind
 
-KINDS = ["main", "halo", "catch", "spare", "spare_halo"]
+KINDS = [kind for kind in Kind if kind != Kind.REPEAT]
 
 
 def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: list[str]) -> DesignSettings:
@@ -41,7 +42,7 @@ def _check_kinds(pairs: pd.DataFrame) -> None:
             f"Pair {listing(unknown['pair_id'])}: '{unknown['kind'].iloc[0]}' is not a kind of pair. "
             "Use main, halo or catch; repeats are made for you."
         )
-    catches = pairs[pairs["kind"] == "catch"]
+    catches = pairs[pairs["kind"] == Kind.CATCH]
     # Honest annotators would fail such a check and be excluded.
     unlike = catches[catches["response_a"].str.strip() != catches["response_b"].str.strip()]
     if len(unlike):

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.kinds import Kind
+
 
 class PlannedItem(NamedTuple):
-    """One showing of a pair. `kind` is main, halo, repeat or catch; `swapped` puts response B first."""
+    """One showing of a pair. `swapped` puts response B first."""
 
     pair_id: str
-    kind: str
+    kind: Kind
     swapped: bool
 
 

@@ -21,6 +21,7 @@ from analysis.design.selection import (
 )
 from analysis.design.sizes import fit_seats, lower, main_pairs_wanted
 from analysis.errors import InputError, listing, plural
+from analysis.kinds import Kind
 from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.texts import Texts
 
@@ -61,15 +62,15 @@ def sample_pairs(texts: Texts, settings: DesignSettings, score: Score) -> Sample
     rng = np.random.default_rng(settings.seed)
     notes: list[str] = []
     if texts.kind == "pairs" and texts.frame["kind"].ne("").any():
-        pool = pairs = texts.frame.assign(kind=texts.frame["kind"].replace("", "main"), stratum=pd.NA)
+        pool = pairs = texts.frame.assign(kind=texts.frame["kind"].replace("", Kind.MAIN), stratum=pd.NA)
         settings = settings_for_given(pairs, settings, notes)
     else:
         pool = _draw_pool(texts, settings, rng, notes)
         pairs, settings = _choose(pool, settings, score, rng, notes)
-    if not pairs["kind"].eq("catch").any():
-        catches = catch_candidates(pool, pairs[pairs["kind"].isin(["main", "halo"])])
+    if not pairs["kind"].eq(Kind.CATCH).any():
+        catches = catch_candidates(pool, pairs[pairs["kind"].isin([Kind.MAIN, Kind.HALO])])
         settings = lower(settings, "catch_pairs", len(catches), "there are no more responses", notes)
-        pairs = pd.concat([pairs, catches.head(settings.catch_pairs).assign(kind="catch")])
+        pairs = pd.concat([pairs, catches.head(settings.catch_pairs).assign(kind=Kind.CATCH)])
     settings = fit_seats(settings, notes)
     given_ids = set(texts.frame["pair_id"]) if texts.kind == "pairs" else set()
     pairs = pairs.assign(pair_id=complete_pair_ids(pairs, given_ids)).astype({"stratum": "Int64"})
@@ -126,15 +127,15 @@ def _choose(
         reason = f"{len(halos):,} of the candidates in the lowest quartile match in every form feature"
     settings = lower(settings, "halo_pairs", min(room, len(halos)), reason, notes)
 
-    chosen = {"halo": halos[: settings.halo_pairs]}
-    rest = pool.drop(chosen["halo"])
-    chosen = {"main": spread_evenly(rest, features, settings.main_pairs, rng), **chosen}
-    rest = rest.drop(chosen["main"])
-    chosen["spare_halo"] = halos[halos.isin(rest.index)][: SPARE_HALOS if settings.halo_pairs else 0]
-    chosen["spare"] = spread_evenly(
-        rest.drop(chosen["spare_halo"]), features, SPARES_PER_STRATUM * STRATA, rng
+    chosen = {Kind.HALO: halos[: settings.halo_pairs]}
+    rest = pool.drop(chosen[Kind.HALO])
+    chosen = {Kind.MAIN: spread_evenly(rest, features, settings.main_pairs, rng), **chosen}
+    rest = rest.drop(chosen[Kind.MAIN])
+    chosen[Kind.SPARE_HALO] = halos[halos.isin(rest.index)][: SPARE_HALOS if settings.halo_pairs else 0]
+    chosen[Kind.SPARE] = spread_evenly(
+        rest.drop(chosen[Kind.SPARE_HALO]), features, SPARES_PER_STRATUM * STRATA, rng
     )
-    notes += _imbalances(strata[chosen["main"]], features.loc[chosen["main"]])
+    notes += _imbalances(strata[chosen[Kind.MAIN]], features.loc[chosen[Kind.MAIN]])
     return pd.concat(pool.loc[rows].assign(kind=kind) for kind, rows in chosen.items()), settings
 
 

@@ -14,6 +14,7 @@ from analysis.design.ordering import order_seat
 from analysis.design.sizes import fit_seats, pair_counts
 from analysis.design.verify import verify
 from analysis.errors import plural
+from analysis.kinds import PAIRS_IN_USE, Kind
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,9 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
     notes: list[str] = []
     settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), notes)
     rng, shuffler = np.random.default_rng(settings.seed), Random(settings.seed)
-    pairs = pairs[pairs["kind"].isin(["main", "halo", "catch"])]
+    pairs = pairs[pairs["kind"].isin(PAIRS_IN_USE)]
     ids, kinds, prompts = pairs["pair_id"].tolist(), pairs["kind"].tolist(), prompt_numbers(pairs)
-    mains, halos, catches = (
-        np.flatnonzero(pairs["kind"] == kind).tolist() for kind in ("main", "halo", "catch")
-    )
+    mains, halos, catches = (np.flatnonzero(pairs["kind"] == kind).tolist() for kind in PAIRS_IN_USE)
 
     # Pairs dealt one after another go to different seats, so this spreads each prompt thin.
     shuffler.shuffle(mains)
@@ -49,7 +48,7 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
         items, seen = [], set()
         for pair in order:
             again, side = pair in seen, swapped.get((seat, pair), False)
-            items.append(PlannedItem(ids[pair], "repeat" if again else kinds[pair], side != again))
+            items.append(PlannedItem(ids[pair], Kind.REPEAT if again else kinds[pair], side != again))
             seen.add(pair)
         seats.append(items)
     if crowded:

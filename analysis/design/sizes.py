@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.errors import InputError, plural
+from analysis.kinds import PAIRS_IN_USE
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS
 
 # Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
@@ -71,4 +72,4 @@ def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
 
 def pair_counts(pairs: pd.DataFrame) -> dict[str, int]:
     """The numbers of main, halo and catch pairs in a table, by the names of their settings."""
-    return {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in ("main", "halo", "catch")}
+    return {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in PAIRS_IN_USE}

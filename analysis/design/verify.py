@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.config.settings import DesignSettings
 from analysis.design.items import PlannedItem, prompt_numbers
 from analysis.design.sizes import fit_seats, pair_counts
+from analysis.kinds import PAIRS_IN_USE, Kind
 
 
 def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: DesignSettings) -> list[str]:
@@ -16,7 +17,7 @@ def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: Design
     settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), [])
     kinds = dict(zip(pairs["pair_id"], pairs["kind"], strict=True))
     prompts = dict(zip(pairs["pair_id"], prompt_numbers(pairs), strict=True))
-    shared = {pair_id for pair_id, kind in kinds.items() if kind in ("halo", "catch")}
+    shared = {pair_id for pair_id, kind in kinds.items() if kind in (Kind.HALO, Kind.CATCH)}
     faults = list(_balance_faults(kinds, seats, settings))
     if len(kinds) < len(pairs):
         faults.append("Two pairs have the same id.")
@@ -38,34 +39,32 @@ def _balance_faults(
     if seats and max(map(len, seats)) - min(map(len, seats)) > 1:
         yield "Seats differ in length by more than one item."
     shown = Counter(
-        (item.pair_id, item.swapped) for items in seats for item in items if item.kind != "repeat"
+        (item.pair_id, item.swapped) for items in seats for item in items if item.kind != Kind.REPEAT
     )
     for pair_id, kind in kinds.items():
         straight, swapped = shown[pair_id, False], shown[pair_id, True]
-        if kind == "main" and straight + swapped != settings.raters_per_pair:
+        if kind == Kind.MAIN and straight + swapped != settings.raters_per_pair:
             yield f"Pair {pair_id} has {straight + swapped} raters, not {settings.raters_per_pair}."
-        if kind in ("main", "halo") and abs(straight - swapped) > 1:
+        if kind in (Kind.MAIN, Kind.HALO) and abs(straight - swapped) > 1:
             yield f"Pair {pair_id} is not shown equally often each way round."
 
 
 def _content_faults(items: list[PlannedItem], kinds: dict[str, str], shared: set[str]) -> Iterator[str]:
-    firsts = [item for item in items if item.kind != "repeat"]
+    firsts = [item for item in items if item.kind != Kind.REPEAT]
     ids = {item.pair_id for item in firsts}
-    if any(
-        item.kind not in ("main", "halo", "catch") or kinds.get(item.pair_id) != item.kind for item in firsts
-    ):
+    if any(item.kind not in PAIRS_IN_USE or kinds.get(item.pair_id) != item.kind for item in firsts):
         yield "holds an item that is not a pair of that kind"
     if len(ids) < len(firsts):
         yield "holds a pair twice"
     if not shared <= ids:
         yield "lacks a halo or catch pair"
-    if abs(sum(1 if item.swapped else -1 for item in firsts if item.kind != "catch")) > 1:
+    if abs(sum(1 if item.swapped else -1 for item in firsts if item.kind != Kind.CATCH)) > 1:
         yield "does not have half of its pairs swapped"
 
 
 def _repeat_faults(items: list[PlannedItem], settings: DesignSettings) -> Iterator[str]:
-    originals = {item.pair_id: place for place, item in enumerate(items) if item.kind == "main"}
-    repeats = [(place, item) for place, item in enumerate(items) if item.kind == "repeat"]
+    originals = {item.pair_id: place for place, item in enumerate(items) if item.kind == Kind.MAIN}
+    repeats = [(place, item) for place, item in enumerate(items) if item.kind == Kind.REPEAT]
     if not len(repeats) == len({item.pair_id for _, item in repeats}) == settings.repeats:
         yield f"does not repeat {settings.repeats} different pairs"
     for place, item in repeats:
@@ -79,13 +78,13 @@ def _repeat_faults(items: list[PlannedItem], settings: DesignSettings) -> Iterat
 
 def _order_faults(items: list[PlannedItem], prompts: dict[str, int]) -> Iterator[str]:
     kinds = Counter(item.kind for item in items)
-    if not items or items[0].kind != "main" or (kinds["main"] > 1 and items[-1].kind != "main"):
+    if not items or items[0].kind != Kind.MAIN or (kinds[Kind.MAIN] > 1 and items[-1].kind != Kind.MAIN):
         yield "does not begin and end with a main pair"
     # A pair and its repeat have four neighbours, and a prompt's every item has two. With more main pairs
     # than those can rule out, one swap always parts two items of a prompt, so they must have been parted.
     commonest = max(Counter(prompts.get(item.pair_id) for item in items).values(), default=0)
-    if kinds["main"] - kinds["repeat"] > 6 * commonest and any(
-        "main" in (a.kind, b.kind) and prompts.get(a.pair_id) == prompts.get(b.pair_id)
+    if kinds[Kind.MAIN] - kinds[Kind.REPEAT] > 6 * commonest and any(
+        Kind.MAIN in (a.kind, b.kind) and prompts.get(a.pair_id) == prompts.get(b.pair_id)
         for a, b in pairwise(items)
     ):
         yield "shows a prompt twice in a row"

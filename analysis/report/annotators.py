@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.config.settings import QualitySettings, StudyConfig
+from analysis.kinds import Kind
 from analysis.quality import FLAGS, Rated, assess
 from analysis.report.inputs import Inputs, NotApplicable
 from analysis.stats.variance import RatingGrid
@@ -84,7 +85,7 @@ def _co_raters(inputs: Inputs) -> pd.DataFrame:
     grouped = counted.groupby(inputs.keys["pair_id"])
     others = grouped.transform("count") - counted.notna()
     means = (grouped.transform("sum") - counted.fillna(0)) / others.where(others > 0)
-    return means.where(inputs.keys["kind"] == "main", axis=0)
+    return means.where(inputs.keys["kind"] == Kind.MAIN, axis=0)
 
 
 def _records(values: pd.DataFrame) -> list[dict[str, float]]:

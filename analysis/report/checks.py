@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
+from analysis.kinds import Kind
 from analysis.report.annotators import ANONYMOUS, leniency
 from analysis.report.inputs import Inputs, NotApplicable, z_scores
 from analysis.stats import controls
@@ -13,7 +14,7 @@ AS_REPORTED, WITHOUT_FLAGGED = "as reported", "without flagged raters"
 
 
 def halo_pairs(inputs: Inputs) -> pd.DataFrame:
-    rows = pd.concat(inputs.rows(scale, "halo").assign(scale=scale) for scale in inputs.scales)
+    rows = pd.concat(inputs.rows(scale, Kind.HALO).assign(scale=scale) for scale in inputs.scales)
     if rows.empty:
         raise NotApplicable("There are no halo pairs.")
     return rows.groupby(["pair_id", "scale"], sort=False)["rating"].agg(n="size", mean="mean").reset_index()
@@ -26,7 +27,7 @@ def halo(inputs: Inputs) -> pd.DataFrame:
         main = inputs.rows(scale, raw=True)
         if len(baseline := main[main["pair_id"].isin(lowest)]):
             records.append(
-                {"scale": scale} | controls.halo_difference(inputs.rows(scale, "halo"), baseline, main)
+                {"scale": scale} | controls.halo_difference(inputs.rows(scale, Kind.HALO), baseline, main)
             )
     if not records:
         raise NotApplicable("No main pair of the lowest quartile has a counted rating.")
@@ -37,7 +38,7 @@ def consistency(inputs: Inputs) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
     table = pd.DataFrame(
-        {"scale": scale} | controls.consistency(inputs.rows(scale, raw=True), inputs.rows(scale, "repeat"))
+        {"scale": scale} | controls.consistency(inputs.rows(scale, raw=True), inputs.rows(scale, Kind.REPEAT))
         for scale in inputs.scales
     )
     if not table["n"].any():
@@ -54,7 +55,7 @@ def presentation(inputs: Inputs) -> pd.DataFrame:
     trials = trials.assign(side=trials["swapped"], order=(trials["position"] - 1) / (last - 1).clip(lower=1))
     records = []
     for number, round_ in enumerate(inputs.config.schedule, start=1):
-        shown = trials[(trials["round"] == number) & (trials["kind"] == "main")]
+        shown = trials[(trials["round"] == number) & (trials["kind"] == Kind.MAIN)]
         for scale in (scale for scale in round_.scales if scale in inputs.scales):
             rows = inputs.rows(scale, raw=True).merge(shown, on=["annotator", "pair_id"])
             if rows["pair_id"].duplicated().any():

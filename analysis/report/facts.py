@@ -3,6 +3,7 @@
 from typing import Any
 
 from analysis.errors import plural
+from analysis.kinds import Kind
 from analysis.metrics.catalog import metric_for
 from analysis.report.annotators import was_checked
 from analysis.report.inputs import Inputs
@@ -78,9 +79,9 @@ def _controls(inputs: Inputs) -> list[str]:
     items = inputs.keys[inputs.keys["counted"]]
     kinds = items["kind"].value_counts()
     controls = (
-        (items.loc[items["kind"] == "halo", "pair_id"].nunique(), "halo pair", "alike in form only"),
-        (kinds.get("repeat", 0), "repeat", "of a pair that the person had rated"),
-        (kinds.get("catch", 0), "catch item", "with one text on both sides"),
+        (items.loc[items["kind"] == Kind.HALO, "pair_id"].nunique(), "halo pair", "alike in form only"),
+        (kinds.get(Kind.REPEAT, 0), "repeat", "of a pair that the person had rated"),
+        (kinds.get(Kind.CATCH, 0), "catch item", "with one text on both sides"),
     )
     return [f"{plural(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
 

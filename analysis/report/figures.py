@@ -189,7 +189,7 @@ def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], co
     crowded = len(inputs.means) > MOST_VECTOR_POINTS
     dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
-        row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if study.standardize else 'rating'}")
+        row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if inputs.standardize else 'rating'}")
         cells = cells.loc[comparable(cells).index.union(cells.index, sort=False)]
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
             points = inputs.main_scores[metric], inputs.means[scale]

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, listing, plural
+from analysis.kinds import Kind
 from analysis.tables.bundle import Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
 from analysis.tables.formats.writer import csv_text
@@ -54,7 +55,7 @@ class Inputs:
     @cached_property
     def main(self) -> pd.DataFrame:
         """The keys of the ratings that give the results: counted first showings of main pairs."""
-        return self.keys[self.keys["counted"] & (self.keys["kind"] == "main")]
+        return self.keys[self.keys["counted"] & (self.keys["kind"] == Kind.MAIN)]
 
     @cached_property
     def prompts(self) -> pd.Series:
@@ -88,10 +89,10 @@ class Inputs:
         # Rounded, or the order of addition would break ties between equal means.
         return values.groupby(self.keys["pair_id"]).mean().round(10).reindex(self.prompts.index)
 
-    def rows(self, scale: str, kind: str = "main", raw: bool = False) -> pd.DataFrame:
+    def rows(self, scale: str, kind: Kind = Kind.MAIN, raw: bool = False) -> pd.DataFrame:
         """The counted ratings of one scale, in the form that `analysis.stats` takes."""
         keys = self.keys[self.keys["counted"] & (self.keys["kind"] == kind)]
-        values = self.analysed if kind == "main" and not raw else self.values.loc[keys.index]
+        values = self.analysed if kind == Kind.MAIN and not raw else self.values.loc[keys.index]
         rows = keys.assign(cluster=keys["pair_id"].map(self.clusters), rating=values[scale])
         return rows.dropna(subset="rating")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.errors import listing, suggest
+from analysis.kinds import ITEM_KINDS, Kind
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, read_caveats
 from analysis.tables.formats.writer import unguard
 from analysis.tables.reader import Source, read_table
@@ -22,7 +23,6 @@ from analysis.tables.scores import (
 from analysis.tables.table import Table, header_key
 
 MAX_SCALES = 30
-KINDS = ("main", "halo", "repeat", "catch")
 USUAL_SCALES = ("overall", "meaning", "form")
 ROLES = ("annotator", "rater", "worker", "coder", "judge", "participant")
 ANNOTATOR_SPELLINGS = tuple(role + ending for role in ROLES for ending in ("", "_id"))
@@ -86,15 +86,17 @@ def read_ratings(
 
 
 def _keys(table: Table, key: list[str], headers: dict[str, str | None]) -> pd.DataFrame:
-    keys = pd.DataFrame({"pair_id": pair_ids(table, key), "prompt_id": "", "kind": "main", "counted": True})
+    keys = pd.DataFrame(
+        {"pair_id": pair_ids(table, key), "prompt_id": "", "kind": Kind.MAIN, "counted": True}
+    )
     if (header := headers["annotator"]) and (table.frame[header] != "").any():
         keys["annotator"] = filled_identifiers(table, header)
     if header := headers["counted"]:
         keys["counted"] = table.booleans(header)
     if header := headers["kind"]:
-        keys["kind"] = table.identifiers(header).str.lower().replace("", "main")
-        if len(odd := keys["kind"][~keys["kind"].isin(KINDS)]):
-            remedy = f"{suggest(odd.iloc[0], KINDS)} If the column means something else, rename it."
+        keys["kind"] = table.identifiers(header).str.lower().replace("", Kind.MAIN)
+        if len(odd := keys["kind"][~keys["kind"].isin(ITEM_KINDS)]):
+            remedy = f"{suggest(odd.iloc[0], ITEM_KINDS)} If the column means something else, rename it."
             raise table.error(f"there is no kind '{odd.iloc[0]}'. {remedy}", odd.index)
     if header := headers["prompt_id"]:
         prompts = table.identifiers(header).mask(lambda ids: ids == "")

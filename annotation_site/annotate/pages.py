@@ -21,7 +21,7 @@ from annotation_site.studies.services.fieldwork import answers, steps
 from annotation_site.studies.services.fieldwork.progress import Showing, SittingProgress, Text, showing
 from annotation_site.studies.services.fieldwork.seats import Arrival
 from annotation_site.studies.services.fieldwork.status import public_link
-from annotation_site.studies.services.fieldwork.steps import Step
+from annotation_site.studies.services.fieldwork.steps import Stage, Step
 
 ASSUMED_SECONDS = Assumptions().seconds_per_pair
 # The assumed pace weighs as much as this many of the person's own pairs.
@@ -64,11 +64,11 @@ def due_page(
     if answers.is_waiting(progress):
         hours = ceil((progress.due_at - timezone.now()).total_seconds() / 3600)
         return _page("wait", config, **context, hours=hours, link=public_link("annotate:sitting", token))
-    if step.stage == "instructions":
+    if step.stage == Stage.INSTRUCTIONS:
         return _page("instructions", config, **context)
-    if step.stage == "check":
+    if step.stage == Stage.CHECK:
         return _page("check", config, status, **context, answer=steps.instructed_answer(step))
-    if step.stage == "pair":
+    if step.stage == Stage.PAIR:
         pace = (progress.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (progress.answered + ASSUMED_PAIRS)
         context["minutes"] = ceil(pace * (progress.size - step.number + 1) / 60)
         context["correctable"] = answers.previous_step(progress)

@@ -7,6 +7,7 @@ from annotation_site.annotate.pages import due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
 from annotation_site.studies.services.fieldwork import answers
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
+from annotation_site.studies.services.fieldwork.steps import Stage
 
 
 @annotator_view("GET", "POST")
@@ -25,9 +26,9 @@ def sitting(request: HttpRequest, token: str) -> HttpResponse:
     except answers.Stale:
         progress = find_progress(token)
         # A resent form needs no remark. Other answers from an old tab do, since they were not kept.
-        if step.stage == "pair" and answers.stored_ratings(progress, step) not in (ratings, {}):
+        if step.stage == Stage.PAIR and answers.stored_ratings(progress, step) not in (ratings, {}):
             return due_page(progress, token, notice="already_answered")
-    if progress.step.stage == "feedback":
+    if progress.step.stage == Stage.FEEDBACK:
         return due_page(progress, token, ratings)
     return onward(request, progress, token)
 

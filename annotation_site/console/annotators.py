@@ -5,6 +5,7 @@ from collections import Counter
 from django.http import HttpResponse
 
 from analysis.errors import InputError
+from analysis.kinds import Kind
 from analysis.quality import fails_catch
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Study
@@ -27,7 +28,7 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
     jobs.keep_reviewed(study)
     sitting, config = decisions.find_sitting(study, pseudonym), study.config
     items = sorted(rated_items(pk=sitting.pk)[sitting.pk].items())
-    first = {item.pair_id: item for _, item in items if item.kind == "main"}
+    first = {item.pair_id: item for _, item in items if item.kind == Kind.MAIN}
 
     def failed(item: RatedItem) -> bool:
         return fails_catch(item.ratings, config.catch_answers)
@@ -38,8 +39,8 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
         study=study,
         sitting=sitting,
         standing=standing,
-        catches=[(item, failed(item)) for _, item in items if item.kind == "catch"],
-        repeats=[(first[item.pair_id], item) for _, item in items if item.kind == "repeat"],
+        catches=[(item, failed(item)) for _, item in items if item.kind == Kind.CATCH],
+        repeats=[(first[item.pair_id], item) for _, item in items if item.kind == Kind.REPEAT],
         spread=Counter(value for item in first.values() for value in item.ratings.values()),
         items=paged(request, items),
         events=overview.history(sitting.events),

@@ -17,9 +17,9 @@ RECORD = "homogeneity.json"
 
 
 def write_report(out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any]) -> None:
-    pictures, tables = figures.draw_figures(results), tables.display_tables(results)
+    pictures, displays = figures.draw_figures(results), tables.display_tables(results)
     files = report_files(
-        {name: table for name, table in results.tables.items() if len(table)}, pictures, tables
+        {name: table for name, table in results.tables.items() if len(table)}, pictures, displays
     )
     page = render_template(
         __package__,
@@ -28,7 +28,7 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
         responses=responses,
         results=results,
         pictures=pictures,
-        tables=tables,
+        tables=displays,
         maps=[name for name in pictures if name.startswith("map-")],
         metric_notes=grouped(zip(results.distances["metric"], results.distances["note"], strict=True)),
         metric_for=metric_for,

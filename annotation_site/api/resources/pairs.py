@@ -5,6 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.kinds import PAIRS_IN_USE
 from analysis.tables.bundle import COLUMNS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
@@ -24,7 +25,7 @@ class PairSerializer(serializers.ModelSerializer):
 
 
 class PairFilter(Input):
-    kind = serializers.ChoiceField(["main", "halo", "catch"], required=False)
+    kind = serializers.ChoiceField(PAIRS_IN_USE, required=False)
     stratum = serializers.IntegerField(required=False)
     prompt_id = serializers.CharField(required=False)
 

@@ -5,11 +5,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.kinds import ITEM_KINDS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.studies.services.results import rating_rows
-
-KINDS = ["main", "halo", "repeat", "catch"]
 
 
 class RatingSerializer(serializers.Serializer):
@@ -18,7 +17,7 @@ class RatingSerializer(serializers.Serializer):
     annotator = serializers.CharField()
     pair_id = serializers.CharField(help_text="A repeat has its main pair's id")
     prompt_id = serializers.CharField()
-    kind = serializers.ChoiceField(KINDS)
+    kind = serializers.ChoiceField(ITEM_KINDS)
     counted = serializers.BooleanField()
 
 
@@ -26,7 +25,7 @@ class RatingFilter(Input):
     annotator = serializers.CharField(required=False)
     pair_id = serializers.CharField(required=False)
     prompt_id = serializers.CharField(required=False)
-    kind = serializers.ChoiceField(KINDS, required=False)
+    kind = serializers.ChoiceField(ITEM_KINDS, required=False)
     counted = serializers.BooleanField(required=False)
 
 

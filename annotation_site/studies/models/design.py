@@ -1,5 +1,6 @@
 from django.db import models
 
+from analysis.kinds import PAIRS_IN_USE
 from annotation_site.studies.models.staging import Staged
 from annotation_site.studies.models.study import Study
 
@@ -13,7 +14,7 @@ class Design(Staged):
 class PairQuerySet(models.QuerySet["Pair"]):
     def in_use(self) -> "PairQuerySet":
         """Without the spares, which wait to replace an unsuitable pair."""
-        return self.filter(kind__in=["main", "halo", "catch"])
+        return self.filter(kind__in=PAIRS_IN_USE)
 
 
 class Pair(models.Model):

@@ -10,7 +10,7 @@ from annotation_site.studies.services.fieldwork import decisions, recruiting, se
 from annotation_site.studies.services.fieldwork.answers import advance
 from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import require_design
-from annotation_site.studies.services.fieldwork.steps import instructed_answer
+from annotation_site.studies.services.fieldwork.steps import Stage, instructed_answer
 from annotation_site.studies.services.setup.lifecycle import clone_study, delete_study
 
 CARELESS_ARRIVAL = 3
@@ -56,7 +56,7 @@ def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
             {scale.name: instructed_answer(progress.step) for scale in progress.config.scales},
             0.0,
         )
-        if progress.step.stage == "pair":
+        if progress.step.stage == Stage.PAIR:
             ratings, seconds = rater.rate(*items[progress.step.number])
         progress.due_at = study.created_at  # A rehearsal does not wait for the next round.
         progress = advance(progress, progress.step, ratings, seconds)

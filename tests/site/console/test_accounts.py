@@ -9,7 +9,8 @@ from django.utils import timezone
 from typer.testing import CliRunner
 
 from analysis.limits import RATES
-from annotation_site.cli import app, users
+from annotation_site.cli import app
+from annotation_site.cli import users as user_commands
 from annotation_site.hosting.logs import SECRET
 from annotation_site.studies.models import SignInLink, Tally
 from annotation_site.studies.services.accounts import users
@@ -144,7 +145,9 @@ def test_changing_the_password_needs_the_old_one_and_signs_other_browsers_out(ad
 
 
 def test_the_user_commands(monkeypatch, client):
-    monkeypatch.setattr(users, "open_instance", lambda create=False: None)  # The test's database is open.
+    monkeypatch.setattr(
+        user_commands, "open_instance", lambda create=False: None
+    )  # The test's database is open.
 
     def run(*arguments, typing=None):
         return CliRunner().invoke(app, ["user", *arguments], input=typing, catch_exceptions=False).stdout

@@ -14,7 +14,13 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Event, Rating, Sitting
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
-from annotation_site.studies.services.fieldwork.steps import Step, instructed_answer, scales_in, step_after
+from annotation_site.studies.services.fieldwork.steps import (
+    Stage,
+    Step,
+    instructed_answer,
+    scales_in,
+    step_after,
+)
 
 # Nobody returns on the minute that a round opens, so the seat waits this much longer.
 RETURN_WINDOW = timedelta(hours=48)
@@ -61,7 +67,7 @@ def advance(
     if step != progress.step or progress.state != Sitting.State.RATING or _waiting(progress, now):
         raise Stale
     scales = scales_in(progress.config, step.round)
-    if step.stage in ("pair", "check"):
+    if step.stage in (Stage.PAIR, Stage.CHECK):
         _check_complete(scales, ratings)
     if seconds is None:
         seconds = max(0, (now - progress.due_at).total_seconds())
@@ -72,17 +78,17 @@ def advance(
         finishing = after.state == Sitting.State.FINISHED and not progress.preview
         if finishing:
             progress.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
-        progress = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
-        cursor.execute(ADVANCE, [*after.step, after.state, *progress, progress.sitting_id, *step])
+        totals = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
+        cursor.execute(ADVANCE, [*after.step, after.state, *totals, progress.sitting_id, *step])
         if not cursor.rowcount:
             raise Stale
-        if step.stage == "pair" and not progress.preview:
+        if step.stage == Stage.PAIR and not progress.preview:
             sitting_and_round, item = [progress.sitting_id, step.round], [progress.seat_id, step.number]
             cursor.execute(ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
             given = [value for scale in scales for value in (scale.name, ratings[scale.name])]
             blanks = ", ".join(["(%s, %s)"] * len(scales))
             cursor.execute(ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
-        if step.stage == "check" and any(ratings[s.name] != instructed_answer(step) for s in scales):
+        if step.stage == Stage.CHECK and any(ratings[s.name] != instructed_answer(step) for s in scales):
             Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
         if finishing:
             review.finish_sitting(progress.sitting(), now)
@@ -97,7 +103,11 @@ def previous_step(progress: SittingProgress) -> Step | None:
     """The one answer that can still be changed: the pair before this one."""
     round_, stage, number = progress.step
     open_to_change = progress.state == Sitting.State.RATING and not (progress.guest or progress.preview)
-    return Step(round_, "pair", number - 1) if open_to_change and stage == "pair" and number > 1 else None
+    return (
+        Step(round_, Stage.PAIR, number - 1)
+        if open_to_change and stage == Stage.PAIR and number > 1
+        else None
+    )
 
 
 def stored_ratings(progress: SittingProgress, step: Step) -> dict[str, int]:
@@ -134,7 +144,7 @@ def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, int]) -
 
 
 def _waiting(progress: SittingProgress, now: datetime) -> bool:
-    return progress.step.round > 1 and progress.step.stage == "instructions" and now < progress.due_at
+    return progress.step.round > 1 and progress.step.stage == Stage.INSTRUCTIONS and now < progress.due_at
 
 
 def _check_complete(scales: list[Scale], ratings: Mapping[str, int]) -> None:
@@ -148,7 +158,7 @@ def _progress_after(
     """The progress once its step is done, and when the sitting would then become idle."""
     after = replace(progress, due_at=now)
     patience = timedelta(minutes=progress.config.quality.idle_minutes)
-    if progress.step.stage == "pair":
+    if progress.step.stage == Stage.PAIR:
         after.answered += 1
         after.seconds += min(seconds, LONGEST_READ)
     if step := step_after(progress.step, progress.config, progress.size):

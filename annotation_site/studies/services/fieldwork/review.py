@@ -7,6 +7,7 @@ from math import isnan
 from statistics import fmean
 
 from analysis.config.settings import StudyConfig
+from analysis.kinds import Kind
 from analysis.quality import Assessment, Rated, assess
 from annotation_site.studies.models import Event, Sitting, Study
 from annotation_site.studies.services.batches import in_short_transactions
@@ -82,7 +83,7 @@ def all_flags(config: StudyConfig, sittings: Sequence[Sitting], items: Items) ->
     flags = {}
     for sitting in (sitting for sitting in sittings if sitting.state == Sitting.State.FINISHED):
         own, others = items[sitting.pk].values(), {}
-        for item in (item for item in own if item.kind == "main"):
+        for item in (item for item in own if item.kind == Kind.MAIN):
             for scale, value in item.ratings.items():
                 total, raters = totals.get((item.pair_id, scale), (0, 0))
                 if raters > sitting.counted:
@@ -95,7 +96,7 @@ def all_flags(config: StudyConfig, sittings: Sequence[Sitting], items: Items) ->
 
 def _counted_main(sittings: Iterable[Sitting], items: Items) -> list[RatedItem]:
     counted = (item for sitting in sittings if sitting.counted for item in items[sitting.pk].values())
-    return [item for item in counted if item.kind == "main" and not item.left_out]
+    return [item for item in counted if item.kind == Kind.MAIN and not item.left_out]
 
 
 def _assess(

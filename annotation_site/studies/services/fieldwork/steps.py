@@ -1,14 +1,23 @@
 """The order of pages in a sitting. Each round is instructions, practice, then the seat's pairs."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from analysis.config.settings import Scale, StudyConfig
 from analysis.config.wording import PracticePair
 
 
+class Stage(StrEnum):
+    INSTRUCTIONS = "instructions"
+    PRACTICE = "practice"
+    FEEDBACK = "feedback"
+    PAIR = "pair"
+    CHECK = "check"
+
+
 class Step(NamedTuple):
     round: int
-    stage: str  # instructions, practice, feedback, pair or check
+    stage: str  # A `Stage`, unless a form sent something else.
     number: int = 0  # Of the practice pair or the position. A check has the position before it.
 
 
@@ -35,15 +44,15 @@ def instructed_answer(step: Step) -> int:
 def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:
     """None after the last pair of the last round."""
     round_, stage, number = step
-    if stage == "practice":
-        return Step(round_, "feedback", number)
-    if stage in ("instructions", "feedback"):
+    if stage == Stage.PRACTICE:
+        return Step(round_, Stage.FEEDBACK, number)
+    if stage in (Stage.INSTRUCTIONS, Stage.FEEDBACK):
         more_practice = number < len(practice_in(config, round_))
-        return Step(round_, "practice", number + 1) if more_practice else Step(round_, "pair", 1)
-    if stage == "pair" and round_ == 1 and number in check_positions(config, size):
-        return Step(round_, "check", number)
+        return Step(round_, Stage.PRACTICE, number + 1) if more_practice else Step(round_, Stage.PAIR, 1)
+    if stage == Stage.PAIR and round_ == 1 and number in check_positions(config, size):
+        return Step(round_, Stage.CHECK, number)
     if number < size:
-        return Step(round_, "pair", number + 1)
+        return Step(round_, Stage.PAIR, number + 1)
     if round_ < len(config.schedule):
-        return Step(round_ + 1, "instructions")
+        return Step(round_ + 1, Stage.INSTRUCTIONS)
     return None

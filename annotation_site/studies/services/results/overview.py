@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F, IntegerField, Manager, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Left
 
+from analysis.kinds import PAIRS_IN_USE, Kind
 from annotation_site.studies.models import Answer, Event, Item, Job, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.accounts.access import visible_studies
 
@@ -59,7 +60,7 @@ def median_seconds(study: Study) -> float | None:
 def coverage(study: Study) -> dict[str, int]:
     """How many main pairs have all their counted raters, some of them, and none."""
     counted_seats = study.sittings.filter(counted=True).values("seat")
-    items = Item.objects.filter(seat__in=counted_seats, kind="main")
+    items = Item.objects.filter(seat__in=counted_seats, kind=Kind.MAIN)
     design = study.config.design
     raters = items.values("pair").annotate(raters=Count("*"))
     pairs = raters.aggregate(
@@ -80,7 +81,7 @@ def pair_reports(study: Study) -> QuerySet[Event]:
 def pair_ids(study: Study, only: str = "") -> QuerySet[Pair, int]:
     """`only` is a kind, `reported` or `left_out`. Ids alone, so that paging never reads through the texts."""
     pairs = study.pairs.in_use()
-    if only in ("main", "halo", "catch"):
+    if only in PAIRS_IN_USE:
         pairs = pairs.filter(kind=only)
     elif only == "reported":
         pairs = pairs.filter(pk__in=pair_reports(study).values("pair"))

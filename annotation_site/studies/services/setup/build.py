@@ -14,6 +14,7 @@ from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
+from analysis.kinds import Kind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
 from analysis.metrics.corpus import settle_language
@@ -101,7 +102,7 @@ def stored_blueprint(study: Study) -> Blueprint:
     seats: dict[int, list[PlannedItem]] = {}
     items = Item.objects.filter(seat__design__study=study).order_by("seat__number", "position")
     for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
-        seats.setdefault(seat, []).append(PlannedItem(name, kind, swapped))
+        seats.setdefault(seat, []).append(PlannedItem(name, Kind(kind), swapped))
     return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
 
 

@@ -12,6 +12,7 @@ from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
 from analysis.design.seating import seat_pairs
 from analysis.errors import InputError
+from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
@@ -130,7 +131,10 @@ def swap_pair(study: Study, name: str) -> Pair:
     study.refresh_from_db()
     _require_unfrozen(study)
     unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
-    wanted = ({"main": "spare", "halo": "spare_halo"}.get(unsuitable.kind), unsuitable.stratum)
+    wanted = (
+        {Kind.MAIN: Kind.SPARE, Kind.HALO: Kind.SPARE_HALO}.get(Kind(unsuitable.kind)),
+        unsuitable.stratum,
+    )
     if not (spare := next((pair for pair in drawn.pairs if (pair.kind, pair.stratum) == wanted), None)):
         raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
     spare.kind = unsuitable.kind

@@ -9,6 +9,7 @@ from django.db import transaction
 import analysis
 from analysis.config.settings import MetricSettings
 from analysis.errors import grouped, suggest
+from analysis.kinds import Kind
 from analysis.metrics.catalog import metric_for, unavailable_signature
 from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
@@ -56,7 +57,7 @@ def rescore(
 def add_own_scores(study: Study, file: Upload) -> list[str]:
     """Add or correct the researcher's metrics, from a table of `pair_id` and scores. Says what changed."""
     require_design(study)
-    main = set(study.pairs.filter(kind="main").values_list("name", flat=True))
+    main = set(study.pairs.filter(kind=Kind.MAIN).values_list("name", flat=True))
     merge = merge_own_scores(score_table(study), read_apart(_read_own, [file]), file.name, main)
     changed = merge.scores[["pair_id", *merge.signatures]]
     changed.attrs = {"signatures": merge.signatures, "notes": {}}
