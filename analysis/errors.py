@@ -1,11 +1,32 @@
 """The error that stands for a user's mistake, and helpers for wording it."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 
 class InputError(ValueError):
     """A mistake in a file, setting or argument. The message names the place and the remedy."""
+
+
+class Remedy(NamedTuple):
+    """A value for one of a reader's options, which the command line spells `--option value`."""
+
+    option: str
+    value: str
+
+
+class UnclearFile(InputError):
+    """A file that fits no reading, or several. Each front door words the `remedies` for its own users."""
+
+    def __init__(self, problem: str, remedies: Sequence[Remedy]) -> None:
+        super().__init__(problem, remedies)
+        self.problem, self.remedies = problem, list(remedies)
+
+    def __str__(self) -> str:
+        options = (f"--{option} {shlex.quote(value)}" for option, value in self.remedies)
+        return f"{self.problem} To settle it: {' or '.join(options)}"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from analysis.errors import InputError, listing, plural, suggest
+from analysis.errors import InputError, Remedy, UnclearFile, listing, plural, suggest
 from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
 from analysis.tables.formats.cells import Nested, check_size
 from analysis.tables.pair_ids import complete_pair_ids
@@ -110,7 +110,8 @@ def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tu
         found = [table.find(spelling) for spelling in (name, *SPELLINGS[name])]
         free = [header for header in found if header and header not in chosen.values()]
         if len(free) > 1 and free[0] != found[0]:
-            raise table.error(f"{listing(free)} could each be the {name}. Choose: --column {name}={free[0]}")
+            problem = table.error(f"{listing(free)} could each be the {name}.")
+            raise UnclearFile(str(problem), [Remedy("column", f"{name}={header}") for header in free])
         return free[0] if free else None
 
     has_sides = header_for("response_a") or header_for("response_b")
@@ -120,10 +121,10 @@ def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tu
     for name in RESPONSES[kind] + ([] if grouped else ["prompt"]):
         if name not in headers:
             present = listing((f"'{header[:40]}'" for header in table.frame.columns), most=12)
-            remedy = f"Head a column {name}, or name yours with --column {name}=HEADER."
+            problem = f"there is no {name} column among {present}."
             if name == "response":
-                remedy += " If a row holds two responses, name them as response_a and response_b."
-            raise table.error(f"there is no {name} column among {present}. {remedy}")
+                problem += " If a row holds two responses, name them as response_a and response_b."
+            raise UnclearFile(str(table.error(problem)), [Remedy("column", f"{name}=HEADER")])
     return kind, headers
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from analysis.errors import InputError, plural
+from analysis.errors import InputError, UnclearFile, plural
 from analysis.tables.reader import Upload
 from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
 from annotation_site.console.pages import Request, page, typed
@@ -17,8 +17,6 @@ from annotation_site.studies.services.setup.files import read_apart, source_file
 from annotation_site.web.uploads import accept_uploads
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 3, 12
-# The reader's remedies name a command-line option, whose work this page's menus do.
-OPTION_REMEDY = re.compile(r"(Head a column|Choose:) .*--column .*")
 
 
 @dataclass
@@ -72,8 +70,8 @@ def remove(request: Request, study: Study) -> str:
 def confirm(request: Request, study: Study) -> HttpResponse:
     try:
         drafts.set_columns(study, {name: request.POST[name] for name in SPELLINGS if typed(request, name)})
-    except InputError as error:
-        raise type(error)(_for_this_page(error)) from None
+    except UnclearFile as error:
+        raise InputError(_for_this_page(error)) from None
     return redirect("console:design", study.name)
 
 
@@ -94,4 +92,4 @@ def _preview(file: Upload, columns: dict[str, str]) -> Preview:
 
 
 def _for_this_page(error: InputError) -> str:
-    return OPTION_REMEDY.sub("Choose the column below.", str(error))
+    return f"{error.problem} Choose the column below." if isinstance(error, UnclearFile) else str(error)
