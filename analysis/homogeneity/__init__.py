@@ -1,1 +1,1 @@
-"""How alike models are. Data flows: `responses` -> `sweep` -> a module per table -> `results` -> `build`."""
+"""How alike models are. Data flows: `inputs` -> `measures` -> `results` -> `report`; `build` runs them."""

@@ -1,13 +1,13 @@
 """From files of responses to the results, and to the report folder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError
-from analysis.homogeneity.inputs.lineage import read_steps
+from analysis.homogeneity.inputs.lineage import read_successions
 from analysis.homogeneity.inputs.people import read_study
 from analysis.homogeneity.inputs.responses import load_responses
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
@@ -16,9 +16,11 @@ from analysis.homogeneity.measures.sweep import Sweep
 from analysis.homogeneity.report.findings import findings
 from analysis.homogeneity.report.folder import write_report
 from analysis.homogeneity.results import STAMPS, Homogeneity, collect
+from analysis.metrics.catalog import NO_METRIC_CHOSEN
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
+from analysis.rendering.folder import check_folder
 from analysis.tables.caveats import Caveat
 from analysis.tables.reader import Source
 
@@ -60,41 +62,33 @@ def measure_homogeneity(
         InputError: With the file, row and remedy.
     """
     if out is not None:
-        _check_folder(Path(out))
+        check_folder(out)
+        if Path(out, "agreement.csv").exists():
+            raise InputError(
+                f"{out} holds a study's report, which this would overwrite. Name another folder."
+            )
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
-    sources = responses if isinstance(responses, Sequence) and not isinstance(responses, str) else [responses]
-    loaded = load_responses(sources, columns, filter, seed, settings.keep_reasoning)
-    steps, notes = ([], []) if models is None else read_steps(models, list(loaded.screening["model"]))
+    loaded = load_responses(as_list(responses), columns, filter, seed, settings.keep_reasoning)
+    successions, notes = (
+        ([], []) if models is None else read_successions(models, list(loaded.screening["model"]))
+    )
     settings = settle_language(settings, loaded.frame["response"])
-    scorer = Scorer([only] if isinstance(only, str) else only, settings, progress)
+    scorer = Scorer(as_list(only), settings, progress)
     if not scorer.columns:
-        raise InputError("The list of metrics is empty. Name at least one.")
+        raise InputError(NO_METRIC_CHOSEN)
     linked = None if study is None else read_study(study, list(scorer.columns))
 
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
-    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), steps, seed)
+    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), successions, seed)
     sweep.run(progress)
-    results = collect(loaded, sweep, scorer, linked)
+    results = collect(loaded, sweep, scorer, linked, loaded.notes + notes)
     warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
-    found = findings(loaded, results, steps)
-    results = replace(
-        results,
-        notes=results.notes + notes,
-        findings=warnings + [f"{topic}: {text}" for topic, text in found],
-    )
+    found = findings(loaded, results, successions)
+    results = results.with_findings(warnings, found)
     if out is not None:
         progress("Writing the report", 0, 1)
         facts = {"pairs": sweep.pairs, "random_pairs": sweep.random_pairs, "seed": seed}
         write_report(Path(out), loaded, results, facts | {"warnings": warnings, "findings": found})
         progress("Writing the report", 1, 1)
     return results
-
-
-def _check_folder(out: Path) -> None:
-    """Before the long work, not after it."""
-    existing = next(path for path in (out, *out.resolve().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"{existing} is a file. Give a folder for the report.")
-    if (out / "agreement.csv").exists():
-        raise InputError(f"{out} holds a study's report, which this would overwrite. Name another folder.")

@@ -13,6 +13,7 @@ from analysis.homogeneity.measures.resemblance import dimension_maps, model_mean
 from analysis.homogeneity.measures.sources import source_tables
 from analysis.homogeneity.measures.sweep import Sweep
 from analysis.metrics.scorer import Scorer
+from analysis.rendering.results import TidyResults
 from analysis.tables.caveats import Caveat, with_caveats
 
 STAMPS = {
@@ -22,7 +23,7 @@ STAMPS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Homogeneity:
+class Homogeneity(TidyResults):
     """A table that does not apply is empty."""
 
     distances: pd.DataFrame
@@ -44,24 +45,20 @@ class Homogeneity:
     screening: pd.DataFrame
     flagged: pd.DataFrame
     signatures: dict[str, str]
-    notes: list[str]  # what the reader should know about the input
     caveats: list[Caveat] = field(default_factory=list)  # those of the linked study
-    findings: list[str] = field(default_factory=list)
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
 
     @property
     def stamp(self) -> str:
-        """A warning for whatever shows the link to people."""
+        """The warning to print on any table or figure that uses the linked study."""
         return " ".join(STAMPS[caveat] for caveat in self.caveats)
 
 
-def collect(responses: Responses, sweep: Sweep, scorer: Scorer, study: LinkedStudy | None) -> Homogeneity:
+def collect(
+    responses: Responses, sweep: Sweep, scorer: Scorer, study: LinkedStudy | None, notes: list[str]
+) -> Homogeneity:
     frame, models = responses.frame, responses.models
-    notes = scorer.notes(sweep.missing)
-    distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), notes)
+    gaps = scorer.notes(sweep.missing)
+    distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), gaps)
     tables = {
         "distances": distances,
         "model_pairs": model_pair_table(sweep.model_pairs, models, distances),
@@ -81,5 +78,5 @@ def collect(responses: Responses, sweep: Sweep, scorer: Scorer, study: LinkedStu
     if sweep.to_source:
         tables |= source_tables(pd.concat(sweep.to_source), frame, models)
     return Homogeneity(
-        **tables, signatures=scorer.signatures, caveats=study.caveats if study else [], notes=responses.notes
+        **tables, signatures=scorer.signatures, caveats=study.caveats if study else [], notes=notes
     )

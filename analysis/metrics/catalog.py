@@ -14,6 +14,7 @@ from analysis.errors import InputError, suggest
 # Part of every signature, and so of every cache key. Raise it when a definition or a text view changes.
 DEFINITIONS = "v2"
 DIMENSIONS = ("semantic", "lexical", "syntactic", "structural", "stylistic")
+NO_METRIC_CHOSEN = "The list of metrics is empty. Name at least one."
 
 NO_TOKENS = "has no words outside code blocks"
 NO_PROSE = "has no words outside code and tables"

@@ -1,6 +1,6 @@
-"""The pairs to score, as positions in a list of texts."""
+"""The pairs to score, as positions in a list of texts, and how they are batched to bound memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +12,18 @@ from analysis.metrics.arrays import runs
 from analysis.tables.texts import Texts
 
 BLOCK_PAIRS = 20_000
-# Prepared text takes about a hundred times its own size, so more than this is prepared in turns.
+# Prepared text takes about a hundred times its own size, so more than this is prepared in batches.
 PREPARED_CHARACTERS = 6_000_000
 
 
 @dataclass(frozen=True)
-class Pairs:
+class IndexedPairs:
     texts: np.ndarray
     left: np.ndarray
     right: np.ndarray
     ids: Callable[[slice], list[str]]
 
-    def turns(self) -> Iterator[tuple[np.ndarray, list[slice]]]:
+    def batches(self) -> Iterator[tuple[np.ndarray, list[slice]]]:
         """Sorted positions of texts that fit in memory together, and the blocks of pairs among them."""
         sizes = np.array([len(text) for text in self.texts], dtype=np.int32)
         held, blocks = np.zeros(0, np.int32), list[slice]()
@@ -44,7 +44,7 @@ class Pairs:
         if sizes[used].sum() <= PREPARED_CHARACTERS:
             yield block, used
             return
-        # Each text weighs on the first pair that uses it.
+        # A text's size is charged to the first pair that uses it.
         sides = np.column_stack([self.left[block], self.right[block]]).ravel()
         firsts = np.unique(sides, return_index=True)[1] // 2
         weights = np.bincount(firsts, sizes[used], minlength=len(sides) // 2).astype(int)
@@ -53,28 +53,50 @@ class Pairs:
             yield piece, np.union1d(self.left[piece], self.right[piece])
 
 
-def list_pairs(texts: Texts) -> Pairs:
+def list_pairs(texts: Texts) -> IndexedPairs:
     """The given pairs, or all pairs of responses to the same prompt."""
     frame = texts.frame
     if texts.kind == "responses":
         return _within_prompts(frame)
     codes, distinct = pd.factorize(frame[["response_a", "response_b"]].to_numpy(dtype=object).ravel())
-    return Pairs(distinct, codes[0::2], codes[1::2], lambda block: frame["pair_id"].iloc[block].tolist())
+    return IndexedPairs(
+        distinct, codes[0::2], codes[1::2], lambda block: frame["pair_id"].iloc[block].tolist()
+    )
 
 
-def _within_prompts(frame: pd.DataFrame) -> Pairs:
+def count_pairs(frame: pd.DataFrame, remedy: str) -> int:
+    """How many pairs of responses share a prompt. Raises InputError past the limit."""
+    sizes = frame["prompt_id"].value_counts()
+    if (total := int((sizes * (sizes - 1) // 2).sum())) > MAX_SCORED_PAIRS:
+        raise InputError(f"The responses make {total:,} pairs; the limit is {MAX_SCORED_PAIRS:,}. {remedy}")
+    return total
+
+
+def pairs_within(prompts: pd.Series) -> Iterator[np.ndarray]:
+    """All pairs of rows that share a prompt, as (2, n) arrays: one prompt and about a block at most each."""
+    for rows in prompts.groupby(prompts, sort=False).indices.values():
+        for part in runs(np.arange(len(rows) - 1, 0, -1), BLOCK_PAIRS):
+            left, right = np.nonzero(np.arange(part.start, part.stop)[:, None] < np.arange(len(rows)))
+            yield rows[np.array([part.start + left, right])].astype(np.int32)
+
+
+def in_blocks(pieces: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """Gather small arrays of pairs into blocks, since each call to `Prepared.compare` has a fixed cost."""
+    block, size = [], 0
+    for piece in pieces:
+        block.append(piece)
+        if (size := size + piece.shape[1]) >= BLOCK_PAIRS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _within_prompts(frame: pd.DataFrame) -> IndexedPairs:
     """A pair's id reads `PROMPT|MODEL#1|MODEL#2`: the numbers count a model's responses to that prompt."""
-    groups = [rows.astype(np.int32) for rows in frame.groupby("prompt_id", sort=False).indices.values()]
-    total = sum(len(rows) * (len(rows) - 1) // 2 for rows in groups)
-    if not total:
+    if not count_pairs(frame, "Give fewer responses to each prompt, or a file of the pairs you need."):
         raise InputError("No prompt has two responses, so there is no pair. Give another model's file too.")
-    if total > MAX_SCORED_PAIRS:
-        raise InputError(
-            f"The responses make {total:,} pairs; the limit is {MAX_SCORED_PAIRS:,}. "
-            "Give fewer responses to each prompt, or a file of the pairs you need."
-        )
-    left = np.concatenate([np.repeat(rows, np.arange(len(rows))[::-1]) for rows in groups])
-    right = np.concatenate([rows[start:] for rows in groups for start in range(1, len(rows))])
+    left, right = np.hstack(list(pairs_within(frame["prompt_id"])))
     samples = frame.groupby(["prompt_id", "model"]).cumcount() + 1
     names = [f"{model}#{sample}" for model, sample in zip(frame["model"], samples, strict=True)]
     prompts = frame["prompt_id"].tolist()
@@ -83,4 +105,4 @@ def _within_prompts(frame: pd.DataFrame) -> Pairs:
         rows = zip(left[block].tolist(), right[block].tolist(), strict=True)
         return [f"{prompts[a]}|{names[a]}|{names[b]}" for a, b in rows]
 
-    return Pairs(frame["response"].to_numpy(dtype=object), left, right, ids)
+    return IndexedPairs(frame["response"].to_numpy(dtype=object), left, right, ids)

@@ -7,11 +7,12 @@ from math import isinf
 import numpy as np
 import pandas as pd
 
+from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError, plural
-from analysis.metrics.catalog import metric_for, score_columns
+from analysis.metrics.catalog import NO_METRIC_CHOSEN, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
-from analysis.metrics.pairs import Pairs, list_pairs
+from analysis.metrics.pairs import IndexedPairs, list_pairs
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Source
@@ -50,12 +51,11 @@ def score(
     Raises:
         InputError: For an unknown metric or a table that cannot be read.
     """
-    sources = pairs if isinstance(pairs, Sequence) and not isinstance(pairs, str) else [pairs]
     # The reader skips blank rows, as files need. In a DataFrame such a row is a pair of empty responses.
-    sources = [each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in sources]
-    run = start_scoring(
-        sources, [only] if isinstance(only, str) else only, settings, custom or {}, columns, progress
-    )
+    sources = [
+        each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in as_list(pairs)
+    ]
+    run = start_scoring(sources, as_list(only), settings, custom or {}, columns, progress)
     scores = pd.concat(run, ignore_index=True)
     scores.attrs = {"signatures": run.signatures, "notes": run.notes}
     return scores
@@ -81,7 +81,7 @@ class ScoringRun:
 
     def __init__(
         self,
-        pairs: Pairs,
+        pairs: IndexedPairs,
         scorer: Scorer,
         custom: Mapping[str, OwnMetric],
         progress: Progress,
@@ -91,7 +91,7 @@ class ScoringRun:
             if name == "pair_id" or metric_for(name):
                 raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
         if not scorer.columns and not custom:
-            raise InputError("The list of metrics is empty. Name at least one.")
+            raise InputError(NO_METRIC_CHOSEN)
         self._pairs, self._scorer, self._custom, self._progress = pairs, scorer, custom, progress
         self._import_notes = {"responses": " ".join(import_notes)} if import_notes else {}
         self._missing: Counter[str] = Counter()
@@ -102,7 +102,7 @@ class ScoringRun:
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         pairs = self._pairs
-        for held, blocks in pairs.turns():
+        for held, blocks in pairs.batches():
             prepared = self._scorer.prepare(pairs.texts[held])
             for block in blocks:
                 left, right, ids = pairs.left[block], pairs.right[block], pairs.ids(block)
@@ -113,7 +113,7 @@ class ScoringRun:
                 self._missing.update({name: int(np.isnan(values).sum()) for name, values in scores.items()})
                 self._progress("Comparing pairs", block.stop, len(pairs.left))
                 yield pd.DataFrame({"pair_id": ids, **scores})
-            del prepared  # Or two turns would be in memory at once.
+            del prepared  # Free this batch before the next is prepared.
 
     @property
     def signatures(self) -> dict[str, str]:

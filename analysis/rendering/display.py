@@ -1,8 +1,9 @@
 """Numbers as readers see them, and a table that is ready to print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import floor, log10
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ ROUNDING_ERROR = 1e-9
 
 
 def number(value: float, digits: int = 2, signed: bool = False, unlike: Sequence[float] = ()) -> str:
-    """`unlike` holds values that a claim turns on, such as 0. Digits are added to tell `value` from them."""
+    """Decimals are added until `value` no longer rounds to any threshold in `unlike`, such as 0."""
     if pd.isna(value):
         return MISSING
     value *= 1 + 1e-12  # Readers round 2.125 up, where Python rounds it to even.
@@ -29,9 +30,9 @@ def coefficient(value: float) -> str:
     return number(value, unlike=(-1, 1))
 
 
-def percent(share: float) -> str:
-    """0% is none, and 100% is all."""
-    return MISSING if pd.isna(share) else f"{number(100 * share, 0, unlike=(0, 100))}%"
+def percent(share: float, digits: int = 0) -> str:
+    """Decimals are added as needed, so that only exactly 0 prints as 0% and exactly 1 as 100%."""
+    return MISSING if pd.isna(share) else f"{number(100 * share, digits, unlike=(0, 100))}%"
 
 
 def bound(value: float, digits: int = 2) -> str:
@@ -44,7 +45,7 @@ def bounds(low: float, high: float, digits: int = 2) -> str:
 
 
 def estimate(value: float, low: float, high: float, signed: bool = False) -> str:
-    """A value beside its interval. It reads as 0 or 1 only if it is, or if the interval holds that."""
+    """An estimate, never rounded to -1, 0 or 1 when its interval excludes that value."""
     unlike = [mark for mark in (-1, 0, 1) if not low <= mark <= high]
     return number(value, signed=signed, unlike=unlike)
 
@@ -61,11 +62,40 @@ def series(words: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def significant(value: float) -> str:
+    """Three significant digits: distances run from thousandths of a bit to thousands of characters."""
+    return number(value, digits_for(value))
+
+
+def digits_for(value: float) -> int:
+    return min(5, max(0, 2 - floor(log10(abs(value))))) if abs(value) > ROUNDING_ERROR else 2
+
+
+def digits_apart(values: Collection[float], marks: Collection[float], fewest: int = 2) -> int:
+    """The fewest decimals at which no value rounds to a threshold in `marks` that it differs from."""
+    pairs = [(value, mark) for value in values for mark in marks if abs(value - mark) > ROUNDING_ERROR]
+    digits = fewest
+    while any(number(value, digits) == number(mark, digits) for value, mark in pairs):
+        digits += 1
+    return digits
+
+
+def range_of(values: pd.Series, show: Callable[[float], str] = number) -> str:
+    return " to ".join(dict.fromkeys([show(values.min()), show(values.max())]))
+
+
+def interval_words(low: float, high: float, show: Callable[[float], str] = bound) -> str:
+    return f"95% interval {show(low)} to {show(high)}"
+
+
 @dataclass(frozen=True)
 class Cell:
     text: str
     detail: str = ""  # such as an interval, set smaller
     strong: bool = False
+
+
+Row = Sequence[str | Cell]
 
 
 @dataclass(frozen=True)
@@ -74,7 +104,7 @@ class Display:
 
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence[Row]
     note: str = ""
     # The columns that hold words. The rest hold numbers and are set to the right.
     text_columns: Sequence[int] = (0,)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +14,15 @@ from analysis.rendering.style import Picture
 from analysis.tables.caveats import Caveat, with_caveats
 from analysis.tables.formats.writer import csv_text
 
-# Whatever the list has come to say, nothing outside the folder is removed.
+# The only paths that we delete, so that an edited list of files cannot point outside the report folder.
 OWN_PATH = re.compile(r"(figures/|tables/)?\w[\w.-]*")
+
+
+def check_folder(out: str | PathLike[str]) -> None:
+    """Refuse a path that cannot become a folder. Call it before the slow work."""
+    existing = next(path for path in (Path(out), *Path(out).resolve().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file. Give a folder for the report.")
 
 
 def report_files(
@@ -37,7 +45,7 @@ def report_files(
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], kind: str) -> None:
-    """Replace an earlier report of this kind, which a hidden file lists, and touch nothing else."""
+    """Write the files, and list them in a hidden one. Only files on the previous list are replaced."""
     record = folder / f".pairjury-{kind}"
     listed = record.read_text(encoding="utf-8", errors="replace").splitlines() if record.is_file() else []
     earlier = set(filter(OWN_PATH.fullmatch, listed))

@@ -2,14 +2,17 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#7d8794", "#e6e9ee"
@@ -43,7 +46,7 @@ STYLE: dict[Any, Any] = {
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.fonttype": "none",
-    "svg.hashsalt": "pairjury",  # With no date either, the same figure is the same bytes.
+    "svg.hashsalt": "pairjury",  # A fixed salt and no date make the files reproducible.
 }
 
 
@@ -59,10 +62,10 @@ class Picture:
         return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
 
 
-def render(
+def draw_picture(
     draw: Callable[[Figure], None], size: tuple[float, float], description: str, stamp: str = ""
 ) -> Picture:
-    """Call `draw` on a new figure of `size` inches, in our style, and save it both ways.
+    """Call `draw` on a new figure of `size` inches, in our style, and save it as SVG and PDF.
 
     `stamp` is a warning that must stay with the figure wherever it is copied.
     """
@@ -85,3 +88,19 @@ def label(name: str) -> str:
     name = "".join(character if character.isprintable() else " " for character in name)
     half = LONGEST_LABEL // 2
     return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def tiles(axes: Axes, values: ArrayLike, **colours: Any) -> QuadMesh:
+    """A heatmap with its first row on top, and no frame or tick marks."""
+    mesh = axes.pcolormesh(values, edgecolors="white", linewidth=0.5, **colours)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return mesh
+
+
+def label_rows(axes: Axes, names: Collection[str]) -> None:
+    """Name the rows of a dot plot, which lie at 0, 1, 2 and so on, in place of its y axis."""
+    axes.set_yticks(range(len(names)), map(label, names), fontsize=7.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)

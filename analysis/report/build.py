@@ -1,14 +1,15 @@
 """From ratings to results, and to the report folder."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from analysis.arguments import as_list
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.rendering.folder import report_files, write_folder
+from analysis.rendering.folder import check_folder, report_files, write_folder
 from analysis.rendering.html import render_template
+from analysis.rendering.results import Finding
 from analysis.report import facts, figures, tables
 from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
@@ -52,22 +53,22 @@ def analyze(
     """
     if bootstrap and not MIN_RESAMPLES <= bootstrap <= MAX_RESAMPLES:
         raise InputError(f"--bootstrap takes from {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples; try 10000.")
-    if out is not None and Path(out).is_file():
-        raise InputError(f"{out} is a file. Give a folder for the report.")
+    if out is not None:
+        check_folder(out)
     inputs = load_inputs(
         ratings,
         metrics,
         texts=texts,
-        pair=[pair] if isinstance(pair, str) else pair,
+        pair=as_list(pair),
         annotator=annotator,
-        scales=[scales] if isinstance(scales, str) else scales,
+        scales=as_list(scales),
         prompt=prompt,
         scale_range=scale_range,
         standardize=standardize,
     )
     results = compute(inputs, bootstrap, progress)
     found = findings(inputs, results)
-    results = replace(results, findings=warnings(inputs) + [f"{topic}: {text}" for topic, text in found])
+    results = results.with_findings(warnings(inputs), found)
     if out is not None:
         progress("Writing the report", 0, 1)
         _write(Path(out), inputs, results, found, bootstrap)
@@ -75,11 +76,9 @@ def analyze(
     return results
 
 
-def _write(out: Path, inputs: Inputs, results: Results, found: list[tuple[str, str]], resamples: int) -> None:
-    pictures, displays = (
-        figures.draw_figures(inputs, results),
-        tables.display_tables(results, stamp(inputs.caveats)),
-    )
+def _write(out: Path, inputs: Inputs, results: Results, found: list[Finding], resamples: int) -> None:
+    pictures = figures.draw_figures(inputs, results)
+    displays = tables.display_tables(results, stamp(inputs.caveats))
     files = report_files(results.tables, pictures, displays, inputs.caveats)
     context = facts.facts(inputs, results, resamples) | {
         "results": results,

@@ -7,24 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from analysis.rendering import style
 from analysis.rendering.display import coefficient, number
-from analysis.rendering.style import (
-    BLUE,
-    COLUMN,
-    DIVERGING,
-    GREY,
-    INK,
-    PAGE,
-    VERMILION,
-    Picture,
-    label,
-    render,
-)
+from analysis.rendering.style import BLUE, COLUMN, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
 from analysis.report.grouping import by_dimension, strongest, verdicts
 from analysis.report.inputs import Inputs
 from analysis.report.results import Results
@@ -38,11 +27,12 @@ MOST_SCATTER_SCALES = 6
 MOST_VECTOR_POINTS = 1000
 MOST_BARS = 11
 KEY_LINES = 4
+RHO_COLOURS = {"cmap": style.DIVERGING, "vmin": -1, "vmax": 1}
 
 
 def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
-    draw = partial(render, stamp=stamp(inputs.caveats))
+    draw = partial(draw_picture, stamp=stamp(inputs.caveats))
     pictures: dict[str, Picture] = {}
     ranked = {scale: cells for scale in inputs.scales if len(cells := results.ranked(scale))}
     for scale, cells in ranked.items():
@@ -109,10 +99,8 @@ def _forest(figure: Figure, inputs: Inputs, results: Results, scale: str) -> Non
     lowest = -1 if _is_inverse(every).any() else min(0, every[["estimate", "ci_low"]].min(axis=None))
     axes.set(xlim=(lowest - 0.05, 1.02), ylim=(-0.7, len(cells) - 0.3), title=label(scale))
     axes.set_xlabel("Spearman ρ, 95% interval")
-    axes.set_yticks(rows, map(label, cells.index), fontsize=7.5)
+    style.label_rows(axes, cells.index)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2.5, 5, 10]))
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     key += [Line2D([], [], linestyle="", label=" ")] * (KEY_LINES - len(key))
     figure.legend(handles=key, loc="outside lower right", labelspacing=0.25)
@@ -138,7 +126,7 @@ def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, 
         for column in ("estimate", "p_adjusted")
     )
     axes = figure.subplots()
-    _tiles(axes, rho)
+    style.tiles(axes, rho, **RHO_COLOURS)
     for (row, column), value in np.ndenumerate(rho):
         if metrics[row] is not None:
             weight, colour = (
@@ -157,7 +145,6 @@ def _heatmap(figure: Figure, ranked: dict[str, pd.DataFrame], groups: dict[str, 
     )
     axes.set_xticks(np.arange(len(ranked)) + 0.5, map(label, ranked), **slant)
     axes.xaxis.tick_top()
-    axes.tick_params(length=0)
     axes.set_xlabel("Spearman ρ. Bold: adjusted p < 0.05", size=7, loc="right")
 
 
@@ -165,22 +152,15 @@ def _matrix(figure: Figure, table: pd.DataFrame, groups: dict[str, list[str]]) -
     metrics = [metric for members in groups.values() for metric in members]
     rho = table.pivot(index="metric", columns="other", values="estimate").reindex(metrics, columns=metrics)
     axes = figure.subplots()
-    _tiles(axes, rho.to_numpy())
+    mesh = style.tiles(axes, rho.to_numpy(), **RHO_COLOURS)
     for edge in np.cumsum([len(members) for members in groups.values()])[:-1]:
         axes.axhline(edge, color=INK, linewidth=0.6)
         axes.axvline(edge, color=INK, linewidth=0.6)
     centres = np.arange(len(metrics)) + 0.5
     axes.set_xticks(centres, map(label, metrics), rotation=90, size=7)
     axes.set_yticks(centres, map(label, metrics), size=7)
-    axes.tick_params(length=0)
-    bar = figure.colorbar(axes.collections[0], shrink=0.6, label="Spearman ρ", ticks=[-1, -0.5, 0, 0.5, 1])
+    bar = figure.colorbar(mesh, shrink=0.6, label="Spearman ρ", ticks=[-1, -0.5, 0, 0.5, 1])
     bar.outline.set_visible(False)
-
-
-def _tiles(axes: Axes, rho: np.ndarray) -> None:
-    axes.pcolormesh(rho, cmap=DIVERGING, vmin=-1, vmax=1, edgecolors="white", linewidth=0.5)
-    axes.invert_yaxis()
-    axes.spines[:].set_visible(False)
 
 
 def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], columns: int) -> None:

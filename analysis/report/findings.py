@@ -6,7 +6,8 @@ from math import ceil
 import pandas as pd
 
 from analysis.errors import plural
-from analysis.rendering.display import bound, coefficient, estimate, number, percent, series
+from analysis.rendering.display import coefficient, estimate, interval_words, number, percent, series
+from analysis.rendering.results import Finding
 from analysis.report.annotators import was_checked
 from analysis.report.checks import WITHOUT_FLAGGED
 from analysis.report.grouping import verdicts
@@ -40,7 +41,7 @@ def warnings(inputs: Inputs) -> list[str]:
     return found
 
 
-def findings(inputs: Inputs, results: Results) -> list[tuple[str, str]]:
+def findings(inputs: Inputs, results: Results) -> list[Finding]:
     """A topic and its sentences, for each topic that these data speak to."""
     found = [("Agreement", _agreement(inputs, results))]
     if "correlations" not in results.omitted:
@@ -217,4 +218,4 @@ def _value(cell: pd.Series, column: str = "estimate", signed: bool = False) -> s
 
 
 def _interval(cell: pd.Series) -> str:
-    return f"95% interval {bound(cell['ci_low'])} to {bound(cell['ci_high'])}"
+    return interval_words(cell["ci_low"], cell["ci_high"])

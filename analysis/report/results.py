@@ -1,12 +1,13 @@
 """Every number of a report, as tidy tables. `docs/report.md` lists their columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.progress import Progress
+from analysis.rendering.results import TidyResults
 from analysis.report import checks
 from analysis.report.annotators import annotator_checks
 from analysis.report.inputs import Inputs, NotApplicable
@@ -20,7 +21,7 @@ DISAGREEMENTS_EACH_WAY = 5
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(TidyResults):
     """A table that does not apply is empty, and `omitted` holds the reason under its name."""
 
     agreement: pd.DataFrame
@@ -38,12 +39,6 @@ class Results:
     pair_means: pd.DataFrame
     disagreements: pd.DataFrame
     omitted: dict[str, str]
-    notes: list[str]  # what the reader should know about the input
-    findings: list[str] = field(default_factory=list)
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
 
     def ranked(self, scale: str) -> pd.DataFrame:
         """A scale's defined Spearman correlations by metric, strongest first, whatever the sign."""

@@ -10,6 +10,7 @@ from analysis.rendering.display import (
     MISSING,
     Cell,
     Display,
+    Row,
     bounds,
     coefficient,
     estimate,
@@ -23,7 +24,6 @@ from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
 from analysis.stats.resampling import LEVEL
 
-Rows = list[list[str | Cell]]
 AGREEMENT = {
     "Single ratings": {
         "alpha_ordinal": "Krippendorff's alpha, ordinal",
@@ -84,7 +84,7 @@ def _share(cell: Any) -> Cell:
 
 
 def _agreement(results: Results) -> Display:
-    rows: Rows = []
+    rows: list[Row] = []
     for heading, statistics in AGREEMENT.items():
         rows.append([heading])
         for statistic, name in statistics.items():
@@ -104,7 +104,7 @@ def _agreement(results: Results) -> Display:
 def _correlations(results: Results, method: str) -> Display:
     cells = results.correlations[results.correlations["method"] == method]
     by_metric = dict(iter(cells.groupby("metric", sort=False)))
-    rows: Rows = []
+    rows: list[Row] = []
     for dimension, metrics in by_dimension(by_metric).items():
         rows += [[dimension.capitalize()]] if dimension else []
         for metric in metrics:
@@ -126,7 +126,7 @@ def _comparisons(results: Results) -> Display:
     }
     cells |= {(row.best, row.scale): Cell("best") for row in table.itertuples()}
     scales = table["scale"].unique()
-    rows: Rows = [
+    rows: list[Row] = [
         [metric, *(cells.get((metric, scale), MISSING) for scale in scales)]
         for metric in results.correlations["metric"].unique()
     ]
@@ -143,7 +143,7 @@ def _regression(results: Results) -> Display:
     corrected, plain = (
         results.regression[results.regression["model"] == name] for name in ("corrected", "ols")
     )
-    rows: Rows = [
+    rows: list[Row] = [
         [cell.predictor, _estimate(cell), p_value(cell.p), number(slope)]
         for cell, slope in zip(corrected.itertuples(), plain["estimate"], strict=True)
     ]
@@ -159,7 +159,7 @@ def _regression(results: Results) -> Display:
 def _halo(results: Results) -> Display:
     means = results.halo_pairs.pivot(index="pair_id", columns="scale", values="mean")
     means = means[results.halo_pairs["scale"].unique()]
-    rows: Rows = [[f"Halo pair {pair}", *map(number, values)] for pair, values in means.iterrows()]
+    rows: list[Row] = [[f"Halo pair {pair}", *map(number, values)] for pair, values in means.iterrows()]
     if len(results.halo):
         found = (
             results.halo.set_index("scale").reindex(means.columns).rename(columns={"difference": "estimate"})
@@ -176,7 +176,7 @@ def _halo(results: Results) -> Display:
 
 
 def _consistency(results: Results) -> Display:
-    rows: Rows = [
+    rows: list[Row] = [
         [
             row.scale,
             f"{row.n:,}",
@@ -192,7 +192,7 @@ def _consistency(results: Results) -> Display:
 
 def _presentation(results: Results) -> Display:
     effects = results.presentation.groupby("effect", sort=False)
-    rows: Rows = [
+    rows: list[Row] = [
         [EFFECTS[effect], *(_estimate(cell, signed=True) for cell in cells.itertuples())]
         for effect, cells in effects
     ]
@@ -201,7 +201,7 @@ def _presentation(results: Results) -> Display:
 
 
 def _sensitivity(results: Results) -> Display:
-    rows: Rows = []
+    rows: list[Row] = []
     for scale, table in results.sensitivity.groupby("scale", sort=False):
         rows.append([scale])
         eligible = comparable(results.ranked(scale)).index
@@ -250,7 +250,7 @@ def _annotators(results: Results) -> Display:
     note = " ".join(f"{name}: {meaning}." for name, meaning in ANNOTATOR_KEY.items() if name in columns)
     if len(people) < len(everyone):
         note += f" {len(people)} of {len(everyone):,} are shown, flagged and uncounted ones first."
-    rows: Rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    rows: list[Row] = [list(row) for row in zip(*columns.values(), strict=True)]
     return Display("The annotators.", list(columns), rows, note, (0, len(columns) - 2, len(columns) - 1))
 
 

@@ -31,10 +31,10 @@ class Succession:
     members: list[str]
 
 
-def read_steps(source: Source, models: list[str]) -> tuple[list[Succession], list[str]]:
-    """Each series' steps and its whole span, then the spans of several series as one; and notes."""
+def read_successions(source: Source, models: list[str]) -> tuple[list[Succession], list[str]]:
+    """Each series' successions and its whole span, then the spans of several series as one; and notes."""
     table = read_table(source, ["model", "series", *AXES])
-    steps: list[Succession] = []
+    successions: list[Succession] = []
     spans: dict[str, list[Succession]] = {}
     notes, alone = [], []
     for name, part in _rows(table, models).groupby("series", sort=False):
@@ -47,15 +47,15 @@ def read_steps(source: Source, models: list[str]) -> tuple[list[Succession], lis
                 f"The {axis}s of {name} are taken in the order of their rows: {listing(labels, 12)}."
             )
         at, moves = part.groupby(axis)["model"].agg(list), [*pairwise(labels), (labels[0], labels[-1])]
-        steps += [
+        successions += [
             Succession(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in dict.fromkeys(moves)
         ]
-        spans.setdefault(axis, []).append(steps[-1])
-    if not steps:
+        spans.setdefault(axis, []).append(successions[-1])
+    if not successions:
         raise table.error("no series has two releases or stages. Give related models the same series.")
     if alone:
         notes.append(f"No change is measured for a series with one release or stage: {listing(alone)}.")
-    return steps + [_together(axis, found) for axis, found in spans.items() if len(found) > 1], notes
+    return successions + [_together(axis, found) for axis, found in spans.items() if len(found) > 1], notes
 
 
 def _rows(table: Table, models: list[str]) -> pd.DataFrame:
@@ -129,3 +129,7 @@ def _together(axis: str, spans: list[Succession]) -> Succession:
         for side in ("before", "after", "members")
     )
     return Succession("All series", f"first {axis}", f"last {axis}", before, after, members)
+
+
+def succession_title(series: str, start: str, end: str) -> str:
+    return f"{series}: {start} to {end}"

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.errors import InputError, plural
 from analysis.homogeneity.inputs.screening import problem, screening_rates
-from analysis.homogeneity.measures.averages import enough_shared
-from analysis.limits import MAX_COMPARED_MODELS, MAX_SCORED_PAIRS
+from analysis.limits import MAX_COMPARED_MODELS
+from analysis.metrics.pairs import count_pairs
 from analysis.rendering.display import series
 from analysis.tables.reader import Source
 from analysis.tables.texts import read_texts
@@ -71,24 +71,13 @@ def load_responses(
     return Responses(frame, models, screening, flagged, filtered, notes + _coverage(frame))
 
 
-def on_shared_prompts(table: pd.DataFrame) -> pd.DataFrame:
-    """Of a table of prompts by models, the rows that every model fills, if those are enough."""
-    shared = table.dropna(axis=1, how="all").notna().all(axis=1)
-    return table[shared] if enough_shared(shared.sum(), table.notna().any(axis=1).sum()) else table
-
-
 def _check_size(frame: pd.DataFrame) -> None:
     if (models := frame["model"].nunique()) > MAX_COMPARED_MODELS:
         raise InputError(
             f"The responses name {models:,} models; the limit is {MAX_COMPARED_MODELS:,}. "
             "Give fewer, or name the right column with --column model=HEADER."
         )
-    sizes = frame["prompt_id"].value_counts()
-    if (pairs := (sizes * (sizes - 1) // 2).sum()) > MAX_SCORED_PAIRS:
-        raise InputError(
-            f"The responses make {pairs:,} pairs; the limit is {MAX_SCORED_PAIRS:,}. "
-            "Give fewer prompts, or fewer responses to each."
-        )
+    count_pairs(frame, "Give fewer prompts, or fewer responses to each.")
 
 
 def _arranged(frame: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, list[str]]:

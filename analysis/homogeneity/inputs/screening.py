@@ -1,12 +1,19 @@
 """Responses that went wrong: empty, cut off or looping. The rules read only the text, and prefer to miss."""
 
 import re
+from enum import StrEnum
+from typing import Literal
 
 import pandas as pd
 
 from analysis.metrics.text.response import spaced_lower, tokens
 
-PROBLEMS = ("empty", "cut_off", "looping")
+
+class Problem(StrEnum):
+    EMPTY = "empty"
+    CUT_OFF = "cut_off"
+    LOOPING = "looping"
+
 
 LOOP_WORDS = 4
 LOOP_SHARE = 0.7
@@ -27,18 +34,18 @@ FINAL_STOP = re.compile(r"[.!?:…。！？：।؟]\W{0,9}$")
 NOT_A_WORD = re.compile(r"[#@/=]|www\.")
 
 
-def problem(text: str) -> str:
-    """One of `PROBLEMS`, or "" for a sound response. A loop that was cut off counts as a loop."""
+def problem(text: str) -> Problem | Literal[""]:
+    """Empty for a sound response. A loop that was cut off counts as a loop."""
     if not text.strip():
-        return "empty"
+        return Problem.EMPTY
     if _loops(text):
-        return "looping"
-    return "cut_off" if _is_cut_off(text.rstrip()) else ""
+        return Problem.LOOPING
+    return Problem.CUT_OFF if _is_cut_off(text.rstrip()) else ""
 
 
 def screening_rates(frame: pd.DataFrame) -> pd.DataFrame:
     """For each model, its responses with each problem, and those that repeat one of its own."""
-    flags = pd.DataFrame({name: frame["problem"] == name for name in PROBLEMS})
+    flags = pd.DataFrame({name.value: frame["problem"] == name for name in Problem})
     flags["duplicate"] = frame.duplicated(["prompt_id", "model", "response"])
     groups = flags.groupby(frame["model"])
     parts = [groups.size().rename("responses"), groups.sum(), groups.mean().add_suffix("_rate")]

@@ -3,6 +3,7 @@
 from types import EllipsisType
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -70,3 +71,9 @@ def unanimous_p(effect: ArrayLike, prompts: ArrayLike) -> Array:
 def _terms(values: Array, weights: ArrayLike) -> Array:
     w, x = np.where(np.isnan(values), 0.0, weights), np.nan_to_num(values)
     return np.stack([w > 0, w, w * x, w**2, w**2 * x, (w * x) ** 2], axis=-1)
+
+
+def on_shared_prompts(table: pd.DataFrame) -> pd.DataFrame:
+    """Keep the prompts (rows) that every model (column) answered, unless too few would remain."""
+    shared = table.dropna(axis=1, how="all").notna().all(axis=1)
+    return table[shared] if enough_shared(shared.sum(), table.notna().any(axis=1).sum()) else table

@@ -1,5 +1,6 @@
 """How distances change from one release or training stage to a later one, paired by prompt."""
 
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -7,26 +8,41 @@ import pandas as pd
 
 from analysis.homogeneity.inputs.lineage import Succession
 from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, known_mean, unanimous_p
-from analysis.homogeneity.measures.tidy import NoFinding, with_verdicts
-from analysis.homogeneity.report.wording import first_encoder
+from analysis.homogeneity.measures.tidy import NO_FINDING, Outcome, first_encoder, with_verdicts
 from analysis.stats.resampling import LEVEL, Array, Transform, jackknife
 
-FELL, ROSE = "fell", "rose"
+
+class Between(StrEnum):
+    """Which responses a distance compares."""
+
+    SAMPLES = "samples"  # a model's own
+    PEERS = "peers"  # those of the models at one release or stage
+    OUTSIDERS = "outsiders"  # those models' against all models outside the series
+
+
+SHORT_BETWEEN = {
+    Between.SAMPLES: "Intra",
+    Between.PEERS: "Inter, among them",
+    Between.OUTSIDERS: "Inter, to the others",
+}
 KEYS = ["series", "from", "to", "distance", "between"]
-# Between a model's own samples; between the models at that step; between those and all outside the series.
-KINDS = [("intra", "samples"), ("inter", "peers"), ("inter", "outsiders")]
+KINDS = [("intra", Between.SAMPLES), ("inter", Between.PEERS), ("inter", Between.OUTSIDERS)]
 COLUMNS = [*KEYS, "metric", "prompts", "before", "after", "change_percent", "ci_low", "ci_high", "p"]
 LOG = Transform(np.log, np.exp)
 
 
 class Changes:
-    def __init__(self, steps: list[Succession], models: list[str], metrics: list[str], prompts: int) -> None:
-        self._steps, self._metrics = steps, metrics
-        self._groups = [[np.isin(models, group) for group in (s.before, s.after, s.members)] for s in steps]
-        self._values = np.full((len(steps), len(KINDS), len(metrics), 2, prompts), np.nan)
+    def __init__(
+        self, successions: list[Succession], models: list[str], metrics: list[str], prompts: int
+    ) -> None:
+        self._successions, self._metrics = successions, metrics
+        self._groups = [
+            [np.isin(models, group) for group in (s.before, s.after, s.members)] for s in successions
+        ]
+        self._values = np.full((len(successions), len(KINDS), len(metrics), 2, prompts), np.nan)
 
     def add(self, prompt: int, models: Array, cells: Array) -> None:
-        """One prompt's distances by model, model and metric. It counts if all a step's models answered."""
+        """One prompt's distances by model, model and metric. Used only where all compared models answered."""
         same = np.eye(len(models), dtype=bool)
         for values, (before, after, members) in zip(self._values, self._groups, strict=True):
             if (before | after)[models].sum() < (before | after).sum():
@@ -42,19 +58,25 @@ class Changes:
         """All its rows are one family of tests."""
         rows = []
         for at, kind, metric in np.ndindex(self._values.shape[:3]):
-            values, step = self._values[at, kind, metric], self._steps[at]
+            values, succession = self._values[at, kind, metric], self._successions[at]
             if (paired := ~np.isnan(values).any(axis=0)).any():
-                keys = dict(zip(KEYS, (step.series, step.start, step.end, *KINDS[kind]), strict=True))
+                keys = dict(
+                    zip(
+                        KEYS, (succession.series, succession.start, succession.end, *KINDS[kind]), strict=True
+                    )
+                )
                 rows.append(keys | {"metric": self._metrics[metric]} | _change(*values[:, paired]))
         table = pd.DataFrame(rows, columns=[*COLUMNS, "least_p"])
         testable = table.pop("least_p") < LEVEL
-        return with_verdicts(table, table["after"] - table["before"], FELL, ROSE, testable)
+        return with_verdicts(table, table["after"] - table["before"], Outcome.FELL, Outcome.ROSE, testable)
 
 
 def change_counts(changes: pd.DataFrame) -> pd.DataFrame:
     """How many metrics moved each way. Further encoders do not vote again."""
     once = first_encoder(changes)
-    votes = once[KEYS].assign(**{str(name): once["verdict"] == name for name in (FELL, ROSE, *NoFinding)})
+    votes = once[KEYS].assign(
+        **{str(name): once["verdict"] == name for name in (Outcome.FELL, Outcome.ROSE, *NO_FINDING)}
+    )
     return votes.groupby(KEYS, sort=False).sum().reset_index()
 
 

@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 
 from analysis.errors import plural
 from analysis.homogeneity.measures.averages import ROUNDING, enough_shared, unanimous_p
-from analysis.homogeneity.measures.tidy import NoFinding
-from analysis.homogeneity.report.wording import digits_apart
+from analysis.homogeneity.measures.tidy import Outcome
 from analysis.metrics.arrays import ratio
 from analysis.metrics.catalog import Metric
 from analysis.stats.resampling import LEVEL, Array, Jackknife, benjamini_hochberg, jackknife
@@ -37,8 +36,8 @@ MARKS = {"inter_over_random": 1, "homogeneity": 0.5}
 class Side(StrEnum):
     ABOVE = "above"
     BELOW = "below"
-    UNCLEAR = NoFinding.UNCLEAR
-    UNTESTED = NoFinding.UNTESTED
+    UNCLEAR = Outcome.UNCLEAR
+    UNTESTED = Outcome.UNTESTED
 
 
 def side(row: pd.Series, figure: str) -> Side:
@@ -47,11 +46,6 @@ def side(row: pd.Series, figure: str) -> Side:
     if pd.isna(low):
         return Side.UNTESTED
     return Side.ABOVE if low > MARKS[figure] else Side.BELOW if high < MARKS[figure] else Side.UNCLEAR
-
-
-def figure_digits(row: pd.Series, figure: str) -> int:
-    """Enough decimals to show on which side of 0, 1 and the mark each bound lies."""
-    return digits_apart(row[[f"{figure}_ci_low", f"{figure}_ci_high"]], (0, MARKS[figure], 1))
 
 
 def distance_table(

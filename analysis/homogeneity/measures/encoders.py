@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from analysis.homogeneity.inputs.lineage import succession_title
+from analysis.homogeneity.measures.changes import SHORT_BETWEEN
 from analysis.homogeneity.measures.distances import side
 from analysis.homogeneity.measures.resemblance import PAIR
-from analysis.homogeneity.measures.tidy import NoFinding
-from analysis.homogeneity.report.wording import SHORT_BETWEEN, step_title
+from analysis.homogeneity.measures.tidy import Outcome
 
 COLUMNS = ["metric", "question", "column", "answer", "holds"]
 QUESTIONS = {"inter_over_random": "Inter against random", "homogeneity": "Homogeneity against 0.5"}
@@ -18,7 +19,7 @@ def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     groups = table.groupby(["metric", "question"])["answer"]
     table["holds"] = groups.transform("nunique") == 1
     # That no encoder could be tested is no agreement between them.
-    is_open = table["holds"] & (table["answer"] == NoFinding.UNTESTED)
+    is_open = table["holds"] & (table["answer"] == Outcome.UNTESTED)
     compared = table[(groups.transform("size") > 1) & ~is_open]
     return compared.sort_values("metric", kind="stable", ignore_index=True)[COLUMNS]
 
@@ -37,6 +38,6 @@ def _answers(tables: dict[str, pd.DataFrame]) -> list[tuple[str, str, str]]:
                 (metric, "Closest models", " and ".join(part.loc[part["distance"].idxmin(), PAIR]))
             )
     for _, row in tables["changes"].iterrows():
-        step = step_title(row["series"], row["from"], row["to"])
+        step = succession_title(row["series"], row["from"], row["to"])
         answers.append((row["metric"], f"{step}. {SHORT_BETWEEN[row['between']]}", row["verdict"]))
     return answers

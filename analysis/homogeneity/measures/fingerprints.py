@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, known_mean
-from analysis.homogeneity.measures.tidy import long_table, with_verdicts
+from analysis.homogeneity.measures.tidy import Outcome, long_table, with_verdicts
 from analysis.stats.resampling import LEVEL, Array
 
 PERMUTATIONS = 4999
-CLOSER, FURTHER = "closer to itself", "further from itself"
 
 
 class Fingerprints:
@@ -67,4 +66,6 @@ class Fingerprints:
 
 
 def _judged(table: pd.DataFrame) -> pd.DataFrame:
-    return with_verdicts(table.drop(columns="testable"), table["gap"], FURTHER, CLOSER, table["testable"])
+    return with_verdicts(
+        table.drop(columns="testable"), table["gap"], Outcome.FURTHER, Outcome.CLOSER, table["testable"]
+    )

@@ -6,12 +6,11 @@ from scipy.stats import rankdata
 
 from analysis.homogeneity.measures.averages import PromptMean
 from analysis.homogeneity.measures.prompt import PromptSums
-from analysis.homogeneity.measures.tidy import long_table, with_verdicts
+from analysis.homogeneity.measures.tidy import Outcome, long_table, with_verdicts
 from analysis.metrics.arrays import ratio
 from analysis.stats.resampling import Array
 
 COMBINED = "combined"
-ABOVE, BELOW = "above chance", "below chance"
 # Distances that agree to this many decimals are tied.
 DECIMALS = 9
 
@@ -58,7 +57,9 @@ class Identification:
             table[table["prompts"] > 0].rename(columns={"estimate": "accuracy"}) for table in (pooled, each)
         )
         effect = pooled["accuracy"] - pooled["chance"]
-        return with_verdicts(pooled, effect, BELOW, ABOVE, pooled.pop("varies")), each
+        return with_verdicts(
+            pooled, effect, Outcome.BELOW_CHANCE, Outcome.ABOVE_CHANCE, pooled.pop("varies")
+        ), each
 
 
 def _credit(distances: Array) -> Array:

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.inputs.responses import on_shared_prompts
-from analysis.homogeneity.measures.averages import ROUNDING, PromptMean
-from analysis.homogeneity.measures.tidy import long_table
-from analysis.homogeneity.report.wording import first_encoder
+from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, on_shared_prompts
+from analysis.homogeneity.measures.tidy import first_encoder, long_table
 
 CONVENTIONS = {
     "length": "Characters",

@@ -17,22 +17,22 @@ from analysis.homogeneity.measures.fingerprints import Fingerprints
 from analysis.homogeneity.measures.identification import Identification
 from analysis.homogeneity.measures.prompt import PromptSums
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
-from analysis.metrics.arrays import ratio, runs
-from analysis.metrics.pairs import BLOCK_PAIRS, PREPARED_CHARACTERS
+from analysis.metrics.arrays import ratio
+from analysis.metrics.pairs import BLOCK_PAIRS, PREPARED_CHARACTERS, in_blocks, pairs_within
 from analysis.metrics.scorer import Prepared, Scorer
 from analysis.progress import Progress
 from analysis.stats.resampling import Array
 
 
 class Sweep:
-    """Arrays end in an axis of `metrics`. `helper` scores what the report shows whatever was chosen."""
+    """The last axis of each array is `metrics`. `helper` scores the metrics that every report shows."""
 
     def __init__(
-        self, responses: Responses, scorer: Scorer, helper: Scorer, steps: list[Succession], seed: int
+        self, responses: Responses, scorer: Scorer, helper: Scorer, successions: list[Succession], seed: int
     ) -> None:
         self._responses, self._scorer, self._helper = responses, scorer, helper
         self._seed, self._generator = seed, np.random.default_rng(seed)
-        # What each metric gives for identical texts, and so what its similarity is taken from.
+        # Each metric's similarity for identical texts. A distance is this minus the similarity.
         self._identical = np.array([metric.type in ("pair", "binary") for metric in scorer.columns.values()])
         self.metrics = metrics = list(scorer.columns)
         models = responses.models
@@ -42,21 +42,24 @@ class Sweep:
         self.model_pairs = PromptMean(len(models), len(models), len(metrics))
         self.fingerprints = Fingerprints(models, metrics, self._generator)
         self.identification = Identification(models, metrics)
-        self.changes = Changes(steps, models, metrics, responses.prompts)
+        self.changes = Changes(successions, models, metrics, responses.prompts)
         self.features: list[pd.DataFrame] = []  # indexed like the responses, as is `to_source`
         self.to_source: list[pd.DataFrame] = []
         self.pairs = self.random_pairs = 0
         self.missing: Counter[str] = Counter()
 
     def run(self, progress: Progress) -> None:
-        """Prepared text is large, so prompts take turns. They are in random order, so any may meet."""
+        """Prompts are processed in batches, to bound memory.
+
+        Random pairs are drawn within a batch. That is unbiased because the prompts were shuffled.
+        """
         frame, prompts = self._responses.frame, self._responses.prompts
         characters = sum(len(text) for text in {*frame["response"], *frame["source"]})
-        turns = max(1, min(ceil(characters / PREPARED_CHARACTERS), prompts // 2))
-        for _, part in frame.groupby(frame["prompt_code"] * turns // prompts):
-            self._take_turn(part, RANDOM_PAIRS // turns, progress)
+        batches = max(1, min(ceil(characters / PREPARED_CHARACTERS), prompts // 2))
+        for _, part in frame.groupby(frame["prompt_code"] * batches // prompts):
+            self._add_batch(part, RANDOM_PAIRS // batches, progress)
 
-    def _take_turn(self, part: pd.DataFrame, budget: int, progress: Progress) -> None:
+    def _add_batch(self, part: pd.DataFrame, budget: int, progress: Progress) -> None:
         sourced = np.flatnonzero(part["source"].str.strip() != "")
         texts = [*part["response"], *part["source"].iloc[sourced]]
         helped, prepared = self._helper.prepare(texts), self._scorer.prepare(texts)
@@ -70,7 +73,7 @@ class Sweep:
 
         prompts, models = part["prompt_code"].to_numpy(), part["model_code"].to_numpy()
         unique = ~part.duplicated(["prompt_code", "response"], keep=False).to_numpy()
-        pieces = self._compared(prepared, _pairs_within(prompts))
+        pieces = self._compared(prepared, pairs_within(part["prompt_code"]))
         for prompt, own in groupby(pieces, key=lambda piece: prompts[piece[0][0]]):
             start, end = np.searchsorted(prompts, [prompt, prompt + 1])
             sums = PromptSums(models[start:end], len(self.metrics), self._generator)
@@ -102,8 +105,8 @@ class Sweep:
         self.random_pairs += len(left)
 
     def _compared(self, prepared: Prepared, pieces: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
-        """Each piece with its distances. A call to compare is costly, so small pieces share one."""
-        for block in _blocks(pieces):
+        """The left rows, right rows and distances of each piece."""
+        for block in in_blocks(pieces):
             distances = self._distances(prepared, *np.hstack(block))
             self.pairs += len(distances)
             self.missing.update(dict(zip(self.metrics, np.isnan(distances).sum(axis=0), strict=True)))
@@ -112,22 +115,3 @@ class Sweep:
 
     def _distances(self, prepared: Prepared, left: Array, right: Array) -> Array:
         return self._identical - np.column_stack(list(prepared.compare(left, right).values()))
-
-
-def _pairs_within(prompts: Array) -> Iterator[Array]:
-    """Pieces of left rows over right rows, each from one prompt and of about a block at most."""
-    for start, size in zip(*np.unique(prompts, return_index=True, return_counts=True)[1:], strict=True):
-        for rows in runs(np.arange(size - 1, 0, -1), BLOCK_PAIRS):
-            left, right = np.nonzero(np.arange(rows.start, rows.stop)[:, None] < np.arange(size))
-            yield start + np.array([rows.start + left, right])
-
-
-def _blocks(pieces: Iterable[Array]) -> Iterator[list[Array]]:
-    block, size = [], 0
-    for piece in pieces:
-        block.append(piece)
-        if (size := size + piece.shape[1]) >= BLOCK_PAIRS:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block

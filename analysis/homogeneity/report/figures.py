@@ -16,7 +16,7 @@ from analysis.homogeneity.measures.resemblance import PAIR
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering import style
-from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, label, render
+from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
 
 MOST_MAPPED_MODELS = 40
 MOST_CURVES = 12
@@ -31,19 +31,23 @@ def draw_figures(results: Homogeneity) -> dict[str, Picture]:
     if len(scaled := results.distances[results.distances["random"] > ROUNDING]):
         description = "Each metric's distances as a share of the random one, and its homogeneity"
         size = (PAGE, 1.1 + 0.17 * len(scaled))
-        pictures["distances"] = render(partial(_distances, table=scaled), size, description, results.stamp)
+        pictures["distances"] = draw_picture(
+            partial(_distances, table=scaled), size, description, results.stamp
+        )
     if len(models := _map_order(results.maps)) > 1:
         side = 0.13 * len(models)
         for dimension, cells in results.maps.groupby("dimension", sort=False):
             draw = partial(_map, cells=_square(cells, models), title=str(dimension).capitalize())
             description = f"The {dimension} distance between each two models"
-            pictures[f"map-{dimension}"] = render(
+            pictures[f"map-{dimension}"] = draw_picture(
                 draw, (max(2.4 + side, 3.3), max(0.9 + side, 1.6)), description
             )
     for metric in SOURCE_METRICS if len(results.source_curves) else ():
         if len(curves := results.source_curves[results.source_curves["metric"] == metric]):
             description = f"Each model's {metric} similarity to the source, article by article"
-            pictures[f"source-{metric}"] = render(partial(_curves, curves=curves), (PAGE, 2.4), description)
+            pictures[f"source-{metric}"] = draw_picture(
+                partial(_curves, curves=curves), (PAGE, 2.4), description
+            )
     return pictures
 
 
@@ -61,13 +65,14 @@ def _distances(figure: Figure, table: pd.DataFrame) -> None:
                 shares[name], rows, marker, color=colour, markersize=3.8, label=f"{name.title()}: {who}"
             )
     _frame(left, "Distance as a share of the random one")
-    left.set_yticks(rows, map(label, table["metric"]), fontsize=7.5)
+    style.label_rows(left, table["metric"])
     left.set_ylim(len(table) - 0.3, -0.7)
     for tick, tracks in zip(left.get_yticklabels(), table.get("tracks", []), strict=False):
         tick.set_fontweight("bold" if tracks else "normal")
     for right in rest:
         right.hlines(rows, table["homogeneity_ci_low"], table["homogeneity_ci_high"], color=INK, linewidth=1)
         right.plot(table["homogeneity"], rows, "o", color=INK, markersize=3.5)
+        style.label_rows(right, table["metric"])
         _frame(right, "Homogeneity, 95% interval")
         # One wide interval should not squeeze the rest.
         right.set_xlim(left=max(right.get_xlim()[0], min(-0.5, table["homogeneity"].min() - 0.2)))
@@ -79,8 +84,6 @@ def _frame(axes: Axes, title: str) -> None:
         axes.axvline(edge, color=GREY, linewidth=0.6)
     axes.set_xlabel(title)
     axes.grid(axis="y")
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
 
 
 def _square(cells: pd.DataFrame, models: list[str]) -> pd.DataFrame:
@@ -100,17 +103,15 @@ def _map_order(maps: pd.DataFrame) -> list[str]:
 
 def _map(figure: Figure, cells: pd.DataFrame, title: str) -> None:
     axes = figure.subplots()
-    tiles = axes.pcolormesh(cells.to_numpy(), cmap=NEAR_IS_DARK, edgecolors="white", linewidth=0.5)
+    mesh = style.tiles(axes, cells.to_numpy(), cmap=NEAR_IS_DARK)
     centres, numbers = np.arange(len(cells)) + 0.5, [str(at + 1) for at in range(len(cells))]
     names = [
         f"{label(model)} {at:\N{FIGURE SPACE}>3}" for model, at in zip(cells.index, numbers, strict=True)
     ]
     axes.set_yticks(centres, names, size=6.5)
     axes.set_xticks(centres, numbers, size=6)
-    axes.set(title=title, ylim=(len(cells), 0))
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    bar = figure.colorbar(tiles, shrink=0.8)
+    axes.set_title(title)
+    bar = figure.colorbar(mesh, shrink=0.8)
     bar.ax.tick_params(labelsize=6.5)
     bar.outline.set_visible(False)
 

@@ -7,36 +7,36 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import plural
-from analysis.homogeneity.inputs.lineage import Succession
+from analysis.homogeneity.inputs.lineage import Succession, succession_title
 from analysis.homogeneity.inputs.responses import Responses
-from analysis.homogeneity.inputs.screening import PROBLEMS
-from analysis.homogeneity.measures.changes import FELL, ROSE
+from analysis.homogeneity.inputs.screening import Problem
+from analysis.homogeneity.measures.changes import Between
 from analysis.homogeneity.measures.distances import MISSING
-from analysis.homogeneity.measures.fingerprints import CLOSER, FURTHER
-from analysis.homogeneity.measures.identification import ABOVE, BELOW, COMBINED
+from analysis.homogeneity.measures.identification import COMBINED
 from analysis.homogeneity.measures.resemblance import PAIR
-from analysis.homogeneity.measures.tidy import NoFinding
+from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.lead import lead
-from analysis.homogeneity.report.wording import (
-    BETWEEN,
-    accuracy_digits,
-    fine_percent,
-    first_encoder,
-    interval,
-    range_of,
-    significant,
-    step_title,
-)
+from analysis.homogeneity.report.wording import accuracy_digits, interval
 from analysis.homogeneity.results import Homogeneity
-from analysis.rendering.display import coefficient, number, percent, series
+from analysis.rendering.display import coefficient, number, percent, range_of, series, significant
+from analysis.rendering.results import Finding
 
 HABITS = {"list_use": "lists", "emphasis_use": "emphasis", "opening_template": "a stock opening"}
-AGAINST_CHANCE = {ABOVE: "against", BELOW: "which is below", NoFinding.UNCLEAR: "which is not clearly above"}
+AGAINST_CHANCE = {
+    Outcome.ABOVE_CHANCE: "against",
+    Outcome.BELOW_CHANCE: "which is below",
+    Outcome.UNCLEAR: "which is not clearly above",
+}
+BETWEEN = {
+    Between.SAMPLES: "The distance between a model's own samples",
+    Between.PEERS: "The distance between these models",
+    Between.OUTSIDERS: "The distance to the other models",
+}
 TOO_FEW = "too few prompts show a difference"
-MOST_STEPS = 4
+MOST_SUCCESSIONS = 4
 
 
-def findings(responses: Responses, results: Homogeneity, steps: list[Succession]) -> list[tuple[str, str]]:
+def findings(responses: Responses, results: Homogeneity, successions: list[Succession]) -> list[Finding]:
     """A topic and its sentences, for each topic that these data speak to."""
     topic = "How alike" if len(responses.models) > 1 else "How varied"
     found = [
@@ -45,7 +45,7 @@ def findings(responses: Responses, results: Homogeneity, steps: list[Succession]
         ("Fingerprints", _fingerprints(results)),
         ("Who resembles whom", _resemblance(results.maps)),
         ("Conventions", _conventions(results.conventions)),
-        *_changes(results.change_counts, steps),
+        *_changes(results.change_counts, successions),
         ("Against the source", _sources(results)),
         ("Encoders", _encoders(results.encoders)),
         ("Screening", _screening(responses)),
@@ -68,14 +68,14 @@ def _fingerprints(results: Homogeneity) -> str:
     if (tests := first_encoder(results.fingerprints)).empty:
         return ""
     counts = tests["verdict"].value_counts()
-    untested = counts.get(NoFinding.UNTESTED, 0)
+    untested = counts.get(Outcome.UNTESTED, 0)
     if untested == len(tests):
         text = f"Whether models have a fingerprint could not be tested: {TOO_FEW}."
     else:
         text = "A model's repeated answers are clearly closer to each other than to other models' on "
-        text += f"{counts.get(CLOSER, 'none')} of {plural(len(tests) - untested, 'metric')}"
-        if FURTHER in counts:
-            text += f", and clearly further apart on {counts[FURTHER]}"
+        text += f"{counts.get(Outcome.CLOSER, 'none')} of {plural(len(tests) - untested, 'metric')}"
+        if Outcome.FURTHER in counts:
+            text += f", and clearly further apart on {counts[Outcome.FURTHER]}"
         text += f"{_besides(untested)}."
     combined = results.identification[results.identification["metric"] == COMBINED]
     return " ".join([text, *(_identification(row) for _, row in combined.iterrows())])
@@ -86,10 +86,10 @@ def _besides(untested: int) -> str:
 
 
 def _identification(row: pd.Series) -> str:
-    show = partial(fine_percent, digits=accuracy_digits(row))
+    show = partial(percent, digits=accuracy_digits(row))
     text = f"The nearest answers name the author of a held-out response {interval(row, 'accuracy', show)} "
     text += f"of the time, {AGAINST_CHANCE.get(row['verdict'], 'against')} {show(row['chance'])} by chance."
-    if row["verdict"] == NoFinding.UNTESTED:
+    if row["verdict"] == Outcome.UNTESTED:
         text += f" This could not be tested: {TOO_FEW}."
     if abs(row["accuracy_unique"] - row["accuracy"]) >= 0.01:
         text += f" For responses with no exact copy, it is {show(row['accuracy_unique'])}."
@@ -124,25 +124,30 @@ def _conventions(conventions: pd.DataFrame) -> str:
     return f"{text} Of a model's answers, {series(habits)}." if habits else text
 
 
-def _changes(counts: pd.DataFrame, steps: list[Succession]) -> list[tuple[str, str]]:
-    if steps and counts.empty:
+def _changes(counts: pd.DataFrame, successions: list[Succession]) -> list[Finding]:
+    if successions and counts.empty:
         return [("Change", "None could be measured. It needs shared prompts, and repeats or further models.")]
     found = []
     for key, rows in counts.groupby(["series", "from", "to"], sort=False):
         sentences = [f"{BETWEEN[row['between']]} {_votes(row)}." for row in rows.to_dict("records")]
-        found.append((step_title(*key), " ".join(sentences)))
-    # The last steps are the widest: a series' whole span, and all series together.
-    return found[-MOST_STEPS:]
+        found.append((succession_title(*key), " ".join(sentences)))
+    # The last successions are the widest: a series' whole span, and all series together.
+    return found[-MOST_SUCCESSIONS:]
 
 
 def _votes(row: dict[str, Any]) -> str:
-    tested, besides = row[FELL] + row[ROSE] + row[NoFinding.UNCLEAR], _besides(row[NoFinding.UNTESTED])
+    tested, besides = (
+        row[Outcome.FELL] + row[Outcome.ROSE] + row[Outcome.UNCLEAR],
+        _besides(row[Outcome.UNTESTED]),
+    )
     total = plural(tested, "metric")
     if not tested:
         return f"could not be tested for change: {TOO_FEW}"
-    if not row[FELL] and not row[ROSE]:
+    if not row[Outcome.FELL] and not row[Outcome.ROSE]:
         return f"clearly changed on none of {total}{besides}"
-    return f"fell on {row[FELL] or 'none'} of {total} and rose on {row[ROSE] or 'none'}{besides}"
+    return (
+        f"fell on {row[Outcome.FELL] or 'none'} of {total} and rose on {row[Outcome.ROSE] or 'none'}{besides}"
+    )
 
 
 def _sources(results: Homogeneity) -> str:
@@ -176,7 +181,7 @@ def _encoders(table: pd.DataFrame) -> str:
 
 def _screening(responses: Responses) -> str:
     table = responses.screening.set_index("model")
-    counts, total = table[list(PROBLEMS)], plural(table["responses"].sum(), "response")
+    counts, total = table[list(Problem)], plural(table["responses"].sum(), "response")
     if not counts.sum(axis=None):
         return f"Of {total}, none looks empty, cut off or looping."
     kinds = series(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.sum().items() if count)
@@ -184,5 +189,5 @@ def _screening(responses: Responses) -> str:
     text = f"Of {total}, the rules found {kinds}."
     if rates.nunique() > 1:
         highest = series(rates.index[rates == rates.max()], 4)
-        text += f" The rate is highest for {highest} ({fine_percent(rates.max(), 1)})."
+        text += f" The rate is highest for {highest} ({percent(rates.max(), 1)})."
     return text + (" They were left out." if responses.filtered else " They count; --filter leaves them out.")

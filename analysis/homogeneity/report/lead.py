@@ -5,9 +5,11 @@ from functools import partial
 import pandas as pd
 
 from analysis.errors import plural
-from analysis.homogeneity.measures.distances import NO_GAP, UNTESTED_GAP, Side, figure_digits, side
-from analysis.homogeneity.report.wording import digits_apart, first_encoder, interval, range_of, significant
-from analysis.rendering.display import coefficient, number, series
+from analysis.homogeneity.measures.distances import NO_GAP, UNTESTED_GAP, Side, side
+from analysis.homogeneity.measures.tidy import first_encoder
+from analysis.homogeneity.report.wording import figure_digits, interval
+from analysis.rendering.display import coefficient, digits_apart, number, range_of, series, significant
+from analysis.rendering.results import Finding
 
 FIGURE_NAMES = {"homogeneity": "homogeneity", "inter_over_random": "ratio of inter to random distance"}
 CLAIMS = {
@@ -29,11 +31,11 @@ SUBJECTS = {
 NO_INTERVAL = "no interval can be given, so how alike the models are could not be tested"
 
 
-def lead(distances: pd.DataFrame, people: pd.DataFrame, topic: str) -> list[tuple[str, str]]:
+def lead(distances: pd.DataFrame, people: pd.DataFrame, topic: str) -> list[Finding]:
     """By the metrics that track each scale of the linked study, or else by the first metric."""
     defined = distances[distances["prompts"] > 0].set_index("metric", drop=False)
     overall = _disagreement(first_encoder(defined), "The metrics")
-    found: list[tuple[str, str]] = []
+    found: list[Finding] = []
     unled = []
     for scale, rows in people.groupby("scale", sort=False) if len(people) else ():
         measured = rows[rows["metric"].isin(defined.index)]

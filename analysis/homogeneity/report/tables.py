@@ -1,32 +1,35 @@
 """The report's tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
 
-from analysis.homogeneity.inputs.screening import PROBLEMS
-from analysis.homogeneity.measures.changes import FELL, ROSE
-from analysis.homogeneity.measures.distances import MARKS, figure_digits
-from analysis.homogeneity.measures.fingerprints import CLOSER
-from analysis.homogeneity.measures.identification import ABOVE, COMBINED
+from analysis.homogeneity.inputs.lineage import succession_title
+from analysis.homogeneity.inputs.screening import Problem
+from analysis.homogeneity.measures.changes import SHORT_BETWEEN
+from analysis.homogeneity.measures.distances import MARKS
+from analysis.homogeneity.measures.identification import COMBINED
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
-from analysis.homogeneity.measures.tidy import NoFinding
-from analysis.homogeneity.report.wording import (
-    SHORT_BETWEEN,
-    accuracy_digits,
-    digits_apart,
-    digits_for,
-    fine_percent,
-    first_encoder,
-    significant,
-    step_title,
-)
+from analysis.homogeneity.measures.tidy import Outcome, first_encoder
+from analysis.homogeneity.report.wording import accuracy_digits, figure_digits
 from analysis.homogeneity.results import Homogeneity
 from analysis.metrics.catalog import metric_for
-from analysis.rendering.display import MISSING, Cell, Display, bounds, coefficient, number, p_value, percent
+from analysis.rendering.display import (
+    MISSING,
+    Cell,
+    Display,
+    Row,
+    bounds,
+    coefficient,
+    digits_apart,
+    digits_for,
+    number,
+    p_value,
+    percent,
+    significant,
+)
 
-Row = Sequence[str | Cell]
 NOT_TESTED = "not tested"
 INTERVALS = "Brackets hold 95% intervals over prompts."
 
@@ -35,7 +38,7 @@ def display_tables(results: Homogeneity) -> dict[str, Display]:
     """Each table that applies, by its file name."""
     tables = {name: build(results) for name, build in BUILDERS.items() if len(results.tables[name])}
     for at, (key, rows) in enumerate(results.changes.groupby(["series", "from", "to"], sort=False), start=1):
-        tables[f"changes-{at}"] = _changes(step_title(*key), rows)
+        tables[f"changes-{at}"] = _changes(succession_title(*key), rows)
     return tables
 
 
@@ -84,7 +87,7 @@ def _conventions(results: Homogeneity) -> Display:
 
 def _accuracy(row: pd.Series, strong: bool = False, digits: int = 0) -> Cell:
     detail = bounds(100 * row["ci_low"], 100 * row["ci_high"], digits)
-    return Cell(fine_percent(row["accuracy"], digits), detail, strong)
+    return Cell(percent(row["accuracy"], digits), detail, strong)
 
 
 def _fingerprints(results: Homogeneity) -> Display:
@@ -95,20 +98,20 @@ def _fingerprints(results: Homogeneity) -> Display:
         if metric in tests.index:
             test = tests.loc[metric]
             digits = digits_for(test["others"])
-            if is_closer := test["verdict"] == CLOSER:
+            if is_closer := test["verdict"] == Outcome.CLOSER:
                 digits = digits_apart([test["ci_low"], test["gap"]], [0], digits)
-            p = NOT_TESTED if test["verdict"] == NoFinding.UNTESTED else p_value(test["p_adjusted"])
+            p = NOT_TESTED if test["verdict"] == Outcome.UNTESTED else p_value(test["p_adjusted"])
             cells = [significant(test["own"]), _cell(test, "gap", digits, strong=is_closer), p]
         if metric in guesses.index:
             guess = guesses.loc[metric]
             digits = accuracy_digits(guess)
-            accuracy = _accuracy(guess, guess["verdict"] == ABOVE, digits)
-            if guess["verdict"] == NoFinding.UNTESTED:
+            accuracy = _accuracy(guess, guess["verdict"] == Outcome.ABOVE_CHANCE, digits)
+            if guess["verdict"] == Outcome.UNTESTED:
                 accuracy = Cell(accuracy.text, NOT_TESTED)
             cells += [
                 accuracy,
-                fine_percent(guess["accuracy_unique"], digits),
-                fine_percent(guess["chance"], digits),
+                percent(guess["accuracy_unique"], digits),
+                percent(guess["chance"], digits),
             ]
         rows.append([metric, *cells, *[MISSING] * (6 - len(cells))])
     header = [
@@ -143,15 +146,15 @@ def _model_fingerprints(results: Homogeneity) -> Display:
 
 
 def _closer_on(verdicts: pd.Series) -> str:
-    tested = (verdicts != NoFinding.UNTESTED).sum()
-    return f"{(verdicts == CLOSER).sum()} of {tested}" if tested else NOT_TESTED
+    tested = (verdicts != Outcome.UNTESTED).sum()
+    return f"{(verdicts == Outcome.CLOSER).sum()} of {tested}" if tested else NOT_TESTED
 
 
 def _change(row: pd.Series) -> Cell:
-    moved = row["verdict"] in (FELL, ROSE)
+    moved = row["verdict"] in (Outcome.FELL, Outcome.ROSE)
     digits = digits_apart(row[["change_percent", "ci_low", "ci_high"]], [0], 0) if moved else 0
     text = number(row["change_percent"], digits, signed=True) + "%" * pd.notna(row["change_percent"])
-    if row["verdict"] == NoFinding.UNTESTED:
+    if row["verdict"] == Outcome.UNTESTED:
         return Cell(text, NOT_TESTED)
     return Cell(text, bounds(row["ci_low"], row["ci_high"], digits), moved)
 
@@ -169,10 +172,10 @@ def _changes(title: str, changes: pd.DataFrame) -> Display:
 
 def _change_counts(results: Homogeneity) -> Display:
     rows = [
-        [step_title(name, start, end), SHORT_BETWEEN[between], *map(str, votes)]
+        [succession_title(name, start, end), SHORT_BETWEEN[between], *map(str, votes)]
         for name, start, end, _, between, *votes in results.change_counts.itertuples(index=False)
     ]
-    header = ["Succession", "Distance", "Fell", "Rose", "No clear change", "Not tested"]
+    header = ["Step", "Distance", "Fell", "Rose", "No clear change", "Not tested"]
     note = "Metrics overlap, so these are not independent votes."
     return Display("How many metrics moved each way.", header, rows, note, text_columns=(0, 1))
 
@@ -211,10 +214,10 @@ def _encoders(results: Homogeneity) -> Display:
 
 
 def _screening(results: Homogeneity) -> Display:
-    kinds = (*PROBLEMS, "duplicate")
+    kinds = (*Problem, "duplicate")
     rows: list[Row] = [
         [row["model"], f"{row['responses']:,}"]
-        + [Cell(f"{row[kind]:,}", f"({fine_percent(row[f'{kind}_rate'], 1)})") for kind in kinds]
+        + [Cell(f"{row[kind]:,}", f"({percent(row[f'{kind}_rate'], 1)})") for kind in kinds]
         for row in results.screening.to_dict("records")
     ]
     header = ["Model", "Responses", "Empty", "Cut off", "Looping", "Duplicates"]

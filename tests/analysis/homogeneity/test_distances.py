@@ -56,7 +56,7 @@ def test_small_blocks_turns_and_a_sample_of_random_pairs_agree_with_the_whole(mo
     corpus = planted(12, {"ash": 1, "birch": 9})
     corpus.loc[corpus["model"] == "ash", "response"] += " all" * 20
     whole = row_of(corpus, "length")
-    monkeypatch.setattr(sweep, "BLOCK_PAIRS", 20)
+    monkeypatch.setattr("analysis.metrics.pairs.BLOCK_PAIRS", 20)
     monkeypatch.setattr(sweep, "RANDOM_PAIRS", 5000)
     sampled = row_of(corpus, "length")
     monkeypatch.setattr(sweep, "PREPARED_CHARACTERS", 8000)

@@ -15,7 +15,7 @@ def test_the_forest_plot_leads_with_a_distance_and_gives_each_metric_its_own_cei
         distance=0.3 * scores["noise0"] - means, yes_no=scores["strong"] > scores["strong"].median()
     )
     results = analyze(ratings, scores, scales="meaning")
-    monkeypatch.setattr(figures, "render", lambda draw, *_, **__: draw)
+    monkeypatch.setattr(figures, "draw_picture", lambda draw, *_, **__: draw)
 
     figure = Figure(layout="constrained")
     figures.draw_figures(load_inputs(ratings, scores, scales=["meaning"]), results)["forest-meaning"](figure)
