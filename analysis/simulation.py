@@ -1,4 +1,4 @@
-"""Simulated raters, for rehearsing a study. Their ratings are made from the metrics, so they show nothing."""
+"""Simulated raters, for rehearsing a study. Their ratings derive from the metrics: they are no evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Rater:
         random, top = self.panel.random, len(scale.labels)
         same = scale.identical or top
         if self.careless:
-            # Chance would pass a catch pair now and then; a rehearsal should show the rule at work.
+            # Always fail catch pairs, so that a rehearsal reliably shows an exclusion.
             farthest = max(scale.points, key=lambda point: abs(point - same))
             return farthest if identical else random.choice(scale.points)
         if identical:

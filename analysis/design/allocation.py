@@ -6,7 +6,7 @@ import numpy as np
 
 
 def allocate(pairs: int, seats: int, raters: int, rng: np.random.Generator) -> list[list[int]]:
-    """Each seat's pairs. A pair goes to the least-loaded seats, ties to those that have shared the least."""
+    """Each seat's pairs. A pair goes to the least-loaded seats, then to those with the least overlap."""
     most = -(-pairs * raters // seats)
     overlap = np.zeros((seats, seats), dtype=np.min_scalar_type(most))
     # One pair more outweighs any overlap, which outweighs the random tie-break.
@@ -27,10 +27,10 @@ def allocate(pairs: int, seats: int, raters: int, rng: np.random.Generator) -> l
 
 
 def counterbalance(seats: list[list[int]], rng: np.random.Generator) -> dict[tuple[int, int], bool]:
-    """Whether each (seat, pair) is shown swapped: half of each seat's, and half of each pair's, within one.
+    """Whether each (seat, pair) is swapped: half of each seat's and each pair's showings, give or take one.
 
-    The showings of a seat are coupled off, and so are those of a pair. The couples link up into paths and
-    cycles of even length, so partners can always take opposite sides.
+    Showings are matched two by two within each seat, and again within each pair. The union of two matchings
+    is bipartite, so it can be 2-coloured with matched showings on opposite sides.
     """
     showings = [(seat, pair) for seat, pairs in enumerate(seats) for pair in rng.permutation(pairs).tolist()]
     partners = defaultdict(list)

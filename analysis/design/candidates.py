@@ -8,7 +8,7 @@ import pandas as pd
 
 
 def draw_from_responses(responses: pd.DataFrame, size: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Up to `size` pairs of different texts that answer one prompt. The prompts take turns."""
+    """Up to `size` pairs of different texts that answer one prompt. Round-robin over prompts."""
     shuffled = rng.permutation(len(responses))
     prompts, _ = pd.factorize(responses["prompt_id"].iloc[shuffled])
     by_prompt = shuffled[np.argsort(prompts, kind="stable")]
@@ -27,7 +27,7 @@ def draw_from_responses(responses: pd.DataFrame, size: int, rng: np.random.Gener
 
 
 def draw_from_pairs(pairs: pd.DataFrame, size: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Up to `size` of the given pairs. The prompts take turns."""
+    """Up to `size` of the given pairs. Round-robin over prompts."""
     shuffled = rng.permutation(len(pairs))
     prompts = pairs["prompt_id"].iloc[shuffled]
     turns = prompts.groupby(prompts.to_numpy(), sort=False).cumcount().where(prompts != "", 0)
@@ -35,7 +35,7 @@ def draw_from_pairs(pairs: pd.DataFrame, size: int, rng: np.random.Generator) ->
 
 
 def _distinct(texts: pd.Series, rows: np.ndarray) -> list[int]:
-    """One row for each text. Space around a text does not show, so it makes no difference."""
+    """One row for each distinct text, ignoring surrounding white space."""
     return list({text.strip(): row for text, row in zip(texts.array.take(rows), rows, strict=True)}.values())
 
 
@@ -50,7 +50,7 @@ def _all_pairs(rows: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def _take_turns(streams: Iterator[Iterator[tuple[int, int]]], size: int) -> list[tuple[int, int]]:
-    """One pair from each stream in turn. A stream that is never reached is never opened."""
+    """One pair from each stream in turn. Streams are created lazily, as they are reached."""
     taken: list[tuple[int, int]] = []
     waiting: deque[Iterator[tuple[int, int]]] = deque()
     while len(taken) < size and (stream := next(streams, None) or (waiting.popleft() if waiting else None)):

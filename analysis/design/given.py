@@ -1,4 +1,4 @@
-"""A pairs file with a `kind` column is a sample already: the settings follow it."""
+"""A pairs file with a `kind` column is used as the sample, and the settings are adjusted to match."""
 
 import pandas as pd
 from pydantic import ValidationError

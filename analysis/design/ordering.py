@@ -26,7 +26,7 @@ def order_seat(
     for slots, pairs in ((main_slots, mains), (shared_slots, shared)):
         for slot, pair in zip(slots, rng.sample(pairs, len(pairs)), strict=True):
             order[slot] = order[repeat_of.get(slot, slot)] = pair
-    _part_prompts(order, [main_slots, shared_slots], repeat_of, prompts, rng)
+    _separate_prompts(order, [main_slots, shared_slots], repeat_of, prompts, rng)
     return order
 
 
@@ -35,7 +35,7 @@ Layout = tuple[list[int], dict[int, int]]
 
 
 def _spread(controls: int, first: int, last: int, rng: Random) -> list[int]:
-    """Slots for controls, one to each equal stretch between main pairs number `first` and `last`."""
+    """A random slot for each control, stratified evenly between main pairs number `first` and `last`."""
     edges = [first + (last + 1 - first) * number // max(controls, 1) for number in range(controls + 1)]
     return [
         rng.randrange(low, max(high, low + 1)) + before for before, (low, high) in enumerate(pairwise(edges))
@@ -43,7 +43,7 @@ def _spread(controls: int, first: int, last: int, rng: Random) -> list[int]:
 
 
 def _loose_layout(mains: int, shared: int, repeats: int, gap: int, rng: Random) -> Layout | None:
-    """Every control in a stretch of its own, or None if this draw leaves the repeats no room."""
+    """Controls spread evenly at random, or None if this draw leaves too small a gap for a repeat."""
     controls = _spread(shared + repeats, 1, max(mains - 1, 1), rng)
     late = [slot for slot in controls if slot > gap]
     if len(late) < repeats:
@@ -58,13 +58,13 @@ def _loose_layout(mains: int, shared: int, repeats: int, gap: int, rng: Random) 
 
 
 def _tight_layout(mains: int, shared: int, repeats: int, rng: Random) -> Layout:
-    """The widest gap there is: the originals open the seat, and their repeats come just before its end."""
+    """The fallback with the largest gap: originals come first, and their repeats just before the end."""
     return _spread(shared, repeats, mains - 1, rng), {
         slot: slot + mains + shared - 1 for slot in range(repeats)
     }
 
 
-def _part_prompts(
+def _separate_prompts(
     order: list[int], groups: list[list[int]], repeat_of: dict[int, int], prompts: Sequence[int], rng: Random
 ) -> None:
     """Swap pairs within their group of slots until no prompt comes twice in a row, or the tries run out."""

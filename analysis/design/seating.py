@@ -32,7 +32,7 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
     ids, kinds, prompts = pairs["pair_id"].tolist(), pairs["kind"].tolist(), prompt_numbers(pairs)
     mains, halos, catches = (np.flatnonzero(pairs["kind"] == kind).tolist() for kind in PAIRS_IN_USE)
 
-    # Pairs dealt one after another go to different seats, so this spreads each prompt thin.
+    # Pairs dealt one after another go to different seats, so sorting spreads a prompt's pairs over seats.
     shuffler.shuffle(mains)
     mains.sort(key=prompts.__getitem__)
     dealt = [

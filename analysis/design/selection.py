@@ -11,7 +11,7 @@ FORM_FEATURES = ["header_use", "list_use", "emphasis_use", "opening_template", "
 FORM_MEASURES = ["length", "paragraph_density", "list_density", "emphasis_density", "punctuation_density"]
 # Each form feature should match in this share of the main pairs at least, and differ in as many.
 FEATURE_SHARE = 0.05
-# Candidates weighed for one pick: a whole quartile of the usual pool.
+# Candidates compared for each pick: a whole quartile of the usual pool.
 SHORTLIST = 128
 
 
@@ -26,7 +26,7 @@ def quartiles(values: pd.Series, trim: float, rng: np.random.Generator) -> pd.Se
 def halo_candidates(pool: pd.DataFrame, features: pd.DataFrame, measures: pd.DataFrame) -> pd.Index:
     """Pairs of the lowest quartile whose form features all match, the closest in form first."""
     eligible = pool[(pool["stratum"] == 1) & features.eq(1).all(axis=1)]
-    # Ranks put characters and densities on one footing.
+    # Ranks make lengths and densities comparable.
     closeness = measures.rank(pct=True).fillna(0).sum(axis=1)
     return _new_prompts_first(
         eligible.loc[closeness[eligible.index].sort_values(ascending=False, kind="stable").index]
@@ -37,7 +37,7 @@ def spread_evenly(
     pool: pd.DataFrame, features: pd.DataFrame, count: int, rng: np.random.Generator
 ) -> pd.Index:
     """Up to `count` pairs from the strata in turn, each of the least-used prompt, responses and models."""
-    # Each array numbers the things that a candidate would use; the last has the first say.
+    # Codes for each candidate's models, responses and prompt. np.lexsort gives the last key priority.
     things = [
         _numbered(pool, "model_a", "model_b"),
         _numbered(pool, "response_a", "response_b"),
@@ -87,7 +87,7 @@ def _strata_in_turn(strata: np.ndarray, count: int, rng: np.random.Generator) ->
 
 
 def _numbered(pool: pd.DataFrame, *columns: str) -> np.ndarray:
-    """The columns' values as numbers, a row per pair, equal values alike."""
+    """Integer codes for the columns' values, shared between the columns, with a row per pair."""
     return pd.factorize(pd.concat([pool[column] for column in columns]))[0].reshape(len(columns), -1).T
 
 

@@ -80,8 +80,8 @@ def _order_faults(items: list[PlannedItem], prompts: dict[str, int]) -> Iterator
     kinds = Counter(item.kind for item in items)
     if not items or items[0].kind != Kind.MAIN or (kinds[Kind.MAIN] > 1 and items[-1].kind != Kind.MAIN):
         yield "does not begin and end with a main pair"
-    # A pair and its repeat have four neighbours, and a prompt's every item has two. With more main pairs
-    # than those can rule out, one swap always parts two items of a prompt, so they must have been parted.
+    # Adjacent items of one prompt are a fault only where a swap could always separate them. Each item of a
+    # prompt blocks at most six swaps: four through the neighbours of a pair and its repeat, two by its own.
     commonest = max(Counter(prompts.get(item.pair_id) for item in items).values(), default=0)
     if kinds[Kind.MAIN] - kinds[Kind.REPEAT] > 6 * commonest and any(
         Kind.MAIN in (a.kind, b.kind) and prompts.get(a.pair_id) == prompts.get(b.pair_id)

@@ -1,7 +1,7 @@
 """Markdown as safe HTML, for pages and reports: raw HTML stays text and nothing remote loads.
 
 The rule for prompts and responses: **rendering may consume markup, and never content.** `inline`, `blocks`,
-`tables` and `maths` take a mark for markup only where it can hardly be anything else. `verbatim` shows code,
+`tables` and `maths` treat a character as markup only where that is unambiguous. `verbatim` shows code,
 drawings, and any block that would still lose content, exactly as written.
 """
 
@@ -13,7 +13,7 @@ from analysis.limits import MAX_MARKDOWN_NESTING, MAX_MARKUP_MARKS
 from analysis.markdown import blocks, inline, tables, verbatim
 from analysis.markdown.renderers import ResponseRenderer, WordingRenderer
 
-# A list level costs the parser two of its own levels.
+# Each list level is two parser levels: the list and its item.
 PARSER_DEPTH = 2 * MAX_MARKDOWN_NESTING + 2
 _OPTIONS = {"html": False, "maxNesting": PARSER_DEPTH}
 
@@ -38,7 +38,7 @@ def render_wording(text: str) -> str:
 def _render(parser: MarkdownIt, text: str) -> str:
     if sum(map(text.count, "[]*_`<&~|$\\\n")) <= MAX_MARKUP_MARKS:
         tokens = parser.parse(text)
-        # At its depth limit the parser drops text without a word.
+        # At its depth limit the parser silently drops text.
         if all(token.level < PARSER_DEPTH - 1 for token in tokens):
             return parser.renderer.render(tokens, parser.options, {})
     return f'<p class="verbatim" dir="auto">{escape(text)}</p>'

@@ -37,7 +37,7 @@ def plugin(parser: MarkdownIt) -> None:
 
 
 def line_at(state: StateBlock, line: int) -> str:
-    """Without its indentation, or the markers of the lists and quotations around it."""
+    """The line without its indentation or the markers of the lists and quotations around it."""
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].rstrip()
 
 
@@ -73,7 +73,7 @@ def _allow_shallow_nesting(state: StateBlock, start: int, end: int, silent: bool
 
 
 def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Only one line of words is a title. Under anything else the stroke may be part of a formula."""
+    """Accept a setext heading only over one line of words: otherwise `---` may be a fraction bar."""
     return (
         start + 1 < end
         and bool(_UNDERLINE.fullmatch(line_at(state, start + 1)) and _TITLE.fullmatch(line_at(state, start)))

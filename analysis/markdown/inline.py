@@ -59,7 +59,7 @@ def _parse_lines(state: StateCore) -> None:
             token.children = state.md.inline.parse(token.content, state.md, env, [])
 
 
-# markdown-it asks for a silent run only from its own link rule, which is replaced. So none here has one.
+# These rules ignore `silent`: only markdown-it's link rule passes it, and that rule is replaced.
 
 
 def _maths(state: StateInline, silent: bool) -> bool:
@@ -158,7 +158,7 @@ def _is_punctuation(character: str) -> bool:
 
 
 def _link(state: StateInline, silent: bool) -> bool:
-    """A model may have made a link up, so it leads nowhere and its target is in plain sight."""
+    """Show a link as text with its address, not clickable, since a model may have invented it."""
     match = _LINK.match(state.src, state.pos, state.posMax)
     if not match or not (match["image"] or _ADDRESS.search(match["address"])):
         return False
@@ -182,7 +182,7 @@ def _angle_bracket(state: StateInline, silent: bool) -> bool:
         _text(state, match[1], match.end())
         state.push("span_close", "span", -1)
         return True
-    # A table's cell has no other way to break a line. Elsewhere the tag is what the text talks about.
+    # A table's cell has no other way to break a line. Elsewhere the tag is literal text.
     if state.env.get("in_cell") and (match := _CELL_BREAK.match(state.src, state.pos, state.posMax)):
         state.push("hardbreak", "br", 0).content = match[0]
         state.pos = match.end()

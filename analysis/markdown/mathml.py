@@ -40,7 +40,7 @@ ATTRIBUTES = {
 }
 SPACING_HINTS = {"columnspacing", "rowspacing", "separator"}
 
-# Common LaTeX that latex2mathml would misread, said in a way that it knows.
+# Common LaTeX that latex2mathml would misread, rewritten in a form that it supports.
 REWRITES = [
     (r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}|\\nonumber\b|\\notag\b", " "),
     (r"\\(begin|end)\{(?:align|aligned|eqnarray\*?)\}", r"\\\1{align*}"),  # `align` would invent numbers.
@@ -64,7 +64,7 @@ class _Unfaithful(Exception):
 
 
 def typeset(formula: Formula) -> str | None:
-    """None where the result would not say all that the source says."""
+    """MathML, or None if the conversion would lose part of the formula."""
     latex = formula.latex
     if len(latex) > MAX_FORMULA_CHARACTERS:
         return None

@@ -1,4 +1,4 @@
-"""Where LaTeX maths is, and where a dollar sign or an escaped bracket is only that."""
+"""Where LaTeX maths is, and where a dollar sign or an escaped bracket is literal text."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ ENVIRONMENTS = r"(?:equation|displaymath|align|gather|multline|eqnarray|[pbBvV]?
 ENVIRONMENTS += "|aligned|gathered|split|cases|array|smallmatrix"
 DISPLAY_OPENER = re.compile(rf"\$\$|(?<!\\)\\\[|\\begin\{{(?:{ENVIRONMENTS})\}}")
 
-# No body reaches past the next opener of its own kind, which keeps a text full of openers linear.
+# A formula never extends past the next opening delimiter of its kind, which keeps matching linear.
 _FORMULA = re.compile(
     rf"""
       \\\( (?P<parentheses> (?:[^\\]|\\[^()])++ ) \\\)

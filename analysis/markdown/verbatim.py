@@ -42,7 +42,7 @@ _NO_STROKES = re.compile(
 _RULE = re.compile(r"[-=*_ ]{3,}")
 _TERM = re.compile(r"[-+*x×] *[\d., ]+")
 _FIGURE = re.compile(r"[\d., ]*\d")
-# All that rendering may take away. The rules of `inline`, `blocks` and `tables` say when.
+# The only markup that rendering may remove. The rules of `inline`, `blocks` and `tables` say when.
 _MARKUP = re.compile(r"[\s*_~`#>|+=:.!<()\[\]\\-]+")
 
 
@@ -70,7 +70,7 @@ def _code_or_drawing(state: StateBlock, start: int, end: int, silent: bool) -> b
 
 
 def _run_end(state: StateBlock, start: int, end: int) -> int:
-    """Where the lines end that follow on without a gap, a fence, a table or a formula."""
+    """The end of this run of lines: the first blank line, fence, table or formula."""
     for line in range(start, end):
         if (
             state.isEmpty(line)
@@ -119,7 +119,7 @@ def _code_end(state: StateBlock, stop: int, end: int) -> int:
 
 
 def _is_drawing(lines: list[str]) -> bool:
-    """ASCII art, a sum in columns, or a fraction over a stroke."""
+    """ASCII art, a sum in columns, or a fraction drawn with a line."""
     if any(_FIGURE.fullmatch(above) and _TERM.fullmatch(below) for above, below in pairwise(lines)):
         return True
     for above, stroke, below in zip(lines, lines[1:], lines[2:], strict=False):
@@ -145,7 +145,7 @@ def _keep_content(state: StateCore) -> None:
         if _MARKUP.sub("", source) == _MARKUP.sub("", "".join(_shown(block))):
             kept += block
         else:
-            # The deepest level is kept, since the caller tells by it that the text is nested too deeply.
+            # Keep the deepest level: the caller uses it to detect text that is nested too deeply.
             kept.append(Token("verbatim", "pre", 0, content=source, level=max(t.level for t in block)))
     state.tokens = kept
 

@@ -1,1 +1,1 @@
-"""Similarity metrics. Data flows: `scoring` -> `scorer` -> `corpus` -> the function of each metric."""
+"""Similarity metrics: `text` -> `models` -> `corpus` -> `definitions` -> `scorer` -> `scoring`."""

@@ -61,7 +61,7 @@ class Models:
 
 
 def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSettings:
-    """The settings with the usual language of these responses, so that any part of them is read alike."""
+    """The settings with the usual language of these responses, so that every batch uses the same one."""
     if not settings.detects_language or settings.usual_language:
         return settings
     # Chosen by checksum, so that the order of the rows makes no difference.
@@ -72,7 +72,7 @@ def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSet
 
 class Corpus:
     def __init__(self, texts: list[str], models: Models) -> None:
-        # An accent is the same whether it is stored with its letter or after it.
+        # NFC, so that composed and decomposed accents compare equal.
         self.texts = [normalize("NFC", text) for text in texts]
         self._models, self._settings = models, models.settings
         self._fetch = models.cache.fetch_json
@@ -104,15 +104,15 @@ class Corpus:
 
     @cached_property
     def tokens(self) -> Sequences:
-        """A row for each text, with accented letters inside its tokens. Then one for each of `_cut_texts`."""
+        """A row for each text, with accented words whole; then one for each of `_cut_texts`, split."""
         rows = [*((views, "") for views in self.views), *((self.views[row], "en") for row in self._cut_texts)]
         return Sequences(tokens(views.content, language) for views, language in rows)
 
     def on_token_rows(self, compare: Compare) -> Compare:
-        """From a comparison of rows of `tokens` to one of texts.
+        """Wrap a comparison of rows of `tokens` so that it takes the positions of texts.
 
-        English is cut at its accents, as in `rouge_score`. Both sides of a pair must be cut alike, so
-        neither is if one has accents and may be in another language.
+        English words are split at accented letters, as in `rouge_score`. Both sides of a pair need the same
+        tokenizer, so neither is split if one has accents and may be in another language.
         """
         cut_rows = np.arange(len(self.texts))
         cut_rows[self._cut_texts] = len(self.texts) + np.arange(len(self._cut_texts))
@@ -158,7 +158,7 @@ class Corpus:
 
         with suppress(Unavailable):
             return fetch()
-        return fetch()  # The pipeline did not load, so the rules step in, under their own signature.
+        return fetch()  # The pipeline did not load, so fall back on rules, cached under their signature.
 
     def emotions(self, language: str) -> list[dict[str, float]]:
         """The classifier's scores for the texts in this language; none for the others."""

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import entr
 
 from analysis.metrics.arrays import Compare, ratio
+from analysis.metrics.catalog import MetricType
 
 
-def feature_array(kind: str, values: list[Any]) -> np.ndarray:
+def feature_array(kind: MetricType, values: list[Any]) -> np.ndarray:
     """A number for each response or, for a profile, a row of shares. NaN where undefined."""
-    if kind != "profile":
+    if kind != MetricType.PROFILE:
         return np.array(values, dtype=float)
     classes = sorted({name for counts in values if counts for name in counts}) or [""]
     table = np.array([[(counts or {}).get(name, 0) for name in classes] for counts in values], dtype=float)
@@ -18,10 +19,10 @@ def feature_array(kind: str, values: list[Any]) -> np.ndarray:
     return ratio(table, table.sum(axis=1, keepdims=True))
 
 
-def feature_comparison(kind: str, values: np.ndarray) -> Compare:
-    if kind == "scalar":
+def feature_comparison(kind: MetricType, values: np.ndarray) -> Compare:
+    if kind == MetricType.SCALAR:
         return lambda left, right: 0 - np.abs(values[left] - values[right])
-    if kind == "binary":
+    if kind == MetricType.BINARY:
         return lambda left, right: 1 - np.abs(values[left] - values[right])
     own = _entropy(values)
     # Jensen-Shannon divergence is the entropy of the mixture less the mean entropy of its parts.

@@ -21,7 +21,15 @@ from analysis.config.settings import MetricSettings
 from analysis.errors import listing
 from analysis.metrics.arrays import Compare
 from analysis.metrics.cache import Cache
-from analysis.metrics.catalog import DEFINITIONS, METRICS, Metric, score_columns, unavailable_signature
+from analysis.metrics.catalog import (
+    DEFINITIONS,
+    METRICS,
+    Metric,
+    MetricType,
+    Need,
+    score_columns,
+    unavailable_signature,
+)
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
 from analysis.metrics.models.hub import Unavailable, WrongLanguage
@@ -89,10 +97,10 @@ class Scorer:
         distinct = np.array([positions.setdefault(text, len(positions)) for text in texts], dtype=np.int64)
         corpus = Corpus(list(positions), self._models)
         if any(map(_needs_parse, self._usable().values())) and corpus.parses:
-            self._sign()  # Only parsing shows whether the parser loads.
+            self._sign()  # Again, because only parsing shows whether the parser loads.
         comparisons: dict[str, Compare | None] = dict.fromkeys(self.columns)
         for column, metric in self._usable().items():
-            if metric.type == "pair":
+            if metric.type == MetricType.PAIR:
                 with self._attempt(column):
                     encoder = self._encoders[column]
                     extra = [self._models.encoder(encoder)] if encoder else []
@@ -102,7 +110,7 @@ class Scorer:
         features = {
             name: values[name][distinct] if name in values else np.full(len(distinct), np.nan)
             for name, metric in self.columns.items()
-            if metric.type in ("scalar", "binary")
+            if metric.type in (MetricType.SCALAR, MetricType.BINARY)
         }
         return Prepared(features, distinct, comparisons)
 
@@ -119,22 +127,22 @@ class Scorer:
                 parts.append(ENGLISH_ENCODER)
             if encoder:
                 parts.append(self._models.encoder(encoder).device.note)
-            if "emotion" in metric.needs:
+            if Need.EMOTION in metric.needs:
                 parts.append(self._models.emotion.device.note)
             if any(parts):
                 notes[column] = " ".join(filter(None, parts))
         return notes
 
     def _gaps(self, metric: Metric) -> str:
-        reasons, remedy = [metric.undefined_when] * (metric.type != "binary"), ""
+        reasons, remedy = [metric.undefined_when] * (metric.type != MetricType.BINARY), ""
         if unread := self._unread[metric.name]:
             language = self._language_read_by(metric)
             wanted = {None: "a language that it covers", "en": "English"}.get(language, f"'{language}'")
             found = listing(f"'{code}'" if code else "another script" for code in sorted(unread))
             reasons.append(f"is not in {wanted} (found: {found}; see metrics.language)")
-            if "parser" in metric.needs and not metric.english_only:
+            if Need.PARSER in metric.needs and not metric.english_only:
                 remedy = " For another language, name its pipeline with --parser or metrics.parser."
-            elif "emotion" in metric.needs:
+            elif Need.EMOTION in metric.needs:
                 remedy = " For another language, name its classifier with --emotion-model."
         return f"Undefined where a response {', or '.join(reasons)}.{remedy}"
 
@@ -142,16 +150,16 @@ class Scorer:
         """The value of every scalar, profile and binary metric for each text."""
         inputs: dict[str, list[Any]] = {}
         for name, metric in self._usable().items():
-            if metric.type != "pair":
+            if metric.type != MetricType.PAIR:
                 with self._attempt(name):
                     inputs |= {"text": corpus.texts, "views": corpus.views, "language": corpus.languages}
                     if _needs_parse(metric):
                         inputs["parse"] = corpus.parses
-                    if "emotion" in metric.needs and "emotions" not in inputs:
+                    if Need.EMOTION in metric.needs and "emotions" not in inputs:
                         inputs["emotions"] = corpus.emotions(self._classifier_language)
-        metrics = [metric for metric in self._usable().values() if metric.type != "pair"]
+        metrics = [metric for metric in self._usable().values() if metric.type != MetricType.PAIR]
         values: dict[str, list[Any]] = {metric.name: [] for metric in metrics}
-        # A response's words take much memory, so only some responses exist at a time.
+        # Word lists take much memory, so responses are measured in batches.
         for start in range(0, len(corpus.texts) if metrics else 0, 1000):
             rows = range(start, min(start + 1000, len(corpus.texts)))
             responses = [Response(**{key: items[row] for key, items in inputs.items()}) for row in rows]
@@ -166,11 +174,8 @@ class Scorer:
 
     def _values(self, metric: Metric, responses: list[Response]) -> Iterator[Any]:
         """None for each response in a language that the metric cannot read."""
-        function, needed, unread = (
-            _function(metric),
-            self._language_read_by(metric),
-            self._unread[metric.name],
-        )
+        function, needed = _function(metric), self._language_read_by(metric)
+        unread = self._unread[metric.name]
         for response in responses:
             value = None
             if needed and response.language != needed:
@@ -199,7 +204,7 @@ class Scorer:
         elif language != "en":
             if metric.english_only:
                 raise WrongLanguage(f"It is defined for English only, and the language is '{language}'.")
-            if "emotion" in metric.needs and self._classifier_language != language:
+            if Need.EMOTION in metric.needs and self._classifier_language != language:
                 raise WrongLanguage(
                     f"The default classifier reads English only. Name one for '{language}' "
                     "with --emotion-model or metrics.emotion_model."
@@ -208,9 +213,9 @@ class Scorer:
         parts += [f"{package}-{version(package)}" for package in metric.packages]
         if encoder := self._encoders[column]:
             parts.append(models.encoder(encoder).signature)
-        if "emotion" in metric.needs:
+        if Need.EMOTION in metric.needs:
             parts.append(models.emotion.signature)
-        if "parser" in metric.needs:
+        if Need.PARSER in metric.needs:
             parser = models.parser_for("en") if metric.english_only else models.parser
             if parser.absence:
                 raise (Unavailable if parser.fits_language else WrongLanguage)(parser.absence)
@@ -222,9 +227,9 @@ class Scorer:
         """The one language for which the metric has values, or None if it takes any."""
         if metric.english_only:
             return "en"
-        if "parser" in metric.needs:
+        if Need.PARSER in metric.needs:
             return self._models.parser_language
-        return self._classifier_language if "emotion" in metric.needs else None
+        return self._classifier_language if Need.EMOTION in metric.needs else None
 
     @property
     def _classifier_language(self) -> str:
@@ -237,7 +242,7 @@ class Scorer:
 
     @contextmanager
     def _attempt(self, column: str) -> Iterator[None]:
-        """A model that cannot be had costs only the columns that need it."""
+        """Mark the column unavailable if its model fails to load, and let the other columns go on."""
         try:
             yield
         except WrongLanguage as error:
@@ -249,7 +254,7 @@ class Scorer:
 
 
 def _needs_parse(metric: Metric) -> bool:
-    return "parser" in metric.needs or "sentences" in metric.needs
+    return Need.PARSER in metric.needs or Need.SENTENCES in metric.needs
 
 
 def _function(metric: Metric) -> Any:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from math import ceil
 
 from analysis.rendering.display import Cell, Display
-from analysis.rendering.latex_text import escape, line_count, width, words
+from analysis.rendering.latex_text import escape, line_count, split_words, width
 
 # The text width of LaTeX's article class, which is narrower than a table* in the usual templates.
 LINE = 345
 PAGE_LINES = 54
-CAPTION_SIZE = 1.27  # against the type of the table
+CAPTION_SIZE = 1.27  # relative to the table's font size
 GAP, THIN_SPACE = 6, 1.5
 NARROWEST_TEXT = 50
 WIDEST_NUMBER = 70  # A wider cell holds words, and may wrap.
@@ -38,7 +38,7 @@ class Column:
 
 
 class TablePart:
-    """Columns that fit side by side. Where they need to, the wide columns of words share the room left."""
+    """Columns that fit side by side. If space is short, wide text columns wrap and share what is left."""
 
     def __init__(self, columns: list[Column]) -> None:
         self.columns = columns
@@ -96,22 +96,22 @@ class TablePart:
 
 
 def latex_table(display: Display, label: str) -> str:
-    parts = [(panel, rows) for panel in _panels(display) for rows in _pages(panel, display)]
+    parts = [(part, rows) for part in _column_groups(display) for rows in _pages(part, display)]
     floats = []
-    for number, (panel, rows) in enumerate(parts, start=1):
-        part = f"Part {number} of {len(parts)}." if len(parts) > 1 else ""
-        caption = escape(f"{display.caption} {display.note} {part}", LONGEST_CAPTION_WORD)
-        header = " & ".join(panel.header(column, display.header[column.index]) for column in panel.columns)
+    for number, (part, rows) in enumerate(parts, start=1):
+        suffix = f"Part {number} of {len(parts)}." if len(parts) > 1 else ""
+        caption = escape(f"{display.caption} {display.note} {suffix}", LONGEST_CAPTION_WORD)
+        header = " & ".join(part.header(column, display.header[column.index]) for column in part.columns)
         floats += [
             r"\begin{table*}[tp]",
             rf"\centering\sloppy\caption{{{caption}}}\label{{tab:{label}{f':{number}' * (number > 1)}}}",
             r"\smallskip\fontsize{8}{9.5}\selectfont\frenchspacing",
             rf"\setlength{{\tabcolsep}}{{{GAP / 2}pt}}",
-            rf"\begin{{tabular}}{{@{{}}{''.join(map(panel.alignment, panel.columns))}@{{}}}}",
+            rf"\begin{{tabular}}{{@{{}}{''.join(map(part.alignment, part.columns))}@{{}}}}",
             r"\toprule",
             rf"{header} \tabularnewline",
             r"\midrule",
-            *(rf"{panel.row(row)} \tabularnewline" for row in rows),
+            *(rf"{part.row(row)} \tabularnewline" for row in rows),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table*}",
@@ -131,11 +131,11 @@ def _column(display: Display, index: int) -> Column:
     if detailed:
         body += THIN_SPACE + SMALL * max(width(cell.detail) for cell in cells)
     is_text = not detailed and (index in display.text_columns or body > WIDEST_NUMBER)
-    header = width(name) if is_text else min(WIDEST_HEADER, max(map(width, words(name)), default=0))
+    header = width(name) if is_text else min(WIDEST_HEADER, max(map(width, split_words(name)), default=0))
     return Column(index, is_text, detailed, max(body, header))
 
 
-def _panels(display: Display) -> list[TablePart]:
+def _column_groups(display: Display) -> list[TablePart]:
     first, *rest = (_column(display, index) for index in range(len(display.header)))
     groups = [[first]]
     for column in rest:
@@ -145,18 +145,16 @@ def _panels(display: Display) -> list[TablePart]:
     return [TablePart(group) for group in groups]
 
 
-def _pages(panel: TablePart, display: Display) -> Iterator[list[list[Cell]]]:
+def _pages(part: TablePart, display: Display) -> Iterator[list[list[Cell]]]:
     """Each later page repeats the heading that its first row stands under."""
-    header = max(line_count(display.header[column.index], panel.room(column)) for column in panel.columns)
+    header = max(line_count(display.header[column.index], part.room(column)) for column in part.columns)
     caption = CAPTION_SIZE * line_count(f"{display.caption} {display.note} Part 1 of 2.", LINE / CAPTION_SIZE)
     page: list[list[Cell]] = []
     heading: list[list[Cell]] = []
     for row in display.cells:
         if len(row) == 1:
             heading = [row]
-        elif (
-            page[-1:] != heading[-1:] and sum(map(panel.lines, [*page, row])) > PAGE_LINES - header - caption
-        ):
+        elif page[-1:] != heading[-1:] and sum(map(part.lines, [*page, row])) > PAGE_LINES - header - caption:
             yield page
             page = list(heading)
         page.append(row)

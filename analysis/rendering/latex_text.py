@@ -55,20 +55,20 @@ WIDEST = 10.0
 
 def escape(text: str, room: float) -> str:
     """`room` is the width of a line, in points."""
-    return " ".join(r"\hspace{0pt}".join(map(_latex, _pieces(word, room))) for word in words(text))
+    return " ".join(r"\hspace{0pt}".join(map(_latex, _pieces(word, room))) for word in split_words(text))
 
 
 def line_count(text: str, room: float) -> int:
     lines, used = 1, 0.0
-    for word in words(text):
+    for word in split_words(text):
         for piece in map(width, _pieces(word, room)):
             lines, used = (lines + 1, piece) if used + piece > room else (lines, used + piece)
         used += WIDTHS[" "]
     return lines
 
 
-def words(text: str) -> list[str]:
-    """Control characters part words, as spaces do."""
+def split_words(text: str) -> list[str]:
+    """Split at white space and at control characters."""
     return re.findall(r"[^\s\x00-\x1f\x7f-\x9f]+", unicodedata.normalize("NFC", text))
 
 
@@ -76,7 +76,7 @@ def width(text: str) -> float:
     """An upper bound, in points."""
     return sum(
         WIDTHS.get(character, WIDEST) if _spelling(character) else width(_code(character))
-        for character in " ".join(words(text))
+        for character in " ".join(split_words(text))
     )
 
 
@@ -105,7 +105,7 @@ def _spelling(character: str) -> str | None:
 
 
 def _unspellable(character: str) -> str:
-    """Its code point, so that names stay distinct. XeTeX and LuaTeX, which define Uchar, get it as it is."""
+    """Under pdflatex, the code point. Under XeTeX and LuaTeX, which define Uchar, the character itself."""
     code = f"{{{_code(character)}}}"
     return rf"\ifdefined\Uchar {character}\else{code}\fi{{}}" if character.isprintable() else code
 

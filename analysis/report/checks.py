@@ -1,5 +1,7 @@
 """The tables that test whether the ratings can be trusted: controls, presentation and sensitivity."""
 
+from enum import StrEnum
+
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
@@ -10,7 +12,20 @@ from analysis.stats import controls
 from analysis.stats.alpha import alpha
 from analysis.stats.correlation import spearman_table
 
-AS_REPORTED, WITHOUT_FLAGGED = "as reported", "without flagged raters"
+
+class Effect(StrEnum):
+    SIDE = "side"  # ratings with the responses swapped, minus those without
+    ORDER = "order"  # the last item minus the first
+
+
+class Variant(StrEnum):
+    """A treatment of the raters in the sensitivity analysis."""
+
+    AS_REPORTED = "as reported"
+    LENIENCY = "adjusted for leniency"
+    RAW = "raw ratings"
+    Z_SCORES = "per-rater z-scores"
+    WITHOUT_FLAGGED = "without flagged raters"
 
 
 def halo_pairs(inputs: Inputs) -> pd.DataFrame:
@@ -38,7 +53,7 @@ def consistency(inputs: Inputs) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
     table = pd.DataFrame(
-        {"scale": scale} | controls.consistency(inputs.rows(scale, raw=True), inputs.rows(scale, Kind.REPEAT))
+        {"scale": scale} | controls.retest(inputs.rows(scale, raw=True), inputs.rows(scale, Kind.REPEAT))
         for scale in inputs.scales
     )
     if not table["n"].any():
@@ -47,7 +62,7 @@ def consistency(inputs: Inputs) -> pd.DataFrame:
 
 
 def presentation(inputs: Inputs) -> pd.DataFrame:
-    """Side: ratings with the responses swapped, less those without. Order: the last item less the first."""
+    """The size of each `Effect` on each scale."""
     if not inputs.bundle or not inputs.config or inputs.bundle.trials.empty:
         raise NotApplicable("Only a study's export records the side and position of each pair.")
     trials = inputs.bundle.trials
@@ -61,7 +76,7 @@ def presentation(inputs: Inputs) -> pd.DataFrame:
             if rows["pair_id"].duplicated().any():
                 records += [
                     {"scale": scale, "effect": effect} | controls.presentation_effect(rows, effect)
-                    for effect in ("side", "order")
+                    for effect in Effect
                 ]
     if not records:
         raise NotApplicable("No pair has more than one rating.")
@@ -73,11 +88,11 @@ def sensitivity(inputs: Inputs, annotators: pd.DataFrame) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
     who, raw = inputs.main["annotator"], inputs.values.loc[inputs.main.index]
-    variants = {AS_REPORTED: inputs.analysed, "adjusted for leniency": raw - leniency(inputs, raw=True)}
-    variants |= {"raw ratings": raw} if inputs.standardize else {"per-rater z-scores": z_scores(raw, who)}
+    variants = {Variant.AS_REPORTED: inputs.analysed, Variant.LENIENCY: raw - leniency(inputs, raw=True)}
+    variants |= {Variant.RAW: raw} if inputs.standardize else {Variant.Z_SCORES: z_scores(raw, who)}
     flagged = who.isin(annotators.loc[annotators["flags"] != "", "annotator"])
     if flagged.any():
-        variants[WITHOUT_FLAGGED] = inputs.analysed.mask(flagged, axis=0)
+        variants[Variant.WITHOUT_FLAGGED] = inputs.analysed.mask(flagged, axis=0)
 
     parts = []
     for variant, values in variants.items():

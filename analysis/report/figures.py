@@ -112,7 +112,7 @@ def _is_inverse(cells: pd.DataFrame) -> pd.Series:
 
 
 def _reach(inputs: Inputs, results: Results, scale: str) -> pd.Series:
-    """Each metric's ceiling as a share of the scale's: smaller for its ties, and negative for a distance."""
+    """Each metric's ceiling as a share of the scale's. Ties lower it, and a distance's is negative."""
     cells, scores = results.ranked(scale), inputs.main_scores[inputs.means[scale].notna()]
     return scores[cells.index].apply(attainable) * np.where(_is_inverse(cells), -1, 1)
 

@@ -1,4 +1,4 @@
-"""The findings in plain sentences. Each claim rests on an interval or an adjusted p, never on a point."""
+"""The findings in plain sentences. No claim rests on a point estimate alone."""
 
 from bisect import bisect_right
 from math import ceil
@@ -9,12 +9,13 @@ from analysis.errors import plural
 from analysis.rendering.display import coefficient, estimate, interval_words, number, percent, series
 from analysis.rendering.results import Finding
 from analysis.report.annotators import was_checked
-from analysis.report.checks import WITHOUT_FLAGGED
+from analysis.report.checks import Effect, Variant
 from analysis.report.grouping import verdicts
 from analysis.report.inputs import Inputs
 from analysis.report.results import OUTCOME, Results
 from analysis.stats.chance import Chance, against_chance
 from analysis.stats.correlation import Verdict
+from analysis.stats.regression import Fit
 from analysis.stats.resampling import LEVEL, benjamini_hochberg
 from analysis.tables.caveats import Caveat
 
@@ -85,7 +86,7 @@ def _agreement(inputs: Inputs, results: Results) -> str:
 
 
 def _chance(inputs: Inputs, alphas: pd.DataFrame) -> list[str]:
-    """Said only where alpha's interval does not lie above zero."""
+    """A sentence on chance agreement for each scale whose alpha is not clearly above zero."""
     found = {
         scale: against_chance(inputs.rows(scale), cell["ci_low"], cell["ci_high"])
         for scale, cell in alphas[~(alphas["ci_low"] > 0)].iterrows()
@@ -148,7 +149,7 @@ def _leaders(cells: pd.DataFrame, verdict: pd.Series, best: str, *tied: str) -> 
 
 
 def _regression(table: pd.DataFrame) -> str:
-    slopes = table[(table["model"] == "corrected") & table["p"].notna()].set_index("predictor")
+    slopes = table[(table["model"] == Fit.CORRECTED) & table["p"].notna()].set_index("predictor")
     clear = slopes["p"] < LEVEL
     parts = [
         f"one point of {name} goes with {_value(cell)} points of {OUTCOME} ({_interval(cell)})"
@@ -159,7 +160,7 @@ def _regression(table: pd.DataFrame) -> str:
         f"Whether {name} adds anything is open (slope {_value(cell)}, {_interval(cell)})."
         for name, cell in slopes[~clear].iterrows()
     ]
-    untested = table.loc[(table["model"] == "corrected") & table["p"].isna(), "predictor"]
+    untested = table.loc[(table["model"] == Fit.CORRECTED) & table["p"].isna(), "predictor"]
     if len(untested):
         sentences.append(f"The parts of {series(untested)} could not be estimated from these ratings.")
     return " ".join(sentences)
@@ -184,9 +185,12 @@ def _halo(table: pd.DataFrame) -> str:
 
 
 def _presentation(table: pd.DataFrame) -> str:
-    """Said only when there is something to say."""
+    """Empty unless an effect is significant after adjustment."""
     clear = table[benjamini_hochberg(table["p"]) < LEVEL]
-    causes = {"side": "when the responses changed sides", "order": "from the first item to the last"}
+    causes = {
+        Effect.SIDE: "when the responses changed sides",
+        Effect.ORDER: "from the first item to the last",
+    }
     return " ".join(
         f"Ratings of {cell['scale']} moved by {_value(cell, signed=True)} points "
         f"{causes[cell['effect']]} ({_interval(cell)})."
@@ -204,7 +208,9 @@ def _annotators(results: Results) -> str:
     elif unchecked:
         text += f" For {unchecked:,} of them, there are too few ratings for any check."
     table = results.sensitivity
-    changes = table.loc[(table["variant"] == WITHOUT_FLAGGED) & (table["statistic"] == "spearman"), "change"]
+    changes = table.loc[
+        (table["variant"] == Variant.WITHOUT_FLAGGED) & (table["statistic"] == "spearman"), "change"
+    ]
     if changes.notna().any():
         most = ceil(100 * changes.abs().max()) / 100
         text += f" Leaving flagged annotators out moves no correlation by more than {number(most)}."

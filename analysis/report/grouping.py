@@ -27,7 +27,7 @@ def strongest(results: Results, most: int) -> list[str]:
 
 
 def verdicts(results: Results, scale: str) -> pd.Series:
-    """The verdict on each metric with a correlation, strongest first. The best is the first that is tied."""
+    """The verdict on each metric with a correlation, strongest first. The first TIED one is the best."""
     cells, rivals = results.ranked(scale), results.comparisons
     found = dict.fromkeys(comparable(cells).index[:1], Verdict.TIED)
     if len(rivals):

@@ -18,10 +18,11 @@ from analysis.rendering.display import (
     p_value,
     percent,
 )
-from analysis.report.checks import AS_REPORTED
+from analysis.report.checks import Effect, Variant
 from analysis.report.grouping import by_dimension
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
+from analysis.stats.regression import Fit
 from analysis.stats.resampling import LEVEL
 
 AGREEMENT = {
@@ -37,7 +38,7 @@ AGREEMENT = {
     "A pair's mean rating": {"icc_q_k": "ICC(Q,k)", "icc_1_k": "ICC(1,k)"},
 }
 METHOD_NAMES = {"spearman": "Spearman's ρ", "kendall": "Kendall's tau-b", "pearson": "Pearson's r"}
-EFFECTS = {"side": "Responses swapped", "order": "Last item against first"}
+EFFECTS = {Effect.SIDE: "Responses swapped", Effect.ORDER: "Last item against first"}
 ANNOTATOR_KEY = {
     "Catch": "identical pairs rated as such",
     "Repeats": "mean distance between two answers to one pair",
@@ -140,9 +141,7 @@ def _comparisons(results: Results) -> Display:
 
 
 def _regression(results: Results) -> Display:
-    corrected, plain = (
-        results.regression[results.regression["model"] == name] for name in ("corrected", "ols")
-    )
+    corrected, plain = (results.regression[results.regression["model"] == name] for name in Fit)
     rows: list[Row] = [
         [cell.predictor, _estimate(cell), p_value(cell.p), number(slope)]
         for cell, slope in zip(corrected.itertuples(), plain["estimate"], strict=True)
@@ -214,7 +213,7 @@ def _sensitivity(results: Results) -> Display:
             ]
             if len(rho):
                 best = rho["estimate"].abs().idxmax()
-                change = MISSING if variant == AS_REPORTED else number(rho["change"].abs().max())
+                change = MISSING if variant == Variant.AS_REPORTED else number(rho["change"].abs().max())
                 row[2:] = [best, coefficient(rho["estimate"][best]), change]
             rows.append(row)
     header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]

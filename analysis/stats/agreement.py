@@ -123,7 +123,7 @@ def _two_way(rows: pd.DataFrame) -> dict[str, dict]:
 
 
 def _matches(shared: pd.DataFrame) -> dict[str, dict]:
-    """The share of a pair's couples of raters who match, averaged over pairs."""
+    """Pairwise percent agreement between the raters of each pair, averaged over pairs."""
     units = pd.factorize(shared["pair_id"])[0]
     codes, domain = pd.factorize(shared["rating"].to_numpy(float), sort=True)
     counts, n = tally(units, codes), units.max() + 1
@@ -149,7 +149,7 @@ def _gwet(rows: pd.DataFrame, limits: tuple[float, float] | None) -> dict[str, d
     if low == high:
         return {"gwet_ac2": _undefined(n, NO_VARIATION)}
     points = high - low + 1
-    # The sum of the quadratic weights over all couples of points, in closed form.
+    # The sum of the quadratic weights over every two scale points, in closed form.
     weight_sum = points**2 * (1 - (points + 1) / (6 * (points - 1)))
     apart = 2 * np.bincount(grid.pairs, grid.within_pairs(values) ** 2) / np.maximum(sizes - 1, 1)
     counts = tally(grid.pairs, pd.factorize(values)[0])

@@ -43,5 +43,5 @@ def against_chance(rows: pd.DataFrame, low: float, high: float) -> Chance:
 
     if is_rare(disagreement(ranks)):
         return Chance.ABOVE
-    # Where even the best arrangement is common, no ratings with these values could have passed.
+    # If even the most extreme permutation is not significant, the test has no power.
     return Chance.UNCLEAR if is_rare(shuffled.min()) else Chance.UNTESTABLE

@@ -1,4 +1,4 @@
-"""Which of several estimates may be the largest in truth.
+"""Which of several estimates may have the largest true value.
 
 This is the model confidence set of Hansen, Lunde and Nason (2011), with their range statistic. The
 estimates' joint error is taken to be normal, with the jackknife's covariance.
@@ -22,7 +22,7 @@ def exclusion_p(found: Jackknife, freedom: Array) -> Array:
     spread = np.nan_to_num(found.left_out - found.left_out.mean(axis=1, keepdims=True))
     spread *= np.sqrt((clusters - 1) / clusters)
     errors = np.stack([np.linalg.norm(spread - row, axis=1) for row in spread])
-    # A difference that never moves, as between two copies of a metric, is evidence of nothing.
+    # A difference with zero variance, as between two copies of a metric, cannot be tested.
     errors[errors < 1e-10] = np.inf
     t = (found.estimate - found.estimate[:, None]) / errors
     # How far each row is behind each column, as the z that has the same p as its t.
@@ -43,7 +43,7 @@ def exclusion_p(found: Jackknife, freedom: Array) -> Array:
 
 
 def _elimination(behind: Array, estimates: Array) -> tuple[list[int], list[float]]:
-    """Remove the one furthest behind any other, over and over. Gives the order, and how far each was."""
+    """Repeatedly drop the estimate with the largest deficit. Returns that order and the deficits."""
     left, order, ranges = list(np.argsort(estimates, kind="stable")), [], []
     while left:
         deficits = behind[np.ix_(left, left)].max(axis=1)

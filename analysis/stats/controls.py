@@ -9,19 +9,17 @@ from scipy import stats
 
 from analysis.stats.agreement import pair_clusters
 from analysis.stats.resampling import LEVEL, jackknife
-from analysis.stats.variance import RatingGrid
+from analysis.stats.variance import RatingGrid, estimable_grid
 
 
 def halo_difference(halo: pd.DataFrame, baseline: pd.DataFrame, main: pd.DataFrame) -> dict[str, float]:
-    """The halo pairs' mean less that of the `baseline` pairs, which are some of the `main` ones.
+    """The halo pairs' mean minus that of the `baseline` pairs, which are some of the `main` ones.
 
-    The pair is the unit: many ratings of three pairs are still three pairs. Three cannot estimate
-    their own variance, so the main pairs lend theirs.
+    The unit of analysis is the pair, not the rating. Halo pairs are too few to estimate a variance,
+    so the main pairs' variance is used.
     """
     values = main["rating"].to_numpy(float)
-    pair, _, residual = RatingGrid(main["pair_id"], main.get("annotator")).variances(values)
-    if np.isnan(pair):
-        pair, _, residual = RatingGrid(main["pair_id"]).variances(values)
+    pair, _, residual = estimable_grid(main, values).variances(values)
     groups = [rows.groupby("pair_id")["rating"].agg(["mean", "size"]) for rows in (halo, baseline)]
     error = np.sqrt(sum((pair + residual / group["size"]).mean() / len(group) for group in groups)) or np.nan
     halo_mean, baseline_mean = (group["mean"].mean() for group in groups)
@@ -39,7 +37,7 @@ def halo_difference(halo: pd.DataFrame, baseline: pd.DataFrame, main: pd.DataFra
     }
 
 
-def consistency(main: pd.DataFrame, repeats: pd.DataFrame) -> dict[str, float]:
+def retest(main: pd.DataFrame, repeats: pd.DataFrame) -> dict[str, float]:
     """How far people's second answers to a pair lie from their first, pooled over the study."""
     both = repeats.merge(main, on=["annotator", "pair_id"], suffixes=("_again", ""))
     change = both["rating_again"] - both["rating"]

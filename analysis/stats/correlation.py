@@ -24,7 +24,7 @@ METHODS = {
     "pearson": (kernels.pearson, stats.pearsonr),
 }
 MIN_PAIRS = 4
-# With fewer pairs than this away from the commonest value, resampling finds effects that are not there.
+# With fewer pairs than this away from the mode, the jackknife gives too many false positives.
 MIN_OFF_MODE = 10
 # A kernel holds its columns sorted, so a large table is taken a few columns at a time.
 BLOCK_SCORES = 300_000
@@ -94,7 +94,7 @@ def compare_with_best(
         excluded = _exclusion_p(oriented, means[[scale]], clusters)
         records += [found[metric] | {"p_adjusted": excluded[metric]} for metric in rivals]
     table = pd.DataFrame(records, columns=COMPARISON_COLUMNS)
-    # The set judges each metric on its own pairs, so a claim must also hold on those shared with the best.
+    # The confidence set uses each metric's own pairs, so also require the paired test on shared pairs.
     direct = table["p"].where(table["difference"] > 0).fillna(1)
     table["p_adjusted"] = np.maximum(table["p_adjusted"], direct).where(table["difference"].notna())
     table["verdict"] = np.select(
@@ -129,7 +129,7 @@ def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 
 def _complete_blocks(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[list, list, Array]]:
-    """Columns of each table that share their gaps, with the rows that have no gap in either."""
+    """Groups of columns with the same pattern of missing values, and the rows complete in both."""
     for (left, has_left), (right, has_right) in product(_patterns(first), _patterns(second)):
         yield left, right, has_left & has_right
 
@@ -170,7 +170,7 @@ def _block(
         cell = {"n": n, "estimate": np.clip(estimate[i, j], -1, 1), "p": p_classic, "p_classic": p_classic}
         if off < MIN_OFF_MODE:
             pairs = plural(off, "pair")
-            note = f"No interval, classic p: {subject} leaves its commonest value on only {pairs}."
+            note = f"No interval, classic p: {subject} has the same value for all but {pairs}."
         elif np.abs(resampled.left_out[i, j]).max() > 1 - 1e-12:
             note = PERFECT
         elif np.isnan(p[i, j]):

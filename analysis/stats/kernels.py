@@ -25,7 +25,7 @@ class _Ties:
         return ranks[self.codes], np.einsum("vr,vr,vr->r", tied, ranks, ranks)
 
     def couples(self, weights: Array) -> Array:
-        """The weight of ordered couples of rows with equal values, each row with itself included."""
+        """The total weight of tied (row, row) combinations, in both orders and including self-matches."""
         tied = self.members @ weights
         return np.einsum("vr,vr->r", tied, tied)
 

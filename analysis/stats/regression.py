@@ -1,30 +1,38 @@
 """How much of the overall rating each other scale accounts for.
 
-One person gives all of a pair's ratings, so their errors go together, and a regression on pair means
+One person gives all of a pair's ratings, so their errors are correlated, and a regression on pair means
 credits a scale for that shared noise. The corrected fit uses only the covariance between pairs.
 """
+
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats.agreement import pair_clusters
 from analysis.stats.resampling import Array, jackknife
-from analysis.stats.variance import RatingGrid
+from analysis.stats.variance import estimable_grid
 
 COLUMNS = ["outcome", "predictor", "model", "n", "estimate", "ci_low", "ci_high", "p", "r_squared", "note"]
 
 
+class Fit(StrEnum):
+    """The values of the `model` column."""
+
+    CORRECTED = "corrected"  # for rater noise
+    PLAIN = "ols"  # on the pairs' means
+
+
 def regress(rows: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
-    """Slopes of the first column of `ratings` on the rest: `corrected`, and plain `ols` on pair means.
+    """Slopes of the first column of `ratings` on the rest, for each `Fit`.
 
     `ratings` has no gaps. `rows` gives each of its rows a `pair_id`, a `cluster` and perhaps an `annotator`.
     """
     outcome, *predictors = ratings.columns
-    grid, values = RatingGrid(rows["pair_id"], rows.get("annotator")), ratings.to_numpy(float)
-    if np.isnan(grid.variances(values[:, 0])[0]):
-        grid = RatingGrid(rows["pair_id"])
+    values = ratings.to_numpy(float)
+    grid = estimable_grid(rows, values[:, 0])
     found = jackknife(lambda weights: _slopes(grid.components(values, weights).pair), pair_clusters(rows))
-    corrected = pd.DataFrame(found.interval()._asdict()).assign(model="corrected", note="")
+    corrected = pd.DataFrame(found.interval()._asdict()).assign(model=Fit.CORRECTED, note="")
     corrected.loc[corrected["p"].isna(), "note"] = (
         "Undefined: once rater noise is removed, these ratings cannot tell the scales apart."
     )
@@ -32,7 +40,7 @@ def regress(rows: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
 
     covariance = ratings.groupby(grid.pairs).mean().cov().to_numpy()
     slopes = _slopes(covariance[..., None])[:, 0]
-    plain = pd.DataFrame({"estimate": slopes, "model": "ols", "note": "A description only; not a test."})
+    plain = pd.DataFrame({"estimate": slopes, "model": Fit.PLAIN, "note": "A description only; not a test."})
     plain["r_squared"] = slopes @ covariance[1:, 0] / (covariance[0, 0] or np.nan)
     plain.loc[plain["estimate"].isna(), "note"] = (
         "Undefined: a scale is constant, or follows from the others."

@@ -62,12 +62,12 @@ class Jackknife:
         return Jackknife(self.estimate - other.estimate, self.left_out - other.left_out)
 
     def interval(self, transform: Transform = PLAIN) -> Interval:
-        """From Student's t on one degree of freedom fewer than there are clusters."""
+        """From Student's t with (clusters - 1) degrees of freedom."""
         freedom = self.left_out.shape[-1] - 1
         with np.errstate(all="ignore"):
             centre = transform.forward(self.estimate)
             error = np.sqrt(freedom * transform.forward(self.left_out).var(axis=-1))
-            # A statistic that never moves has shown nothing about its error.
+            # Zero variance across resamples gives no estimate of the error.
             error = np.where(error > 1e-10, error, np.nan)
             reach = special.stdtrit(freedom, 1 - LEVEL / 2) * error
             p = 2 * special.stdtr(freedom, -np.abs(centre / error))
@@ -95,7 +95,7 @@ def bootstrap(statistic: Statistic, clusters: ArrayLike, resamples: int) -> tupl
         return np.bincount(cells.ravel(), minlength=count * size).reshape(count, size)[codes]
 
     values = _evaluate(statistic, (draw(len(block)) for block in _blocks(np.arange(resamples), len(codes))))
-    # A resample that leaves the statistic undefined is passed over.
+    # A resample that leaves the statistic undefined is skipped.
     low, high = pd.DataFrame(values.reshape(-1, resamples).T).quantile([LEVEL / 2, 1 - LEVEL / 2]).to_numpy()
     return low.reshape(values.shape[:-1]), high.reshape(values.shape[:-1])
 

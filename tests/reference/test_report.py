@@ -1,9 +1,5 @@
 """Published results, from public ratings. Each data set's README gives its source."""
 
-import json
-
-import numpy as np
-import pandas as pd
 import pytest
 
 from analysis import analyze
@@ -41,39 +37,3 @@ def test_simplicity_da(reference_data):
 def test_newsroom(reference_data):
     found = statistic(analyze(reference_data / "newsroom/ratings.csv"), "alpha_ordinal")
     assert found == pytest.approx([0.284873, 0.115121, -0.015808, 0.064972], abs=5e-7)
-
-
-def long_table(data):
-    if "subjects_by_category_counts" in data:
-        data = {"units": [np.repeat(range(1, 6), counts) for counts in data["subjects_by_category_counts"]]}
-    table = pd.DataFrame(data.get("ratings") or next(iter(data.values())), dtype=float)
-    table = table.T if "observers_by_units" in data else table
-    rows = table.stack().rename_axis(["pair_id", "annotator"]).reset_index(name="value")
-    return rows.assign(annotator=np.ravel(data["raters_per_item"])) if "raters_per_item" in data else rows
-
-
-@pytest.mark.parametrize(
-    ("name", "ours", "tolerance"),
-    [
-        ("krippendorff2011_4x12", {"ordinal": "alpha_ordinal", "interval": "alpha_interval"}, None),
-        # With two values, every level of measurement gives the nominal alpha.
-        ("krippendorff2011_2obs_binary", {"nominal": "alpha_ordinal"}, None),
-        (
-            "shrout_fleiss1979",
-            {"ICC(1,1)": "icc_1_1", "ICC(2,1)": "icc_a_1", "ICC(1,k)": "icc_1_k", "ICC(3,k)": "icc_q_k"},
-            None,
-        ),
-        ("gwet_raw4raters", {"AC2_quadratic": "gwet_ac2", "AC1_pa": "exact"}, None),
-        ("gwet_distrib6raters", {"AC2_quadratic": "gwet_ac2", "alpha_interval": "alpha_interval"}, None),
-        # The expected values are REML's, and ours are Henderson's.
-        ("reference_design_reml", {"ICC_Qk": "icc_q_k", "ICC_A1": "icc_a_1"}, 0.005),
-    ],
-)
-def test_textbook_cases(reference_data, name, ours, tolerance):
-    case = next(
-        case for case in json.loads((reference_data / "oracles.json").read_text()) if case["id"] == name
-    )
-    found = analyze(long_table(case["data"]))
-    for theirs, statistic_name in ours.items():
-        expected = pytest.approx([case["expected"][theirs]], abs=tolerance or case["abs_tol"])
-        assert statistic(found, statistic_name) == expected

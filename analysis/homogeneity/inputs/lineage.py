@@ -32,7 +32,7 @@ class Succession:
 
 
 def read_successions(source: Source, models: list[str]) -> tuple[list[Succession], list[str]]:
-    """Each series' successions and its whole span, then the spans of several series as one; and notes."""
+    """Returns the successions (consecutive, first to last, and pooled over series) and any notes."""
     table = read_table(source, ["model", "series", *AXES])
     successions: list[Succession] = []
     spans: dict[str, list[Succession]] = {}

@@ -46,7 +46,7 @@ def read_study(source: Source, metrics: list[str]) -> LinkedStudy:
     rows = rows.dropna(subset="rho").drop_duplicates(["scale", "metric"])
     chosen, clear = rows["metric"].isin(metrics), rows["p_adjusted"] < LEVEL
     rows["tracks"] = clear & (rows["rho"] > 0)
-    # A metric from elsewhere may be a distance, which follows the ratings by falling.
+    # A metric from elsewhere may be a distance, which correlates negatively with the ratings.
     strongest = _strongest(rows[rows["tracks"] | (clear & ~chosen)])
     rows = rows[chosen].join(strongest, on="scale").fillna({"strongest": ""})
     if rows.empty:

@@ -1,4 +1,4 @@
-"""Responses that went wrong: empty, cut off or looping. The rules read only the text, and prefer to miss."""
+"""Responses that went wrong: empty, cut off or looping. The rules favour precision over recall."""
 
 import re
 from enum import StrEnum
@@ -18,7 +18,7 @@ class Problem(StrEnum):
 LOOP_WORDS = 4
 LOOP_SHARE = 0.7
 MIN_LOOP_WORDS = 20
-# A loop often starts late, so the last so many words are judged as well as the whole.
+# A loop often starts late, so tails of these lengths in words are checked as well as the whole.
 LOOP_TAILS = (50, 200)
 CHARACTER_LOOP = re.compile(r"([^\s=_-])\1{199}")
 

@@ -10,7 +10,7 @@ from scipy import special
 from analysis.metrics.arrays import ratio
 from analysis.stats.resampling import LEVEL, Array
 
-# Sums of equal distances in another order differ by less than this.
+# Floating-point error: adding the same distances in another order differs by less than this.
 ROUNDING = 1e-9
 PLENTY_OF_PROMPTS = 20
 
@@ -21,7 +21,7 @@ def known_mean(values: Array, axis: int | tuple[int, ...]) -> Array:
 
 
 def enough_shared(shared: int, available: int) -> bool:
-    """Whether a comparison can keep to the shared prompts and still speak for the corpus."""
+    """Whether the shared prompts are enough to represent the corpus."""
     return shared > 0 and shared >= min(PLENTY_OF_PROMPTS, available / 2)
 
 
@@ -64,7 +64,7 @@ class PromptMean:
 
 
 def unanimous_p(effect: ArrayLike, prompts: ArrayLike) -> Array:
-    """The sign test's p when every prompt agrees, which the t test cannot judge. NaN with no effect."""
+    """The sign test's p when all prompts give one value, so that t is undefined. NaN with no effect."""
     return np.where(np.abs(effect) > ROUNDING, np.minimum(1, np.exp2(1.0 - np.asarray(prompts))), np.nan)
 
 

@@ -24,7 +24,7 @@ def random_pairs(frame: pd.DataFrame, budget: int, generator: np.random.Generato
         left = np.repeat(np.arange(len(frame)), len(frame) - ends)
         right = np.concatenate([np.arange(end, len(frame)) for end in ends])
         return left, right, share[left] * share[right]
-    # The prompts are in random order. Each meets the next few round a circle, so all appear equally often.
+    # The prompts are in random order. Pairing each with the next few, cyclically, uses all equally.
     steps = np.resize(np.arange(1, count), max(1, budget // count))
     first = np.tile(np.arange(count), len(steps))
     second = (first + np.repeat(steps, count)) % count

@@ -72,7 +72,7 @@ class Changes:
 
 
 def change_counts(changes: pd.DataFrame) -> pd.DataFrame:
-    """How many metrics moved each way. Further encoders do not vote again."""
+    """How many metrics moved each way. Only the first encoder counts."""
     once = first_encoder(changes)
     votes = once[KEYS].assign(
         **{str(name): once["verdict"] == name for name in (Outcome.FELL, Outcome.ROSE, *NO_FINDING)}
@@ -83,7 +83,7 @@ def change_counts(changes: pd.DataFrame) -> pd.DataFrame:
 def _change(before: Array, after: Array) -> dict[str, Any]:
     moved = after - before
     row = {"prompts": len(moved), "before": before.mean(), "after": after.mean()}
-    # When few prompts move at all, the paired t test claims more than any test of signs could.
+    # When few prompts change, the t test is too liberal, so p is floored at the sign test's smallest.
     row["least_p"] = float(unanimous_p(1, np.sum(np.abs(moved) > ROUNDING)))
     row["p"] = float(np.maximum(PromptMean.of(moved).summary()["p"], row["least_p"]))
     if row["before"] > ROUNDING:

@@ -29,7 +29,7 @@ MISSING = {
 NO_VALUES = "Undefined for every pair."
 NO_GAP = "No homogeneity: random pairs are not clearly further apart than one model's own samples."
 UNTESTED_GAP = "No homogeneity: the prompts are too few to test random pairs against one model's own samples."
-# The value of each figure at which its verdict turns into the opposite one.
+# The threshold that each figure's interval is compared with.
 MARKS = {"inter_over_random": 1, "homogeneity": 0.5}
 
 
@@ -41,7 +41,7 @@ class Side(StrEnum):
 
 
 def side(row: pd.Series, figure: str) -> Side:
-    """Where a figure's interval lies against its mark."""
+    """Where a figure's interval lies against its threshold in `MARKS`."""
     low, high = row[f"{figure}_ci_low"], row[f"{figure}_ci_high"]
     if pd.isna(low):
         return Side.UNTESTED
@@ -53,7 +53,7 @@ def distance_table(
 ) -> pd.DataFrame:
     """`intra` and `inter` have a row for each prompt, and `random` one for each sampled pair of prompts.
 
-    `p` tests random against intra. Homogeneity divides by their difference, and is noise without one.
+    `p` tests random against intra. Homogeneity divides by their difference, so it needs a significant one.
     """
     rows = [
         {
@@ -113,7 +113,7 @@ def _over_prompts(values: Array) -> Jackknife:
 
 
 def _over_prompt_pairs(values: pd.Series, used: Array) -> Jackknife:
-    """A pair weighs the product of its prompts' weights, so leaving out either prompt leaves it out."""
+    """A pair's weight is the product of its prompts' weights, so it is left out with either prompt."""
     ends = tuple(values.index.get_level_values(side).to_numpy(int) for side in (0, 1))
     totals, counts = (
         csr_array((cells, ends), shape=(len(used), len(used)))[used][:, used]

@@ -18,7 +18,7 @@ def encoder_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table["metric"] = [column.partition("@")[0] for column in table["column"]]
     groups = table.groupby(["metric", "question"])["answer"]
     table["holds"] = groups.transform("nunique") == 1
-    # That no encoder could be tested is no agreement between them.
+    # Encoders that are all untested do not count as agreeing.
     is_open = table["holds"] & (table["answer"] == Outcome.UNTESTED)
     compared = table[(groups.transform("size") > 1) & ~is_open]
     return compared.sort_values("metric", kind="stable", ignore_index=True)[COLUMNS]

@@ -13,10 +13,10 @@ PERMUTATIONS = 4999
 class Fingerprints:
     """The gap between the two distances, for each model and, in a last row, for all of them.
 
-    It must pass two tests, and `p` is the larger of theirs. The t test over prompts lets the claim reach
-    other prompts, but ties fool it: a model that never shows a rare feature gains a little on every prompt.
+    It must pass two tests, and `p` is the larger of theirs. The t test generalises to other
+    prompts, but ties bias it: a model that never shows a rare feature gains a little on every prompt.
     The permutation test is exact whatever the ties. Each of its draws takes one labelling of every prompt,
-    from the true one and a few shuffles, which are interchangeable if authorship does not matter.
+    from the true one and a few shuffles, which are exchangeable if authorship does not matter.
     """
 
     def __init__(self, models: list[str], metrics: list[str], generator: np.random.Generator) -> None:
@@ -47,7 +47,7 @@ class Fingerprints:
         as_large, as_small = (self._excess >= -ROUNDING).sum(axis=1), (self._excess <= ROUNDING).sum(axis=1)
         shuffled_p = 2 * (np.where(gap > 0, as_large, as_small) + 1) / (PERMUTATIONS + 1)
         found["p"] = np.maximum(found["p"], np.minimum(1, shuffled_p))
-        # In a tiny corpus, so many draws give the widest gap that not even that one is significant.
+        # In a tiny corpus even the most extreme permutation is not significant, so the test has no power.
         widest = (self._excess >= self._excess.max(axis=1, keepdims=True) - ROUNDING).sum(axis=1)
         found["testable"] = ~np.isnan(found["ci_low"]) & (2 * widest / PERMUTATIONS < LEVEL)
         found = {"prompts": found["prompts"], "own": own, "others": own + gap, "gap": gap} | found

@@ -32,7 +32,7 @@ class Identification:
         held = np.isin(sums.authors, candidates)
         wrote = sums.authors[held, None] == candidates
         credit = _credit(sums.held_out_distances()[held][:, candidates])[wrote]
-        # Weights fixed in advance: ones that followed the defined responses would favour the true author.
+        # Weights ignore missing values: renormalising over defined responses would favour the true author.
         shares = wrote.T / sums.samples[candidates, None]
         weights = shares.mean(axis=0)
         each, weight = _weighted(shares, credit)
@@ -63,7 +63,7 @@ class Identification:
 
 
 def _credit(distances: Array) -> Array:
-    """Each candidate's share of the guess, by response, candidate and metric. NaN with nothing to go by."""
+    """Each candidate's share of the guess, by response, candidate and metric. NaN if all distances are."""
     blind: Array = np.all(np.isnan(distances), axis=1, keepdims=True)
     ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=1)
     ranks = np.dstack([ranks, ranks.sum(axis=2)])

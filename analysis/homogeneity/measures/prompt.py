@@ -1,4 +1,4 @@
-"""The distances within one prompt, added up as its pairs go by. No pair is kept."""
+"""The distances within one prompt, as running sums. No pair is kept."""
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -10,7 +10,7 @@ SHUFFLES = 19
 
 
 class PromptSums:
-    """`models` holds the codes of the models that answered, and `authors` each response's place in it.
+    """`models` holds the codes of the models that answered, and `authors` each response's index in it.
 
     Responses come sorted by model, and in random order within one.
     """
@@ -25,9 +25,9 @@ class PromptSums:
         shuffled = [generator.permutation(self.authors) for _ in range(SHUFFLES * self.can_fingerprint)]
         self._labellings = np.column_stack([self.authors, *shuffled])
         self._cells = np.zeros((self._labellings.shape[1], count, count, 2 * metrics))
-        # A mean of fewer distances is more often the smallest, so every model must offer equally many.
-        # Each offers its first `_folds` samples, less the one in the held-out response's place.
-        self._places = np.arange(len(codes)) - firsts[self.authors]
+        # A mean of fewer distances is noisier and so more often the smallest: use as many for each model.
+        # These are its first `_folds` samples, minus the one at the held-out response's position.
+        self._positions = np.arange(len(codes)) - firsts[self.authors]
         self._folds = repeats.min(initial=len(codes))
         self._held_out = np.zeros((len(codes) * self.can_identify, count, 2 * metrics))
 
@@ -39,8 +39,8 @@ class PromptSums:
         _add_rows(self._cells, cells, terms)
         if self.can_identify:
             held, other = np.column_stack([left, right]), np.column_stack([right, left])
-            places = self._places[other]
-            offered = (places < self._folds) & (places != self._places[held] % self._folds)
+            places = self._positions[other]
+            offered = (places < self._folds) & (places != self._positions[held] % self._folds)
             _add_rows(self._held_out, held * count + self.authors[other], terms, offered)
 
     def model_distances(self) -> Array:

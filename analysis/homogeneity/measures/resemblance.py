@@ -41,7 +41,7 @@ def model_means(values: pd.DataFrame, frame: pd.DataFrame, models: list[str]) ->
     cells, tables = values.groupby([frame["prompt_code"], frame["model"]]).mean(), []
     for name in values:
         shared = on_shared_prompts(cells[name].unstack().reindex(columns=models))
-        # A mean of rates or lengths cannot pass their limits, so nor should its interval.
+        # A rate's interval is clipped to 0 and 1.
         is_rate = name in CONVENTIONS and name != "length" and values[name].min() >= 0
         found = PromptMean.of(shared.to_numpy()).summary(*(0, 1) if is_rate else ())
         tables.append(long_table({key: row[None] for key, row in found.items()}, metric=[name], model=models))

@@ -18,6 +18,7 @@ from analysis.homogeneity.measures.identification import Identification
 from analysis.homogeneity.measures.prompt import PromptSums
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.metrics.arrays import ratio
+from analysis.metrics.catalog import MetricType
 from analysis.metrics.pairs import BLOCK_PAIRS, PREPARED_CHARACTERS, in_blocks, pairs_within
 from analysis.metrics.scorer import Prepared, Scorer
 from analysis.progress import Progress
@@ -33,7 +34,9 @@ class Sweep:
         self._responses, self._scorer, self._helper = responses, scorer, helper
         self._seed, self._generator = seed, np.random.default_rng(seed)
         # Each metric's similarity for identical texts. A distance is this minus the similarity.
-        self._identical = np.array([metric.type in ("pair", "binary") for metric in scorer.columns.values()])
+        self._identical = np.array(
+            [metric.type in (MetricType.PAIR, MetricType.BINARY) for metric in scorer.columns.values()]
+        )
         self.metrics = metrics = list(scorer.columns)
         models = responses.models
 

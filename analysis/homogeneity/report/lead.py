@@ -36,13 +36,13 @@ def lead(distances: pd.DataFrame, people: pd.DataFrame, topic: str) -> list[Find
     defined = distances[distances["prompts"] > 0].set_index("metric", drop=False)
     overall = _disagreement(first_encoder(defined), "The metrics")
     found: list[Finding] = []
-    unled = []
+    untracked = []
     for scale, rows in people.groupby("scale", sort=False) if len(people) else ():
         measured = rows[rows["metric"].isin(defined.index)]
         if len(tracking := measured[measured["tracks"]]):
             found.append((f"{topic} in {scale}", _by_people(defined, tracking, explain=not found)))
         else:
-            unled.append(_untracked(str(scale), measured, rows.iloc[0]))
+            untracked.append(_untracked(str(scale), measured, rows.iloc[0]))
     dimensions = _by_dimension(first_encoder(defined))
     if found:
         dimensions = _joined(overall, dimensions)
@@ -50,7 +50,7 @@ def lead(distances: pd.DataFrame, people: pd.DataFrame, topic: str) -> list[Find
         found = [(topic, _metric(defined.iloc[0], overall))]
     else:
         found = [(topic, "No chosen metric is defined for these responses.")]
-    return [*found, ("The linked study", _joined(*unled)), ("By dimension", dimensions)]
+    return [*found, ("The linked study", _joined(*untracked)), ("By dimension", dimensions)]
 
 
 def _joined(*sentences: str) -> str:
@@ -76,7 +76,7 @@ def _disagreement(distances: pd.DataFrame, subject: str) -> str:
 
 
 def _metric(row: pd.Series, disagreement: str, explain: bool = True) -> str:
-    """The verdict, then the figures behind it. Where metrics disagree, that takes the verdict's place."""
+    """The verdict, then the figures behind it. A disagreement between metrics replaces the verdict."""
     parts = [f"{significant(row[key])} between {who}" for key, who in SUBJECTS.items() if pd.notna(row[key])]
     means = f"mean distance is {series(parts)}."
     if pd.notna(row["homogeneity"]):

@@ -14,7 +14,7 @@ from analysis.homogeneity.measures.resemblance import CONVENTIONS
 from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.wording import accuracy_digits, figure_digits
 from analysis.homogeneity.results import Homogeneity
-from analysis.metrics.catalog import metric_for
+from analysis.metrics.catalog import MetricType, metric_for
 from analysis.rendering.display import (
     MISSING,
     Cell,
@@ -184,7 +184,7 @@ def _source_means(results: Homogeneity) -> Display:
     rows: list[Row] = []
     show = partial(number, digits=3)
     for metric, part in results.source_means.groupby("metric", sort=False):
-        if (entry := metric_for(str(metric))) and entry.type == "pair":
+        if (entry := metric_for(str(metric))) and entry.type == MetricType.PAIR:
             rows.append([str(metric)])
             pairs = results.source_agreement[results.source_agreement["metric"] == metric]
             for _, row in part.iterrows():

@@ -94,7 +94,7 @@ def _sentence_bleu(matches: np.ndarray, length: np.ndarray, reference: np.ndarra
 
 def rouge_l(corpus: Corpus) -> Compare:
     tokens = corpus.tokens
-    # rapidfuzz reads strings in place, so each token becomes one character while there are enough.
+    # rapidfuzz reads strings in place, so each token becomes one character if Unicode has enough.
     fits = len(tokens.vocabulary) <= sys.maxunicode
     texts = ["".join(map(chr, row.tolist())) if fits else row.tolist() for row in tokens.rows()]
     lengths = np.where(tokens.lengths > 0, tokens.lengths, np.nan)

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 class Device:
-    """The device of one model. `note` says why it is the CPU, when that was not the plan."""
+    """The device of one model. `note` says why it is the CPU, after a fallback."""
 
     def __init__(self, wanted: str) -> None:
         self.name, self.note = wanted, ""

@@ -24,7 +24,7 @@ class EmotionClassifier:
 
     def _classify(self, responses: list[list[str]], model: Any) -> list[dict[str, float]]:
         tokenizer = self._tokenizer
-        # RoBERTa's tables have two positions more than it can read.
+        # RoBERTa has two more position embeddings than the tokens it accepts.
         positions = getattr(model.config, "max_position_embeddings", 512)
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
         extra = tokenizer.num_special_tokens_to_add()
@@ -62,7 +62,7 @@ class EmotionClassifier:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         neural.hide_loading_bars()
-        where["trust_remote_code"] = False  # Left unsaid, transformers asks at the terminal.
+        where["trust_remote_code"] = False  # Otherwise transformers asks at the terminal.
         model, loading = AutoModelForSequenceClassification.from_pretrained(
             name, dtype=self.device.weight_type, output_loading_info=True, **where
         )

@@ -84,5 +84,5 @@ def _unit(vector: np.ndarray) -> np.ndarray:
 
 
 def _packed(vector: Any) -> bytes:
-    """Nothing for a vector with no direction, such as the sum over no windows."""
+    """Empty for a zero vector, which a text with no windows gives."""
     return _unit(vector).astype("<f2").tobytes() if np.any(vector) else b""

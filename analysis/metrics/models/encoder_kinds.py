@@ -22,7 +22,7 @@ def default_prefix(name: str) -> str | None:
 
 
 def check_encoder(name: str, **where: Any) -> None:
-    """Refuse, before the weights are fetched, what sentence-transformers would load without complaint."""
+    """Refuse, before the weights are fetched, a non-encoder that sentence-transformers would load anyway."""
     import transformers
     from sentence_transformers.util import load_file_path
 

@@ -51,7 +51,7 @@ class ModelSource:
         self.identity = f"{name}@{(self._revision or self._latest_revision())[:12]}"
 
     def load(self, loader: Callable[..., Any]) -> Any:
-        """Call a Hugging Face style loader. Where the hub answers, it completes a broken-off download."""
+        """Call a Hugging Face style loader. If the hub is reachable, a partial download is resumed."""
         offline = self.is_folder
         if self._revision:
             try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.metrics.models.device import Device
 
-# Beyond this, Python's lock is the limit, and further cores go to the operations inside each batch.
+# Beyond this, the GIL is the bottleneck, and further cores go to the operations inside each batch.
 MOST_THREADS = 8
 
 
@@ -87,7 +87,7 @@ def run_model(
 def _batches(
     device: Device, windows: list[Window], extra: int, limit: int
 ) -> Iterator[tuple[list[str], int]]:
-    """Texts with the length to pad them to. Each text's own size fixes it, so its batch cannot sway it."""
+    """Texts with the length to pad them to. It depends on the text alone, so scores ignore the batch."""
     step = 2 if device.is_cpu else 16
     lengths = {text: min(limit, step * ceil((tokens + extra) / step)) for text, tokens in windows}
     for length, group in groupby(sorted(lengths, key=lengths.__getitem__, reverse=True), lengths.__getitem__):

@@ -68,7 +68,7 @@ class Parser:
 
     @cached_property
     def _pipeline(self) -> Any:
-        """Raises Unavailable once if the trained pipeline does not load. From then on it is the rules."""
+        """Raises Unavailable once if the trained pipeline does not load. Later calls get the rules."""
         if self.absence:
             return _rule_pipeline(self._language)
         try:
@@ -90,7 +90,7 @@ class Parser:
         # NumPy's matrix products are several times faster than those spaCy brings.
         with use_ops("numpy", use_blis=False):
             pipeline = spacy.load(path, exclude=UNUSED_COMPONENTS)
-        # A package's name stands for the release made for this spaCy. Another moves most syntactic scores.
+        # A pipeline made for another spaCy version would change most syntactic scores, so it is refused.
         made_for, ours = pipeline.meta["spacy_version"], version("spacy")
         if self._is_package and not spacy.util.is_compatible_version(ours, made_for):
             raise ValueError(f"it was made for spaCy {made_for}, and this is {ours}")

@@ -1,6 +1,6 @@
 """Which language each response is in.
 
-A response with enough text speaks for itself. Any other is taken to be in the corpus's usual language.
+It is detected for a response with enough text. A shorter one gets the corpus's most common language.
 """
 
 from collections import Counter
@@ -48,7 +48,7 @@ def guess_language(views: Views) -> Guess:
 
 
 def usual_language(guesses: Sequence[Guess]) -> str:
-    """The likeliest language over all the responses, or English when too few of them tell."""
+    """The likeliest language over all the responses, or English when too few are long enough."""
     totals: Counter[str] = Counter()
     for guess in guesses:
         totals.update(guess.chances)
@@ -62,6 +62,6 @@ def _detector() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    # The three-letter codes are mostly dialects and creoles, which draw texts away from their neighbours.
+    # The three-letter codes are mostly dialects and creoles, easily confused with standard languages.
     detector.set_languages([code for code in detector.labels if len(code) == 2])
     return detector

@@ -26,7 +26,7 @@ class Views:
 
     content: list[str] = field(default_factory=list)  # All but code blocks
     running: list[str] = field(default_factory=list)  # Content without tables: what sentences come from
-    prose: list[str] = field(default_factory=list)  # Nor inline code
+    prose: list[str] = field(default_factory=list)  # `running` without inline code
     paragraphs: int = 0
     headings: int = 0
     list_items: int = 0
@@ -34,7 +34,7 @@ class Views:
     emphases: int = 0
 
 
-class _Tangled(Exception):
+class _TooComplex(Exception):
     """Parsing has taken more work than any real text of its length needs."""
 
 
@@ -46,7 +46,7 @@ def _guard(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """
     state.env["steps"] += 1
     if max(state.env["steps"], len(state.tokens) // 2) > 5000 + len(state.src) // 2:
-        raise _Tangled
+        raise _TooComplex
     return not silent and state.level >= MAX_MARKDOWN_NESTING and paragraph(state, start, end, silent)
 
 
@@ -68,7 +68,7 @@ def _in_emphasis(state: StateInline) -> bool:
     return bool(last and last.marker == ord("*") and last.open and not last.close)
 
 
-# One list adds two levels, so markdown-it's own limit lies just out of reach.
+# One list adds two levels, so our guard always acts before markdown-it's own limit.
 _OPTIONS = {"html": False, "maxNesting": MAX_MARKDOWN_NESTING + 2}
 _PARSER = MarkdownIt("commonmark", _OPTIONS).enable("table")
 _PARSER.block.ruler.before("table", "guard", _guard, {"alt": ["paragraph", "reference", "blockquote"]})
@@ -80,7 +80,7 @@ for _parser in (_PARSER, _FLAT_PARSER):
 def _parse(text: str) -> list[Token]:
     try:
         return _PARSER.parse(text, {"steps": 0})
-    except _Tangled:
+    except _TooComplex:
         return _FLAT_PARSER.parse(text)
 
 
@@ -116,7 +116,7 @@ def read_views(text: str) -> Views:
 def _with_numbers_as_text(tokens: list[Token]) -> Iterator[Token]:
     """Markdown reads the answers "1969." and "1969. That was the year." as lists, and drops the number.
 
-    A number is text unless it counts: it is next to another item's, or it starts a list that has content.
+    A number stays text unless another item has the next or previous one, or it starts a non-empty list.
     """
     numbers = [int(token.info) for token in tokens if token.type == "list_item_open" and token.info]
     known, waiting = set(numbers), ""

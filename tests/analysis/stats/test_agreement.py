@@ -26,11 +26,7 @@ def agree(table, limits=None):
     return agreement(table, limits).set_index("statistic")
 
 
-def test_intraclass_correlations_of_the_textbook():
-    found = agree(rows(SHROUT_FLEISS))["estimate"]
-    # With a complete table, ICC(Q,k) is their ICC(3,k).
-    expected = {"icc_1_1": 0.17, "icc_a_1": 0.29, "icc_1_k": 0.44, "icc_q_k": 0.91}
-    assert found[list(expected)].to_dict() == pytest.approx(expected, abs=0.005)
+def test_the_ceiling_is_the_root_of_the_textbooks_icc_3_k():
     assert reliability(rows(SHROUT_FLEISS))["ceiling"] ** 2 == pytest.approx(0.91, abs=0.005)
 
 

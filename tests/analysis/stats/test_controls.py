@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.stats.controls import consistency, halo_difference, presentation_effect
+from analysis.stats.controls import halo_difference, presentation_effect, retest
 from tests.support.simulated_ratings import rows_of, simulate
 
 
@@ -25,7 +25,7 @@ def test_halo_error_counts_pairs_and_not_ratings():
 
 
 def test_repeats_are_matched_with_the_same_persons_first_answer():
-    found = consistency(table(a=[1, 5], b=[2, 2]), table(a=[1, 4], b=[5], unseen=[1]))
+    found = retest(table(a=[1, 5], b=[2, 2]), table(a=[1, 4], b=[5], unseen=[1]))
     expected = {"n": 3, "exact": 1 / 3, "within_one": 2 / 3, "mean_absolute_difference": 4 / 3}
     assert found == pytest.approx(expected | {"mean_change": 2 / 3})
 
