@@ -20,7 +20,11 @@ def draw_from_responses(responses: pd.DataFrame, size: int, rng: np.random.Gener
     )
     streams = (_all_pairs(_distinct(responses["response"], rows)) for rows in groups)
     drawn = rng.permuted(np.array(_take_turns(streams, size), dtype=int).reshape(-1, 2), axis=1)
-    a, b = (responses.iloc[rows].reset_index(drop=True) for rows in drawn.T)
+    return side_by_side(*(responses.iloc[rows].reset_index(drop=True) for rows in drawn.T))
+
+
+def side_by_side(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    """A table of pairs, without ids yet, from two aligned tables of responses."""
     return a[["prompt_id", "prompt"]].assign(
         pair_id="", model_a=a["model"], model_b=b["model"], response_a=a["response"], response_b=b["response"]
     )

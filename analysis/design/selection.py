@@ -6,6 +6,8 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from analysis.design.candidates import side_by_side
+
 STRATA = 4
 FORM_FEATURES = ["header_use", "list_use", "emphasis_use", "opening_template", "closing_template"]
 FORM_MEASURES = ["length", "paragraph_density", "list_density", "emphasis_density", "punctuation_density"]
@@ -68,13 +70,7 @@ def catch_candidates(pool: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     uses = responses["response"].map(seen.value_counts()).fillna(0)
     order = np.lexsort([(lengths - median).abs(), uses, ~lengths.between(low, high)])
     best = _new_prompts_first(responses.iloc[order])
-    return best[["prompt_id", "prompt"]].assign(
-        pair_id="",
-        model_a=best["model"],
-        model_b=best["model"],
-        response_a=best["response"],
-        response_b=best["response"],
-    )
+    return side_by_side(best, best)
 
 
 def _strata_in_turn(strata: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[list[int]]:

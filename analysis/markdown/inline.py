@@ -1,4 +1,4 @@
-"""Marks within a line. CommonMark reads far more as markup than a model means as such."""
+"""Inline markup, read more strictly than CommonMark, which takes much literal text for markup."""
 
 import re
 import unicodedata

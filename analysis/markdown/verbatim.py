@@ -30,11 +30,12 @@ _MAYBE_CODE = re.compile(
     re.VERBOSE,
 )
 _COMMENT = re.compile(r"# .*")
+# A stroke is a punctuation or box-drawing character.
 _STROKE = re.compile(r"[!-/:-@\[-`{-~¯\u2500-\u259f]")
 _ONLY_MARKUP = re.compile(
     r"[> ]+|\.{3}|\$\$|\\[\[\]]|(?:[-*+] |\d+[.)] )?(?:\*\*)?[`$\\].*\w.*[`$)\]](?:\*\*)?"
 )
-# The marks of an item, a heading or a bold word; code; a blank to fill in.
+# Punctuation that is no part of a drawing: list, heading and bold markers, code, and blanks to fill in.
 _NO_STROKES = re.compile(
     r"^(?:[-*+>]|#+) +(?=`|[*\"\[(]*\w)|\*\*(?=\w)|(?<=[\w:.)])\*\*"
     r"|`(?=[^`]*[^\W_])[^`]+`|(?<=[^\W_][:?.]) *_+|\s"
@@ -52,7 +53,7 @@ def plugin(parser: MarkdownIt) -> None:
 
 
 def _code_or_drawing(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    # Lines found to be Markdown are not read again for each block among them.
+    # Skip lines already found to be Markdown, or each block among them would rescan the rest.
     read_until = state.env.setdefault("read_until", {})
     if start < read_until.get(state.level, 0) or re.match(r"#{2,6} \w", line_at(state, start)):
         return False

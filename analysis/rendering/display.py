@@ -7,10 +7,9 @@ from math import floor, log10
 
 import pandas as pd
 
-from analysis.stats.resampling import LEVEL
+from analysis.stats.resampling import LEVEL, ROUNDING
 
 MISSING = "–"
-ROUNDING_ERROR = 1e-9
 
 
 def number(value: float, digits: int = 2, signed: bool = False, unlike: Sequence[float] = ()) -> str:
@@ -18,7 +17,7 @@ def number(value: float, digits: int = 2, signed: bool = False, unlike: Sequence
     if pd.isna(value):
         return MISSING
     value *= 1 + 1e-12  # Readers round 2.125 up, where Python rounds it to even.
-    others = [other for other in unlike if abs(value - other) > ROUNDING_ERROR]
+    others = [other for other in unlike if abs(value - other) > ROUNDING]
     while round(value, digits) in others:
         digits += 1
     sign = "+" if signed and round(value, digits) else ""
@@ -68,12 +67,12 @@ def significant(value: float) -> str:
 
 
 def digits_for(value: float) -> int:
-    return min(5, max(0, 2 - floor(log10(abs(value))))) if abs(value) > ROUNDING_ERROR else 2
+    return min(5, max(0, 2 - floor(log10(abs(value))))) if abs(value) > ROUNDING else 2
 
 
 def digits_apart(values: Collection[float], marks: Collection[float], fewest: int = 2) -> int:
     """The fewest decimals at which no value rounds to a threshold in `marks` that it differs from."""
-    pairs = [(value, mark) for value in values for mark in marks if abs(value - mark) > ROUNDING_ERROR]
+    pairs = [(value, mark) for value in values for mark in marks if abs(value - mark) > ROUNDING]
     digits = fewest
     while any(number(value, digits) == number(mark, digits) for value, mark in pairs):
         digits += 1
@@ -93,6 +92,11 @@ class Cell:
     text: str
     detail: str = ""  # such as an interval, set smaller
     strong: bool = False
+
+
+def share_cell(share: float, low: float, high: float, digits: int = 0, strong: bool = False) -> Cell:
+    """A percentage with its interval."""
+    return Cell(percent(share, digits), bounds(100 * low, 100 * high, digits), strong)
 
 
 Row = Sequence[str | Cell]

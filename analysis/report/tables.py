@@ -17,6 +17,7 @@ from analysis.rendering.display import (
     number,
     p_value,
     percent,
+    share_cell,
 )
 from analysis.report.checks import Effect, Variant
 from analysis.report.grouping import by_dimension
@@ -81,7 +82,7 @@ def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
 
 
 def _share(cell: Any) -> Cell:
-    return Cell(percent(cell.estimate), bounds(100 * cell.ci_low, 100 * cell.ci_high, 0))
+    return share_cell(cell.estimate, cell.ci_low, cell.ci_high)
 
 
 def _agreement(results: Results) -> Display:

@@ -18,6 +18,8 @@ Array = NDArray[Any]
 Statistic = Callable[[Array], Array]
 
 LEVEL = 0.05
+# Differences below this are floating-point error.
+ROUNDING = 1e-9
 # Past this many clusters the jackknife leaves out groups of them, so its cost stays linear.
 MAX_CLUSTERS = 1000
 GROUPS = 200
@@ -69,9 +71,14 @@ class Jackknife:
             error = np.sqrt(freedom * transform.forward(self.left_out).var(axis=-1))
             # Zero variance across resamples gives no estimate of the error.
             error = np.where(error > 1e-10, error, np.nan)
-            reach = special.stdtrit(freedom, 1 - LEVEL / 2) * error
-            p = 2 * special.stdtr(freedom, -np.abs(centre / error))
+            reach, p = t_test(centre, error, freedom)
             return Interval(self.estimate, transform.back(centre - reach), transform.back(centre + reach), p)
+
+
+def t_test(estimate: Array, error: Array, freedom: ArrayLike) -> tuple[Array, Array]:
+    """Half the width of Student's 95% interval, and the two-sided p against zero."""
+    reach = special.stdtrit(freedom, 1 - LEVEL / 2) * error
+    return reach, 2 * special.stdtr(freedom, -np.abs(estimate / error))
 
 
 def jackknife(statistic: Statistic, clusters: ArrayLike) -> Jackknife:

@@ -5,13 +5,10 @@ from types import EllipsisType
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from analysis.metrics.arrays import ratio
-from analysis.stats.resampling import LEVEL, Array
+from analysis.stats.resampling import ROUNDING, Array, t_test
 
-# Floating-point error: adding the same distances in another order differs by less than this.
-ROUNDING = 1e-9
 PLENTY_OF_PROMPTS = 20
 
 
@@ -52,8 +49,7 @@ class PromptMean:
         squares = w2x2 - 2 * mean * w2x + mean**2 * w2
         varies = squares > 1e-12 * w2x2 + ROUNDING**2
         error = ratio(np.sqrt(ratio(np.where(varies, squares, np.nan) * count, count - 1)), weight)
-        reach = special.stdtrit(count - 1, 1 - LEVEL / 2) * error
-        p = 2 * special.stdtr(count - 1, -np.abs(mean / error))
+        reach, p = t_test(mean, error, count - 1)
         return {
             "prompts": count.astype(int),
             "estimate": mean,

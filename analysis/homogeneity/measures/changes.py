@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.homogeneity.inputs.lineage import Succession
-from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, known_mean, unanimous_p
+from analysis.homogeneity.measures.averages import PromptMean, known_mean, unanimous_p
 from analysis.homogeneity.measures.tidy import NO_FINDING, Outcome, first_encoder, with_verdicts
-from analysis.stats.resampling import LEVEL, Array, Transform, jackknife
+from analysis.stats.resampling import LEVEL, ROUNDING, Array, Transform, jackknife
 
 
 class Between(StrEnum):

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from analysis.errors import plural
-from analysis.homogeneity.measures.averages import ROUNDING, enough_shared, unanimous_p
+from analysis.homogeneity.measures.averages import enough_shared, unanimous_p
 from analysis.homogeneity.measures.tidy import Outcome
 from analysis.metrics.arrays import ratio
 from analysis.metrics.catalog import Metric
-from analysis.stats.resampling import LEVEL, Array, Jackknife, benjamini_hochberg, jackknife
+from analysis.stats.resampling import LEVEL, ROUNDING, Array, Jackknife, benjamini_hochberg, jackknife
 
 PARTS = ("", "_ci_low", "_ci_high")
 FIGURES = ("intra", "inter", "random", "homogeneity", "inter_over_random")

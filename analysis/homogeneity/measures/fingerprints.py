@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, known_mean
+from analysis.homogeneity.measures.averages import PromptMean, known_mean
 from analysis.homogeneity.measures.tidy import Outcome, long_table, with_verdicts
-from analysis.stats.resampling import LEVEL, Array
+from analysis.stats.resampling import LEVEL, ROUNDING, Array
 
 PERMUTATIONS = 4999
 

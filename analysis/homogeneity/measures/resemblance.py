@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.measures.averages import ROUNDING, PromptMean, on_shared_prompts
+from analysis.homogeneity.measures.averages import PromptMean, on_shared_prompts
 from analysis.homogeneity.measures.tidy import first_encoder, long_table
+from analysis.stats.resampling import ROUNDING
 
 CONVENTIONS = {
     "length": "Characters",

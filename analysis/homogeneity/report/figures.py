@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from analysis.homogeneity.measures.averages import ROUNDING
 from analysis.homogeneity.measures.resemblance import PAIR
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering import style
 from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
+from analysis.stats.resampling import ROUNDING
 
 MOST_MAPPED_MODELS = 40
 MOST_CURVES = 12

@@ -27,6 +27,7 @@ from analysis.rendering.display import (
     number,
     p_value,
     percent,
+    share_cell,
     significant,
 )
 
@@ -85,11 +86,6 @@ def _conventions(results: Homogeneity) -> Display:
     return Display(caption, ["Model", *(CONVENTIONS[name] for name in means), "Prompts"], rows)
 
 
-def _accuracy(row: pd.Series, strong: bool = False, digits: int = 0) -> Cell:
-    detail = bounds(100 * row["ci_low"], 100 * row["ci_high"], digits)
-    return Cell(percent(row["accuracy"], digits), detail, strong)
-
-
 def _fingerprints(results: Homogeneity) -> Display:
     tests, guesses = results.fingerprints.set_index("metric"), results.identification.set_index("metric")
     rows: list[Row] = []
@@ -104,8 +100,8 @@ def _fingerprints(results: Homogeneity) -> Display:
             cells = [significant(test["own"]), _cell(test, "gap", digits, strong=is_closer), p]
         if metric in guesses.index:
             guess = guesses.loc[metric]
-            digits = accuracy_digits(guess)
-            accuracy = _accuracy(guess, guess["verdict"] == Outcome.ABOVE_CHANCE, digits)
+            digits, is_above = accuracy_digits(guess), guess["verdict"] == Outcome.ABOVE_CHANCE
+            accuracy = share_cell(guess["accuracy"], guess["ci_low"], guess["ci_high"], digits, is_above)
             if guess["verdict"] == Outcome.UNTESTED:
                 accuracy = Cell(accuracy.text, NOT_TESTED)
             cells += [
@@ -134,7 +130,10 @@ def _fingerprints(results: Homogeneity) -> Display:
 
 def _model_fingerprints(results: Homogeneity) -> Display:
     guesses = results.model_identification
-    named = {row["model"]: _accuracy(row) for _, row in guesses[guesses["metric"] == COMBINED].iterrows()}
+    named = {
+        row["model"]: share_cell(row["accuracy"], row["ci_low"], row["ci_high"])
+        for _, row in guesses[guesses["metric"] == COMBINED].iterrows()
+    }
     rows: list[Row] = [
         [str(model), _closer_on(verdicts), named.get(model, MISSING)]
         for model, verdicts in first_encoder(results.model_fingerprints).groupby("model", sort=False)[
