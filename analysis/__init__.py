@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analysis.design.planning import plan
     from analysis.errors import InputError
     from analysis.homogeneity.build import measure_homogeneity
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
-    from analysis.stats.planning import plan
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "score"]
@@ -20,7 +20,7 @@ _MODULES = {
     "InputError": "analysis.errors",
     "analyze": "analysis.report.build",
     "measure_homogeneity": "analysis.homogeneity.build",
-    "plan": "analysis.stats.planning",
+    "plan": "analysis.design.planning",
     "score": "analysis.metrics.scoring",
 }
 

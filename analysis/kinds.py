@@ -1,4 +1,4 @@
-"""What a pair is for."""
+"""What a pair is for, and what can happen to a person or a pair."""
 
 from enum import StrEnum
 
@@ -14,3 +14,27 @@ class Kind(StrEnum):
 
 PAIRS_IN_USE = (Kind.MAIN, Kind.HALO, Kind.CATCH)
 ITEM_KINDS = (Kind.MAIN, Kind.HALO, Kind.REPEAT, Kind.CATCH)
+
+
+class SittingState(StrEnum):
+    RATING = "rating"
+    FINISHED = "finished"
+    WITHDRAWN = "withdrawn"
+    ERASED = "erased"
+
+
+class Action(StrEnum):
+    """An entry in a study's log of decisions."""
+
+    EXCLUDED = "excluded"
+    REINSTATED = "reinstated"
+    DISPLACED = "displaced"
+    WITHDREW = "withdrew"
+    ERASED = "erased"
+    CORRECTED = "corrected"
+    REPORTED_PAIR = "reported_pair"
+    LEFT_OUT_PAIR = "left_out_pair"
+    RESTORED_PAIR = "restored_pair"
+
+
+RULINGS = (Action.EXCLUDED, Action.REINSTATED)

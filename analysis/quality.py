@@ -1,30 +1,53 @@
-"""The five flags that an annotator's ratings can raise, each with its evidence.
+"""Every rule about annotators, behind one call: `assess`. The site and the report both use it.
 
+To add a flag, name it in `Flag`, measure it in `_assess_one`, and give its threshold in `QualitySettings`.
 Plain Python, since the web process runs these rules whenever a sitting ends.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import StatisticsError, correlation, fmean, median
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import correlation, fmean, median
 
 from analysis.config.settings import QualitySettings
 from analysis.kinds import Kind
 
-FLAGS = ("attention", "inconsistent", "straight_line", "disagrees", "fast")
 # With fewer main pairs than this, a share, a median or a correlation says nothing about a person.
 FEWEST_PAIRS = 10
+# A longer stay on one pair is a break, and is left out of the time taken.
+LONGEST_READ_SECONDS = 600
+
+Totals = Mapping[tuple[str, str], list[float]]  # The sum and number of counted ratings, by pair and scale.
 
 
-@dataclass(frozen=True)
+class Flag(StrEnum):
+    ATTENTION = "attention"
+    INCONSISTENT = "inconsistent"
+    STRAIGHT_LINE = "straight_line"
+    DISAGREES = "disagrees"
+    FAST = "fast"
+
+
+@dataclass(slots=True)
 class Rated:
     """One item as one person rated it, over all rounds. A repeat has its main pair's id."""
 
     pair_id: str
     kind: str
-    ratings: Mapping[str, float]
-    seconds: float | None = None  # Per showing.
-    words: int | None = None  # In both responses.
+    ratings: dict[str, float]
+    counted: bool = True
+    left_out: bool = False  # A broken pair is no evidence about anyone.
+    seconds: list[float] = field(default_factory=list)  # For each round.
+    words: int = 0
+    prompt_id: str = ""
+
+
+@dataclass(frozen=True)
+class Annotator:
+    items: Sequence[Rated]
+    finished: bool = True  # Nobody is flagged for part of their work.
+    checks_failed: int = 0  # Of the instructed ones.
 
 
 @dataclass(frozen=True)
@@ -36,8 +59,7 @@ class Assessment:
     repeat_difference: float | None
     modal_share: float | None
     correlation: float | None
-    words_per_minute: float | None
-    flags: dict[str, str]
+    flags: dict[Flag, str]
 
     @property
     def excludes(self) -> bool:
@@ -46,49 +68,67 @@ class Assessment:
 
 
 def assess(
-    items: Sequence[Rated],
-    passing: Mapping[str, range],
-    rules: QualitySettings,
-    others: Mapping[tuple[str, str], float] | None = None,
-) -> Assessment:
-    """Apply every rule to one person.
+    people: Mapping[str, Annotator], passing: Mapping[str, range], rules: QualitySettings
+) -> dict[str, Assessment]:
+    """Apply every rule to everyone. `passing` gives each checked scale's right answers to a catch pair."""
+    totals: Totals = defaultdict(lambda: [0, 0])
+    for person in people.values():
+        for item in person.items:
+            for scale, value in item.ratings.items() if item.counted and item.kind == Kind.MAIN else ():
+                total = totals[item.pair_id, scale]
+                total[:] = total[0] + value, total[1] + 1
+    return {name: _assess_one(person, passing, rules, totals) for name, person in people.items()}
 
-    `passing` gives each checked scale's acceptable answers for two copies of a text. `others` gives the
-    co-raters' mean for each (pair_id, scale).
-    """
+
+def working_seconds(seconds: float) -> float:
+    """What one showing of a pair adds to the time that a person took."""
+    return min(seconds, LONGEST_READ_SECONDS)
+
+
+def words_shown(*responses: str) -> int:
+    return sum(len(response.split()) for response in responses)
+
+
+def _assess_one(
+    person: Annotator, passing: Mapping[str, range], rules: QualitySettings, totals: Totals
+) -> Assessment:
+    items = [item for item in person.items if not item.left_out]
     main = [item for item in items if item.kind == Kind.MAIN]
     catches = [item for item in items if item.kind == Kind.CATCH and item.ratings.keys() & passing.keys()]
     failed = sum(fails_catch(item.ratings, passing) for item in catches)
-    differences = repeat_differences(items)
+    differences = _repeat_differences(items)
     difference = fmean(differences) if differences else None
-
     share = agreement = pace = None
     if len(main) >= FEWEST_PAIRS:
         values = Counter(value for item in main for value in item.ratings.values())
         share = max(values.values()) / values.total() if values else None
-        agreement = _correlation_with(main, others or {})
-        paces = [60 * item.words / item.seconds for item in main if item.words and item.seconds]
+        agreement = _correlation_with_co_raters(main, totals)
+        paces = [60 * item.words / fmean(item.seconds) for item in main if item.words and any(item.seconds)]
         pace = median(paces) if paces else None
 
-    flags = {}
+    flags, slips = {}, []
     if failed:
-        flags["attention"] = f"rated {failed} of {len(catches)} identical pairs as different"
+        slips.append(f"rated {failed} of {len(catches)} identical pairs as different")
+    if person.checks_failed:
+        slips.append(f"missed {person.checks_failed} of the instructed answers")
+    if slips:
+        flags[Flag.ATTENTION] = "; ".join(slips)
     if difference is not None and difference > rules.repeat_difference:
-        flags["inconsistent"] = f"repeated pairs moved by {difference:.1f} points on average"
+        flags[Flag.INCONSISTENT] = f"repeated pairs moved by {difference:.1f} points on average"
     if share is not None and share >= rules.straight_line_share:
-        flags["straight_line"] = f"gave {values.most_common(1)[0][0]:g} as {share:.0%} of answers"
+        flags[Flag.STRAIGHT_LINE] = f"gave {values.most_common(1)[0][0]:g} as {share:.0%} of answers"
     if agreement is not None and agreement < rules.min_correlation:
-        flags["disagrees"] = f"correlation with co-raters is {agreement:.2f}"
+        flags[Flag.DISAGREES] = f"correlation with co-raters is {agreement:.2f}"
     if pace is not None and pace > rules.max_words_per_minute:
-        flags["fast"] = f"passed the median pair at {pace:,.0f} words a minute"
-    return Assessment(len(catches), failed, difference, share, agreement, pace, flags)
+        flags[Flag.FAST] = f"passed the median pair at {pace:,.0f} words a minute"
+    return Assessment(len(catches), failed, difference, share, agreement, flags if person.finished else {})
 
 
 def fails_catch(ratings: Mapping[str, float], passing: Mapping[str, range]) -> bool:
     return any(round(value) not in passing[scale] for scale, value in ratings.items() if scale in passing)
 
 
-def repeat_differences(items: Sequence[Rated]) -> list[float]:
+def _repeat_differences(items: Sequence[Rated]) -> list[float]:
     """The absolute change of each answer between a pair and its repeat."""
     first = {item.pair_id: item.ratings for item in items if item.kind == Kind.MAIN}
     return [
@@ -100,18 +140,19 @@ def repeat_differences(items: Sequence[Rated]) -> list[float]:
     ]
 
 
-def _correlation_with(main: Sequence[Rated], others: Mapping[tuple[str, str], float]) -> float | None:
-    """Pearson's r with the co-raters' means, averaged over scales.
+def _correlation_with_co_raters(main: Sequence[Rated], totals: Totals) -> float | None:
+    """Pearson's r with the mean of the other counted ratings, averaged over scales.
 
-    Someone who never varies tracks nobody, and gets 0. Co-raters who never vary are no evidence.
+    It is 0 for someone who always gives the same answer. A scale on which the others do is skipped.
     """
+    points = defaultdict(list)
+    for item in main:
+        for scale, value in item.ratings.items():
+            total, raters = totals.get((item.pair_id, scale), (0, 0))
+            if raters > item.counted:
+                points[scale].append((value, (total - value * item.counted) / (raters - item.counted)))
     by_scale = []
-    for scale in dict.fromkeys(scale for item in main for scale in item.ratings):
-        shared = [item for item in main if scale in item.ratings and (item.pair_id, scale) in others]
-        theirs = [others[item.pair_id, scale] for item in shared]
-        if len(shared) >= FEWEST_PAIRS and len(set(theirs)) > 1:
-            try:
-                by_scale.append(correlation([item.ratings[scale] for item in shared], theirs))
-            except StatisticsError:
-                by_scale.append(0.0)
+    for own, theirs in (zip(*pairs, strict=True) for pairs in points.values()):
+        if len(own) >= FEWEST_PAIRS and len(set(theirs)) > 1:
+            by_scale.append(correlation(own, theirs) if len(set(own)) > 1 else 0.0)
     return fmean(by_scale) if by_scale else None

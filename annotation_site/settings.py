@@ -10,6 +10,8 @@ from annotation_site.hosting import environment
 
 SITE = Path(__file__).parent
 PUBLIC_URL = environment.public_url()
+ONLY_THIS_COMPUTER = environment.is_loopback(PUBLIC_URL.hostname)
+DATA_FOLDER = environment.data_folder()
 
 DEBUG = False
 SECRET_KEY = environment.secret_key()
@@ -100,7 +102,7 @@ FORCE_SCRIPT_NAME = PUBLIC_URL.path or None
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PUBLIC_URL.path}/"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.scheme == "https"
 SECURE_HSTS_SECONDS = 24 * 3600 if SECURE_SSL_REDIRECT else 0
-# These two ask to force https on every subdomain, for good. A study is a guest on its domain.
+# These two ask for HSTS on every subdomain and for preloading, which is for the domain's owner to decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 STATIC_URL = f"{PUBLIC_URL.path}/static/"

@@ -49,7 +49,7 @@ def build_large_study(name="large", seats=2000, owner=None, finished=None, words
     lists = [_seat_list(seat, main_pairs) for seat in range(seats)]
     drawn = build.Blueprint(config, list(_pairs(main_pairs, words)), lists, metrics, [])
     with transaction.atomic():
-        study = lifecycle.create_study(name, owner, config, blueprint=drawn, state=Study.State.OPEN)
+        study = lifecycle.store_study(name, owner, config, blueprint=drawn, state=Study.State.OPEN)
         if finished != 0:
             _rate(study, finished or seats)
     study.refresh_from_db()

@@ -65,6 +65,16 @@ def _postgres_when_asked_for(pytestconfig):
         require(connection.vendor == "postgresql", "PostgreSQL")
 
 
+@pytest.fixture(scope="module")
+def database_url(pytestconfig):
+    """For a `Server`: empty for SQLite, or a PostgreSQL of its own in the run with --postgres."""
+    if not pytestconfig.getoption("--postgres"):
+        yield ""
+        return
+    with Postgres() as postgres:
+        yield postgres.url
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("PAIRJURY_REFERENCE_DATA")

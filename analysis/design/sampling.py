@@ -19,7 +19,7 @@ from analysis.design.selection import (
     quartiles,
     spread_evenly,
 )
-from analysis.design.sizes import fit_seats, lower, main_pairs_wanted
+from analysis.design.sizes import fit_main_pairs, fit_seats, lower, main_pairs_wanted
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind
 from analysis.tables.pair_ids import complete_pair_ids
@@ -146,14 +146,7 @@ def _fit_main(settings: DesignSettings, candidates: int, notes: list[str]) -> De
     if reserved:
         lower(settings, "halo_pairs", candidates - 1, reason, notes)
         reason += f", {reserved} of them for halo_pairs"
-    most = min(main_pairs_wanted(settings), candidates - reserved)
-    if most > settings.main_pairs:
-        notes.append(
-            f"main_pairs is {most:,} rather than {settings.main_pairs}, so that {settings.annotators:,} "
-            "annotators have enough to rate. Set design.main_pairs to choose another number."
-        )
-        return settings.model_copy(update={"main_pairs": most})
-    return lower(settings, "main_pairs", most, reason, notes)
+    return fit_main_pairs(settings, notes, candidates - reserved, reason)
 
 
 def _score_pool(pool: pd.DataFrame, stratify_by: str, score: Score, notes: list[str]) -> pd.DataFrame:

@@ -39,6 +39,35 @@ def least_load(settings: DesignSettings) -> int:
     return settings.main_pairs * settings.raters_per_pair // settings.annotators
 
 
+def longest_seat(settings: DesignSettings) -> int:
+    """The items of the longest seat, controls included."""
+    return ceil(mean_seat(settings))
+
+
+def mean_seat(settings: DesignSettings) -> float:
+    controls = settings.halo_pairs + settings.repeats + settings.catch_pairs
+    return settings.main_pairs * settings.raters_per_pair / settings.annotators + controls
+
+
+def fit_main_pairs(
+    settings: DesignSettings, notes: list[str], available: int = MAX_MAIN_PAIRS, reason: str = ""
+) -> DesignSettings:
+    """The settings with the number of main pairs that a design gets from this many candidates."""
+    most = min(main_pairs_wanted(settings), available)
+    if most <= settings.main_pairs:
+        return lower(settings, "main_pairs", most, reason, notes)
+    notes.append(
+        f"main_pairs is {most:,} rather than {settings.main_pairs}, so that {settings.annotators:,} "
+        "annotators have enough to rate. Set design.main_pairs to choose another number."
+    )
+    return settings.model_copy(update={"main_pairs": most})
+
+
+def expected_design(settings: DesignSettings, notes: list[str]) -> DesignSettings:
+    """The design that `create` builds from enough data."""
+    return fit_seats(fit_main_pairs(settings, notes), notes)
+
+
 def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
     """The settings with repeats that fit the shortest seat. Raises InputError if no seating exists."""
     seats, raters, load = settings.annotators, settings.raters_per_pair, least_load(settings)

@@ -1,13 +1,15 @@
 """Adding a researcher's own scores to those that a study has."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, listing, plural
+from analysis.kinds import Kind
 from analysis.metrics.catalog import metric_for
+from analysis.tables.bundle import Bundle
 from analysis.tables.table import header_key
 
 SUPPLIED = "supplied by the researcher"
@@ -55,6 +57,15 @@ def merge_own_scores(current: pd.DataFrame, own: pd.DataFrame, file: str, main: 
     if not signatures:
         notes.append(f"{file} holds no new or changed score.")
     return Merge(merged.reset_index(), signatures, notes)
+
+
+def with_own_scores(bundle: Bundle, own: pd.DataFrame, file: str) -> tuple[Bundle, list[str]]:
+    """The bundle as it would be after uploading the scores, and the notes."""
+    main = set(bundle.pairs.loc[bundle.pairs["kind"] == Kind.MAIN, "pair_id"])
+    merge = merge_own_scores(bundle.scores, own, file, main)
+    added = {name: {"signature": signature, "note": ""} for name, signature in merge.signatures.items()}
+    manifest = bundle.manifest | {"metrics": bundle.manifest.get("metrics", {}) | added}
+    return replace(bundle, scores=merge.scores, manifest=manifest), merge.notes
 
 
 def _account(name: str, old: pd.Series, differs: pd.Series, main: Collection[str]) -> str:

@@ -1,10 +1,13 @@
 """The annotator table: each person's work, checks and flags, counted or not."""
 
+from collections import defaultdict
+from math import isnan
+
 import pandas as pd
 
 from analysis.config.settings import QualitySettings, StudyConfig
-from analysis.kinds import Kind
-from analysis.quality import FLAGS, Rated, assess
+from analysis.kinds import SittingState
+from analysis.quality import Annotator, Rated, assess, words_shown, working_seconds
 from analysis.report.inputs import Inputs, NotApplicable
 from analysis.stats.variance import RatingGrid
 
@@ -19,35 +22,23 @@ ANONYMOUS = "The ratings do not say who gave them."
 def annotator_checks(inputs: Inputs) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
-    passing, rules = _rules(inputs)
-    answers, others = _records(inputs.values), _records(_co_raters(inputs))
-    pairs, kinds = inputs.keys["pair_id"].tolist(), inputs.keys["kind"].tolist()
-    recorded = (
-        inputs.bundle.annotators.set_index("annotator")
-        if inputs.bundle
-        else pd.DataFrame(columns=["flags", "state"])
-    )
-    records = []
-    # An export has no ratings of those who withdrew, but they still took part.
-    withdrawn = dict.fromkeys(recorded.index[recorded["state"] == "withdrawn"], ())
-    for annotator, rows in sorted((withdrawn | inputs.keys.groupby("annotator").indices).items()):
-        items = [Rated(pairs[row], kinds[row], answers[row]) for row in rows]
-        theirs = {(pairs[row], scale): mean for row in rows for scale, mean in others[row].items()}
-        found = assess(items, passing, rules, theirs)
-        # The site also saw how long each page was open, so its flags stand beside ours.
-        raised = {*found.flags, *recorded["flags"].get(annotator, "").split()}
-        flags = " ".join(flag for flag in FLAGS if flag in raised)
-        records.append(vars(found) | {"annotator": annotator, "items": len(items), "flags": flags})
-
-    table = pd.DataFrame(records).set_index("annotator")
-    table["counted"] = (
-        inputs.keys.groupby("annotator")["counted"].any().reindex(table.index, fill_value=False)
-    )
+    people = _people(inputs)
+    table = pd.DataFrame(
+        vars(found) | {"annotator": name, "items": len(people[name].items), "flags": " ".join(found.flags)}
+        for name, found in sorted(assess(people, *_rules(inputs)).items())
+    ).set_index("annotator")
     table["leniency"] = leniency(inputs, raw=True).mean(axis=1).groupby(inputs.main["annotator"]).mean()
     if inputs.bundle:
-        seconds = inputs.bundle.trials.groupby("annotator")["seconds"]
-        table = table.assign(median_seconds=seconds.median(), minutes=seconds.sum(min_count=1) / 60)
-    table[DECISION] = recorded.reindex(table.index, columns=DECISION).astype(str).fillna("")
+        trials = inputs.bundle.trials
+        table["median_seconds"] = trials["seconds"].groupby(trials["annotator"]).median()
+        table["minutes"] = (
+            trials["seconds"].map(working_seconds).groupby(trials["annotator"]).sum(min_count=1) / 60
+        )
+        table[["counted", *DECISION]] = inputs.bundle.annotators.set_index("annotator")[
+            ["counted", *DECISION]
+        ]
+    else:
+        table["counted"], table[DECISION] = inputs.keys.groupby("annotator")["counted"].any(), ""
     measures = dict.fromkeys(["repeat_difference", "modal_share", "correlation"], float)
     return table.reset_index().reindex(columns=COLUMNS).astype(measures)
 
@@ -79,16 +70,33 @@ def _rules(inputs: Inputs) -> tuple[dict[str, range], QualitySettings]:
     return passing, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
 
 
-def _co_raters(inputs: Inputs) -> pd.DataFrame:
-    """For each first showing of a main pair, the mean of the other counted ratings of that pair."""
-    counted = inputs.values.loc[inputs.main.index].reindex(inputs.values.index)
-    grouped = counted.groupby(inputs.keys["pair_id"])
-    others = grouped.transform("count") - counted.notna()
-    means = (grouped.transform("sum") - counted.fillna(0)) / others.where(others > 0)
-    return means.where(inputs.keys["kind"] == Kind.MAIN, axis=0)
-
-
-def _records(values: pd.DataFrame) -> list[dict[str, float]]:
-    return [
-        {name: value for name, value in row.items() if pd.notna(value)} for row in values.to_dict("records")
-    ]
+def _people(inputs: Inputs) -> dict[str, Annotator]:
+    """Everyone who consented, with or without ratings, as `analysis.quality` takes them."""
+    bundle, items = inputs.bundle, defaultdict(list)
+    # A study's flags rest on all its scales, whichever are analysed.
+    scales = [scale.name for scale in inputs.config.scales] if inputs.config else inputs.scales
+    rows = bundle.ratings if bundle else inputs.keys
+    answers = rows[scales].astype(float) if bundle else inputs.values
+    keys = rows[["annotator", "pair_id", "kind", "counted"]].itertuples(index=False)
+    for (annotator, pair_id, kind, counted), values in zip(keys, answers.to_dict("records"), strict=True):
+        given = {scale: value for scale, value in values.items() if not isnan(value)}
+        items[annotator].append(Rated(pair_id, kind, given, counted))
+    if not bundle:
+        return {name: Annotator(own) for name, own in items.items()}
+    pairs = {
+        pair.pair_id: (bool(pair.left_out), words_shown(pair.response_a, pair.response_b))
+        for pair in bundle.pairs.itertuples()
+    }
+    seconds = defaultdict(list)
+    for trial in bundle.trials.dropna(subset="seconds").itertuples():
+        seconds[trial.annotator, trial.pair_id, trial.kind].append(trial.seconds)
+    for name, own in items.items():
+        for item in own:
+            item.left_out, item.words = pairs.get(item.pair_id, (False, 0))
+            item.seconds = seconds[name, item.pair_id, item.kind]
+    return {
+        person.annotator: Annotator(
+            items[person.annotator], person.state == SittingState.FINISHED, person.checks_failed
+        )
+        for person in bundle.annotators.itertuples()
+    }

@@ -5,18 +5,15 @@ from typing import Any
 from analysis.errors import plural
 from analysis.kinds import Kind
 from analysis.metrics.catalog import metric_for
+from analysis.quality import LONGEST_READ_SECONDS
 from analysis.report.annotators import was_checked
+from analysis.report.history import history
 from analysis.report.inputs import Inputs
 from analysis.report.results import Results
 from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
 from analysis.tables.caveats import Caveat
 
 EXAMPLES_EACH_WAY = 2
-UNCOUNTED_STATES = {
-    "rating": "has not finished",
-    "finished": "finished after someone else had filled the seat",
-    "withdrawn": "withdrew",
-}
 
 
 def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
@@ -52,8 +49,9 @@ def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
         "left_out": {pair: reason for pair, reason in inputs.texts.get("left_out", {}).items() if reason},
         "annotators": [person for person in people if person["counted"]],
         "unchecked": _unchecked(results),
-        "uncounted": [person | {"why": _why_uncounted(person)} for person in people if not person["counted"]],
+        **history(people, inputs.bundle.decisions if inputs.bundle else None),
         "consented": len(inputs.bundle.annotators) if inputs.bundle else 0,
+        "longest_read": LONGEST_READ_SECONDS // 60,
         "timing": _timing(inputs, results),
         "metrics": _metrics(inputs),
         "metrics_compared": results.correlations.dropna(subset="estimate")["metric"].nunique(),
@@ -89,12 +87,6 @@ def _controls(inputs: Inputs) -> list[str]:
 def _unchecked(results: Results) -> int:
     people = results.annotator_checks
     return int((people["counted"] & ~was_checked(people)).sum()) if len(people) else 0
-
-
-def _why_uncounted(person: dict[str, Any]) -> str:
-    if person["decision"] == "excluded":
-        return f"excluded ({person['reason'].rstrip('.') or 'no reason given'})"
-    return UNCOUNTED_STATES.get(person["state"], "marked so in the ratings")
 
 
 def _timing(inputs: Inputs, results: Results) -> dict[str, Any] | None:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
-from analysis.errors import InputError, listing, plural
+from analysis.errors import InputError, listing, plural, suggest
 from analysis.kinds import Kind
-from analysis.tables.bundle import Bundle, caveats_beside, read_bundle
+from analysis.metrics.own_scores import with_own_scores
+from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
-from analysis.tables.formats.writer import csv_text
-from analysis.tables.ratings import Ratings, read_ratings
+from analysis.tables.ratings import read_ratings
 from analysis.tables.reader import Source, Upload
 from analysis.tables.scores import read_scores
 from analysis.tables.table import located
@@ -119,21 +119,24 @@ def load_inputs(
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         source = read_bundle(Path(source))
     if isinstance(source, Bundle):
-        ratings, inputs = _from_bundle(source, scales)
+        notes: list[str] = []
+        if metrics is not None:
+            source, notes = with_own_scores(source, read_scores(metrics, pair), Path(_name(metrics)).name)
+        inputs, name = _from_bundle(source, scales, notes), FILE_NAMES["ratings"]
     else:
         ratings = read_ratings(source, pair, annotator, scales, prompt)
         nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
         inputs = Inputs(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
-        inputs.caveats = ratings.caveats
+        inputs.caveats, name = ratings.caveats, ratings.name
         if isinstance(source, str | PathLike) and not inputs.caveats:
             inputs.caveats = caveats_beside(Path(source))
     inputs.standardize = standardize
     if scale_range:
         inputs.limits = dict.fromkeys(inputs.scales, scale_range)
-    _check_ratings(inputs, ratings.name)
+    _check_ratings(inputs, name)
     if texts is not None:
         _add_texts(inputs, texts)
-    if metrics is not None:
+    if metrics is not None and not inputs.bundle:
         _add_scores(inputs, read_scores(metrics, pair), _name(metrics))
     if 0 < inputs.prompts[inputs.prompts != ""].nunique() < MIN_PROMPTS:
         inputs.notes.append(
@@ -143,26 +146,30 @@ def load_inputs(
     return inputs
 
 
-def _from_bundle(bundle: Bundle, scales: Sequence[str] | None) -> tuple[Ratings, Inputs]:
+def _from_bundle(bundle: Bundle, scales: Sequence[str] | None, notes: list[str]) -> Inputs:
     config = parse_config(bundle.manifest.get("settings", {}), "manifest.json")
     if bundle.ratings.empty:
         raise InputError("Nobody has rated a pair yet, so there is nothing to report.")
     limits = {scale.name: (1.0, float(len(scale.labels))) for scale in config.scales}
-    # Through the same checks as any file, since people edit their exports.
-    file = Upload("ratings.csv", csv_text(bundle.ratings).encode())
-    ratings = read_ratings(file, scales=scales or list(limits))
-    ours = {name.lower(): name for name in limits}
-    values = ratings.values.rename(columns=lambda name: ours.get(name.lower(), name))
-    scores, texts = bundle.scores.set_index("pair_id").astype(float), bundle.pairs.set_index("pair_id")
-    for name, part in (("scores.csv", scores), ("pairs.jsonl", texts)):
-        if part.index.has_duplicates:
-            raise InputError(f"{name}: duplicate rows for {listing(part.index[part.index.duplicated()])}.")
-    signatures = dict(bundle.manifest.get("metrics", {}))
-    inputs = Inputs(
-        ratings.keys, values, scores, texts, limits, bundle=bundle, config=config, signatures=signatures
+    spellings = {name.lower(): name for name in limits if name in bundle.ratings}
+    for name in scales or limits:
+        if name.lower() not in spellings:
+            raise InputError(f"ratings.csv has no scale '{name}'. {suggest(name, spellings.values())}")
+    # Sorted as `read_ratings` sorts, so that the order of the rows changes no result.
+    rows = bundle.ratings.assign(row=bundle.ratings.index + 2)
+    rows = rows.sort_values(["pair_id", "annotator", "kind"]).reset_index(drop=True)
+    return Inputs(
+        keys=rows[[*COLUMNS["ratings"], "row"]],
+        values=rows[list(dict.fromkeys(spellings[name.lower()] for name in scales or limits))].astype(float),
+        scores=bundle.scores.set_index("pair_id").astype(float),
+        texts=bundle.pairs.set_index("pair_id"),
+        limits=limits,
+        bundle=bundle,
+        config=config,
+        signatures=bundle.manifest.get("metrics", {}),
+        notes=notes,
+        caveats=bundle.caveats,
     )
-    inputs.caveats = bundle.caveats
-    return ratings, inputs
 
 
 def _check_ratings(inputs: Inputs, name: str) -> None:
@@ -212,13 +219,7 @@ def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
             f"no ratings for {plural(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
         )
         inputs.notes.append(str(located(short, message, spare.index)))
-    scores = scores.set_index("pair_id")
-    if replaced := [metric for metric in scores if metric in inputs.scores]:
-        inputs.notes.append(f"{short}: its {listing(replaced)} replaced the study's own of the same name.")
-        inputs.signatures = {
-            metric: entry for metric, entry in inputs.signatures.items() if metric not in replaced
-        }
-    inputs.scores = inputs.scores.drop(columns=replaced).join(scores, how="outer")
+    inputs.scores = scores.set_index("pair_id")
 
 
 def _name(source: Source) -> str:

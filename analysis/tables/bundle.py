@@ -1,20 +1,4 @@
-"""The export of a study: all that a report needs, as plain files. `docs/files.md` describes them.
-
-ratings     annotator, pair_id, prompt_id, kind, counted, and a column per scale
-trials      annotator, round, position, pair_id, kind, swapped, seconds, submitted_at
-annotators  annotator, seat, state, counted, flags, decision, reason, consented_at, finished_at, comment
-pairs       pair_id, kind, stratum, prompt_id, prompt, model_a, model_b, response_a, response_b, left_out
-scores      pair_id, and a column per metric
-
-`state` is rating, finished, withdrawn or erased. `flags` is space-separated. `decision` is the last
-of excluded and reinstated, or empty. `left_out` is the reason for dropping a broken pair, whose ratings
-are then uncounted. `round` and `position` start at 1; a repeat's `swapped` is opposite to its first showing.
-When written, the first three tables of a simulated or unfinished study end with the column `study_caveats`.
-
-The manifest holds format, pairjury (the version), study, simulated, finished, seats, seats_counted,
-settings (the `StudyConfig` as built, without `recruiting`), seed, wording, admission (a phrase),
-notes (what import and design had to change) and metrics ({column: {"signature", "note"}}).
-"""
+"""The export of a study: all that a report needs, as plain files. `docs/files.md` describes them."""
 
 import json
 from dataclasses import dataclass
@@ -26,10 +10,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 
 from analysis.errors import InputError, listing
+from analysis.kinds import ITEM_KINDS
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, with_caveats
 from analysis.tables.formats.decoding import decode
 from analysis.tables.formats.writer import csv_text, unguard
 from analysis.tables.reader import Upload, load, read_table
+from analysis.tables.scores import refuse_duplicates
 
 # Format 2 adds the column of caveats. A bundle without it is written as format 1, which any release opens.
 FORMAT, FORMAT_WITHOUT_CAVEATS = 2, 1
@@ -39,19 +25,22 @@ COLUMNS = {
     "trials": ["annotator", "round", "position", "pair_id", "kind", "swapped", "seconds", "submitted_at"],
     "annotators": [
         *("annotator", "seat", "state", "counted", "flags", "decision", "reason"),
-        *("consented_at", "finished_at", "comment"),
+        *("consented_at", "finished_at", "comment", "checks_failed"),
     ],
     "pairs": [
         *("pair_id", "kind", "stratum", "prompt_id", "prompt", "model_a", "model_b"),
         *("response_a", "response_b", "left_out"),
     ],
     "scores": ["pair_id"],
+    "decisions": ["at", "action", "annotator", "pair_id", "by", "reason"],
 }
 FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for name in COLUMNS}
+FIRST_TABLES = [name for name in COLUMNS if name != "decisions"]
 # The pairs and their scores are real and whole, whoever rated them.
-FROM_ANNOTATORS = ("ratings", "trials", "annotators")
+FROM_ANNOTATORS = ("ratings", "trials", "annotators", "decisions")
+KEYS = {"ratings": ["annotator", "pair_id", "kind"], "pairs": ["pair_id"], "scores": ["pair_id"]}
 BOOLEANS = {"counted", "swapped"}
-WHOLE_NUMBERS = {"round", "position", "seat", "stratum"}
+WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "checks_failed"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +50,7 @@ class Bundle:
     annotators: pd.DataFrame
     pairs: pd.DataFrame
     scores: pd.DataFrame
+    decisions: pd.DataFrame
     manifest: dict[str, Any]
 
     @property
@@ -100,7 +90,7 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
     files = bundle_files(bundle)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the bundle.")
-    if 0 < len(present := [name for name in files if (folder / name).exists()]) < len(files):
+    if (present := [name for name in files if (folder / name).exists()]) and not _holds_bundle(folder):
         raise InputError(
             f"{folder} already has {listing(present)}, but no whole bundle. Give another folder."
         )
@@ -115,15 +105,34 @@ def read_bundle(folder: Path) -> Bundle:
     manifest = _read_manifest(folder)
     if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
-    tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in COLUMNS}
-    return Bundle(**tables, manifest=manifest)
+    names = COLUMNS if (folder / FILE_NAMES["decisions"]).exists() else FIRST_TABLES
+    tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in names}
+    return Bundle(**tables if "decisions" in tables else _with_history(tables, manifest), manifest=manifest)
 
 
 def caveats_beside(ratings: Path) -> list[Caveat]:
     """The caveats of the bundle that a ratings file lies in. In format 1 only the manifest has them."""
-    whole = all((ratings.parent / name).is_file() for name in [*FILE_NAMES.values(), "manifest.json"])
-    is_part = whole and ratings.name == FILE_NAMES["ratings"]
+    is_part = ratings.name == FILE_NAMES["ratings"] and _holds_bundle(ratings.parent)
     return manifest_caveats(_read_manifest(ratings.parent)) if is_part else []
+
+
+def _holds_bundle(folder: Path) -> bool:
+    return all(
+        (folder / name).is_file() for name in ["manifest.json", *map(FILE_NAMES.__getitem__, FIRST_TABLES)]
+    )
+
+
+def _with_history(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> dict[str, pd.DataFrame]:
+    """The first bundles have only each person's last ruling, and show a missed check only as a flag."""
+    people = tables["annotators"]
+    instructed = manifest.get("settings", {}).get("quality", {}).get("instructed_check", False)
+    rulings = people[people["decision"] != ""].rename(columns={"decision": "action"})
+    return tables | {
+        "annotators": people.assign(
+            checks_failed=(people["flags"].str.contains("attention") & instructed).astype("Int64")
+        ),
+        "decisions": rulings.reindex(columns=COLUMNS["decisions"], fill_value=""),
+    }
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -142,7 +151,11 @@ def _json_lines(frame: pd.DataFrame) -> str:
 
 def _read_part(name: str, file: Upload) -> pd.DataFrame:
     table = read_table(file, COLUMNS[name], allow_empty=True)
-    ours = {table.find(column): column for column in COLUMNS[name]}
+    ours = {
+        table.find(column): column
+        for column in COLUMNS[name]
+        if column != "checks_failed" or table.find(column)
+    }
     if None in ours:
         raise table.error(f"the column {ours[None]} is missing. Export the study again.")
     typed = {}
@@ -156,4 +169,9 @@ def _read_part(name: str, file: Upload) -> pd.DataFrame:
             typed[column] = table.numbers(header)
         else:
             typed[column] = (cells if name == "pairs" else cells.map(unguard)).astype(str)
-    return pd.DataFrame(typed).reset_index(drop=True)
+    frame = pd.DataFrame(typed)
+    if key := KEYS.get(name):  # People edit their exports.
+        refuse_duplicates(table, frame[key], "Keep one of them.")
+    if "kind" in frame and len(odd := frame.index[~frame["kind"].isin(ITEM_KINDS)]):
+        raise table.error(f"kind must be one of {listing(ITEM_KINDS)}.", odd)
+    return frame.reset_index(drop=True)

@@ -14,14 +14,16 @@ from django.utils import timezone
 from analysis.config.recruiting import Outcome
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
+from analysis.design.planning import Assumptions
+from analysis.design.sizes import longest_seat
+from analysis.kinds import SittingState
 from analysis.markdown import render_markdown
-from analysis.stats.planning import Assumptions
-from annotation_site.studies.models import Participant, Sitting
+from annotation_site.studies.models import Participant
 from annotation_site.studies.services.fieldwork import answers, steps
 from annotation_site.studies.services.fieldwork.progress import Showing, SittingProgress, Text, showing
 from annotation_site.studies.services.fieldwork.seats import Arrival
-from annotation_site.studies.services.fieldwork.status import public_link
 from annotation_site.studies.services.fieldwork.steps import Stage, Step
+from annotation_site.web.links import public_link
 
 ASSUMED_SECONDS = Assumptions().seconds_per_pair
 # The assumed pace weighs as much as this many of the person's own pairs.
@@ -32,8 +34,8 @@ _address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", arg
 
 
 def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
-    config, longest = arrival.study.config, max(arrival.study.seats.values_list("size", flat=True)[:1])
-    rounds = len(config.schedule)
+    config = arrival.study.config
+    longest, rounds = longest_seat(config.design), len(config.schedule)
     minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
@@ -58,7 +60,7 @@ def due_page(
 ) -> HttpResponse:
     """`notice` names a wording to show above the page."""
     config, step = progress.config, progress.step
-    if progress.state != Sitting.State.RATING:
+    if progress.state != SittingState.RATING:
         return _ending(progress, token)
     context = _sitting_context(progress, token, step, ratings or {}, notice)
     if answers.is_waiting(progress):
@@ -99,7 +101,7 @@ def _ending(progress: SittingProgress, token: str) -> HttpResponse:
     recruiter_id = (
         Participant.objects.filter(sitting=sitting).values_list("recruiter_id", flat=True).first() or ""
     )
-    if progress.state != Sitting.State.FINISHED:
+    if progress.state != SittingState.FINISHED:
         return notice_page(progress.config, "withdrawn", "no_consent", recruiter_id)
     code, url = progress.config.recruiting.way_back("complete", recruiter_id, sitting.completion_code)
     context = _sitting_context(progress, token, progress.step, {}, "")

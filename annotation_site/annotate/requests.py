@@ -1,5 +1,6 @@
 """What all annotators' views share: their wrapper, and reading a form."""
 
+import logging
 import time
 from collections.abc import Callable
 from functools import wraps
@@ -12,7 +13,6 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.steps import Step
@@ -33,7 +33,7 @@ def annotator_view(*methods: str) -> Callable[[View], View]:
             except (NotFound, ObjectDoesNotExist):  # The second: deleted while this request ran.
                 return render(request, "annotate/lost.html", status=404)
             except DatabaseError:
-                logger.exception("The database refused an annotator's request")
+                logging.getLogger(__name__).exception("The database refused an annotator's request")
                 return render(request, "annotate/unavailable.html", status=503)
 
         return respond

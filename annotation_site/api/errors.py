@@ -1,5 +1,6 @@
 """The one place where a failure becomes a reply."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,6 @@ from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
 from analysis.errors import InputError
-from annotation_site.hosting.logs import logger
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
 
 CODES = {
@@ -70,7 +70,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response:
         if isinstance(error, kind):
             headers = {"Retry-After": str(error.wait)} if isinstance(error, Throttled) else {}
             return Response(error_body(status, _wording(error)), status, headers=headers)
-    logger.error("%s failed", context["request"].path, exc_info=error)
+    logging.getLogger(__name__).error("%s failed", context["request"].path, exc_info=error)
     return Response(
         error_body(500, "The request failed unexpectedly. The server's log has the details."), 500
     )

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation_site.api.errors import error_body
-from annotation_site.studies.services.fieldwork.status import public_link
+from annotation_site.web.links import public_link
 
 
 @extend_schema(exclude=True)

@@ -102,13 +102,16 @@ def plan(
       pairjury plan --config study.toml
     """
     from analysis.config.files import parse_config, read_config
-    from analysis.stats import planning
+    from analysis.design import planning
 
     study = read_config(config) if config else parse_config({})
     given = {"annotators": annotators, "main_pairs": main_pairs, "raters_per_pair": raters_per_pair}
-    design = study.design.model_dump() | {name: value for name, value in given.items() if value is not None}
+    asked = study.design.model_dump(exclude_unset=True) | {
+        name: value for name, value in given.items() if value is not None
+    }
+    design = parse_config({"design": asked}, "plan").design
     table = planning.plan(
-        parse_config({"design": design}, "plan").design,
+        design,
         agreement=agreement,
         rho=rho,
         seconds_per_pair=seconds_per_pair,
@@ -119,7 +122,7 @@ def plan(
         typer.echo(table.to_json(orient="records", indent=2))
         return
     typer.echo(
-        f"{design['annotators']:,} annotators, agreement {agreement:g}, "
+        f"{design.annotators:,} annotators, agreement {agreement:g}, "
         f"{seconds_per_pair:g} s a pair, {hourly_rate:g} an hour\n\n"
         "  Pairs x raters  Each rates  Minutes      Cost   Rho  Interval width  Power"
     )

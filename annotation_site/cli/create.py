@@ -1,6 +1,7 @@
 """Making a study: `init`, `create`, `simulate` and `rescore`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,7 +67,7 @@ def create(
     settings = read_config(config) if config else parse_config({})
     study = build_study(name, files, settings, column_mapping(column), owner)
 
-    from annotation_site.studies.services.fieldwork.status import study_link
+    from annotation_site.web.links import study_link
 
     if environment.is_loopback(environment.public_url().hostname):
         tell(["Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."])
@@ -85,25 +86,21 @@ def create(
 def build_study(
     name: str, paths: list[Path], config: "StudyConfig", columns: dict[str, str], owner: str | None = None
 ) -> "Study":
-    """Quick checks come before slow work, and the data folder is made only for a design that holds."""
     from analysis.tables.reader import load
 
     files = [load(path) for path in paths]
     started = bool(owner) or instance.exists()
     (instance.open_instance if started else instance.start_django)()
+    from annotation_site.studies.services.accounts.access import find_user
+    from annotation_site.studies.services.creation import Draw, create_study
+    from annotation_site.studies.services.setup import scores
 
-    from annotation_site.studies.models import Study
-    from annotation_site.studies.services.accounts import access
-    from annotation_site.studies.services.setup import build, lifecycle, scores
-
-    (lifecycle.check_name if started else lifecycle.check_spelling)(name)
-    account = access.find_user(owner) if owner else None
+    account = find_user(owner) if owner else None
+    create_database = None if started else partial(instance.open_instance, create=True)
     with progress_bar() as progress:
-        drawn = build.draw_blueprint(files, columns, config, progress)
-    instance.open_instance(create=True)
-    study = lifecycle.create_study(name, account, config, files, columns, drawn, state=Study.State.OPEN)
+        study = create_study(name, account, config, files, columns, Draw.NOW, progress, create_database)
     # The report explains single missing values. A metric with no value at all needs saying now.
-    scored = {metric for pair in drawn.pairs for metric in pair.scores}
+    scored = scores.score_table(study).dropna(axis=1, how="all")
     tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])
     return study
 

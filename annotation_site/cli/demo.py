@@ -32,8 +32,8 @@ def demo(
     from annotation_site.studies.models import Study
     from annotation_site.studies.services import simulation
     from annotation_site.studies.services.accounts import users
-    from annotation_site.studies.services.fieldwork.status import public_link, study_link
     from annotation_site.studies.services.results import reports
+    from annotation_site.web.links import public_link, sign_in_link, study_link
 
     # A second run keeps whatever was rated in the first.
     if not (study := Study.objects.filter(name=NAME).first()):
@@ -50,8 +50,8 @@ def demo(
         typer.echo(
             f"  {public_link('console:rehearsal_report', rehearsal.secret)}\n  {folder / 'report.html'}"
         )
-        if link := users.first_sign_in_link():
-            typer.echo(f"Sign in as the researcher (works once):\n  {link}")
+        if secret := users.first_sign_in_secret():
+            typer.echo(f"Sign in as the researcher (works once):\n  {sign_in_link(secret)}")
 
     if serve:
         server.serve(HOST, port, announce)

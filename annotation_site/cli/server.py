@@ -89,7 +89,7 @@ def _announce(host: str, port: int) -> None:
     from annotation_site.hosting.server import local_url
     from annotation_site.studies.models import Study
     from annotation_site.studies.services.accounts import users
-    from annotation_site.studies.services.fieldwork.status import study_link
+    from annotation_site.web.links import sign_in_link, study_link
 
     public = environment.public_url()
     behind = "" if public.geturl() == local_url(host, port) else f" (listening on {host}, port {port})"
@@ -97,7 +97,7 @@ def _announce(host: str, port: int) -> None:
     if sys.stdout.isatty():  # Anywhere else this is a log, which must hold no study's secret.
         for study in Study.objects.filter(state=Study.State.OPEN).order_by("name"):
             typer.echo(f"Annotators' link to {study.name}: {study_link(study)}")
-    if link := users.first_sign_in_link():
-        typer.echo(f"Your sign-in link, which works once: {link}")
+    if secret := users.first_sign_in_secret():
+        typer.echo(f"Your sign-in link, which works once: {sign_in_link(secret)}")
     if not environment.is_loopback(host) and environment.is_loopback(public.hostname or ""):
         tell(["Only this computer can open these links. Set PAIRJURY_PUBLIC_URL to the address others use."])

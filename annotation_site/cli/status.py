@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from analysis.kinds import Action
 from analysis.limits import MAX_SEATS
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 from annotation_site.hosting import instance
@@ -37,11 +38,11 @@ def status(
 def open_study(name: StudyName, data: Data = None) -> None:
     """Admit annotators again, after `close` or a pause."""
     study = named_study(name)
-    from annotation_site.studies.services.fieldwork import status
     from annotation_site.studies.services.setup import lifecycle
+    from annotation_site.web.links import study_link
 
     lifecycle.open_study(study)
-    typer.echo(f"{study.name} is open: {status.study_link(study)}")
+    typer.echo(f"{study.name} is open: {study_link(study)}")
 
 
 def close_study(name: StudyName, data: Data = None) -> None:
@@ -70,13 +71,15 @@ def invite(
     """
     study = named_study(name)
     from annotation_site.studies.services.fieldwork import recruiting
+    from annotation_site.web.links import invitation_link
 
     for invitation in recruiting.invite(study, labels or [""] * count):
-        typer.echo(f"{recruiting.invitation_link(invitation)} {invitation.label}".strip())
+        typer.echo(f"{invitation_link(invitation)} {invitation.label}".strip())
 
 
 def _summary(study: "Study") -> dict[str, Any]:
-    from annotation_site.studies.services.fieldwork.status import study_link, study_status
+    from annotation_site.studies.services.fieldwork.status import study_status
+    from annotation_site.web.links import study_link
 
     progress = study_status(study)
     about = {"study": study.name, "simulated": study.simulated, "link": study_link(study)}
@@ -103,11 +106,18 @@ def _details(study: "Study") -> dict[str, Any]:
         }
         for sitting in study.sittings.select_related("seat")
     ]
-    reports = study.events.filter(action="reported_pair").values_list("pair__name", "reason")
+    events = study.events.values_list("sitting__pseudonym", "pair__name", "reason")
     return _summary(study) | {
         "alpha_ordinal": study.agreement,
         "annotators": annotators,
-        "reported_pairs": [{"pair_id": pair, "reason": reason} for pair, reason in reports],
+        "reported_pairs": [
+            {"pair_id": pair, "reason": reason}
+            for _, pair, reason in events.filter(action=Action.REPORTED_PAIR)
+        ],
+        "corrections": [
+            {"annotator": who, "pair_id": pair, "change": change}
+            for who, pair, change in events.filter(action=Action.CORRECTED)
+        ],
     }
 
 
@@ -134,4 +144,5 @@ def _describe(details: dict[str, Any]) -> str:
     lines += [
         f"Reported pair {report['pair_id']}: {report['reason']!r}" for report in details["reported_pairs"]
     ]
+    lines += ["{annotator} corrected {pair_id} in {change}".format(**each) for each in details["corrections"]]
     return "\n".join(lines)

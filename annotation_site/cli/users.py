@@ -62,5 +62,6 @@ def link(name: Name, data: Data = None) -> None:
     """
     open_instance()
     from annotation_site.studies.services.accounts import access, users
+    from annotation_site.web.links import sign_in_link
 
-    typer.echo(users.sign_in_link(access.find_user(name)))
+    typer.echo(sign_in_link(users.sign_in_secret(access.find_user(name))))

@@ -8,14 +8,15 @@ from analysis.errors import InputError
 from analysis.kinds import Kind
 from analysis.quality import fails_catch
 from annotation_site.console.pages import Request, page, paged, typed
-from annotation_site.studies.models import Study
+from annotation_site.studies import sql
+from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services import jobs
 from annotation_site.studies.services.accounts.access import actor_name
 from annotation_site.studies.services.fieldwork import decisions, recruiting
-from annotation_site.studies.services.fieldwork.ratings import RatedItem, rated_items
+from annotation_site.studies.services.fieldwork.ratings import rated_items
 from annotation_site.studies.services.fieldwork.status import standing
 from annotation_site.studies.services.results import overview
-from annotation_site.web.downloads import download
+from annotation_site.web.downloads import download_lines
 
 
 def show_all(request: Request, study: Study) -> HttpResponse:
@@ -27,22 +28,20 @@ def show_all(request: Request, study: Study) -> HttpResponse:
 def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
     jobs.keep_reviewed(study)
     sitting, config = decisions.find_sitting(study, pseudonym), study.config
-    items = sorted(rated_items(pk=sitting.pk)[sitting.pk].items())
-    first = {item.pair_id: item for _, item in items if item.kind == Kind.MAIN}
-
-    def failed(item: RatedItem) -> bool:
-        return fails_catch(item.ratings, config.catch_answers)
-
+    with sql.snapshot():
+        items = list(rated_items(Answer.objects.of(study).filter(sitting=sitting))[sitting.pk].values())
+    first = {item.pair_id: item for item in items if item.kind == Kind.MAIN}
+    catches = [item for item in items if item.kind == Kind.CATCH and not item.left_out]
     return page(
         request,
         "annotator",
         study=study,
         sitting=sitting,
         standing=standing,
-        catches=[(item, failed(item)) for _, item in items if item.kind == Kind.CATCH],
-        repeats=[(first[item.pair_id], item) for _, item in items if item.kind == Kind.REPEAT],
+        catches=[(item, fails_catch(item.ratings, config.catch_answers)) for item in catches],
+        repeats=[(first[item.pair_id], item) for item in items if item.kind == Kind.REPEAT],
         spread=Counter(value for item in first.values() for value in item.ratings.values()),
-        items=paged(request, items),
+        items=paged(request, list(enumerate(items, 1))),
         events=overview.history(sitting.events),
     )
 
@@ -66,7 +65,7 @@ def erase(request: Request, study: Study, pseudonym: str) -> str:
 
 
 def approvals(request: Request, study: Study) -> HttpResponse:
-    return download(f"{study.name}-approvals.txt", "\n".join(recruiting.approval_list(study)))
+    return download_lines(f"{study.name}-approvals.txt", recruiting.approval_list(study))
 
 
 def bonuses(request: Request, study: Study) -> HttpResponse:
@@ -74,4 +73,4 @@ def bonuses(request: Request, study: Study) -> HttpResponse:
         amount = float(request.GET.get("amount", ""))
     except ValueError:
         raise InputError("Give the bonus as a number, such as 1.50.") from None
-    return download(f"{study.name}-bonuses.txt", "\n".join(recruiting.bonus_list(study, amount)))
+    return download_lines(f"{study.name}-bonuses.txt", recruiting.bonus_list(study, amount))

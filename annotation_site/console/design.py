@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from analysis.config.files import PAPER_ROUNDS
 from analysis.config.settings import DesignSettings, QualitySettings, Round, Scale, StudyConfig
 from analysis.config.wording import Wording
-from analysis.design.sizes import fit_seats, main_pairs_wanted
+from analysis.design.planning import Assumptions, forecast
+from analysis.design.sizes import expected_design
 from analysis.errors import InputError
 from analysis.metrics.catalog import METRICS
-from analysis.stats.planning import Assumptions, forecast
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.models import Job, Study
@@ -49,7 +49,7 @@ def show_forecast(request: Request, study: Study) -> HttpResponse:
 def save(request: Request, study: Study) -> HttpResponse:
     changes = _design_changes(study, request.POST)
     if drafts.calls_for_redraw(study, wanted := drafts.amended(study, changes)):
-        _fitted(wanted.design, [])  # Refuses now what no data could seat.
+        expected_design(wanted.design, [])  # Refuses now what no data could seat.
     drafts.amend_settings(study, changes)
     return redirect("console:wording", study.name)
 
@@ -90,7 +90,7 @@ def _design_changes(study: Study, sent: QueryDict) -> dict[str, Any]:
     changes = changed((field for group in _design_fields(study).values() for field in group), sent)
     if (schedule := str(sent.get("rounds"))) in SCHEDULES:
         changes["rounds"] = SCHEDULES[schedule] or None
-    # No box ticked means every metric, but only in a form that was sent at all.
+    # No ticked box means every metric. `rounds` is always in this form, so it shows that the form was sent.
     if "rounds" in sent and set(sent.getlist("include")) != set(_included(study)):
         changes.setdefault("metrics", {})["include"] = sent.getlist("include") or None
     return changes
@@ -100,19 +100,12 @@ def _included(study: Study) -> list[str]:
     return study.config.metrics.include or []
 
 
-def _fitted(design: DesignSettings, notes: list[str]) -> DesignSettings:
-    if (wanted := main_pairs_wanted(design)) != design.main_pairs:
-        notes.append(f"main_pairs grows to {wanted:,}, so that each annotator has enough to rate.")
-        design = design.model_copy(update={"main_pairs": wanted})
-    return fit_seats(design, notes)
-
-
 def _consequences(study: Study, sent: QueryDict) -> dict[str, Any]:
     notes: list[str] = []
     try:
         config = drafts.amended(study, _design_changes(study, sent))
         as_drawn = study.seats.exists() and not drafts.calls_for_redraw(study, config)
-        design = study.config.design if as_drawn else _fitted(config.design, notes)
+        design = study.config.design if as_drawn else expected_design(config.design, notes)
         assumed = _assumptions(config, sent)
         return {"forecast": forecast(design, assumed), "as_drawn": as_drawn, "notes": notes}
     except InputError as error:

@@ -55,7 +55,7 @@ def changed(shown: Iterable[Field], sent: Mapping[str, Any]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for field in shown:
         text = _as_text(sent.get(field.name, field.value))
-        # Only for a number does it mean anything to set the default's value.
+        # Text that equals its default stays unset. A typed number is always set, so that it cannot shrink.
         wanted = "" if text == field.default and not field.step else text
         if field.value not in (text, wanted):
             section, key = field.name.split(".")

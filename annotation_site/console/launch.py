@@ -10,12 +10,12 @@ from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, paged, typed
-from annotation_site.hosting import environment
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.fieldwork import recruiting, seats
-from annotation_site.studies.services.fieldwork.status import study_link, study_status
+from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.web.downloads import download
+from annotation_site.web.links import invitation_link, study_link
 
 
 def show(request: Request, study: Study) -> HttpResponse:
@@ -25,10 +25,10 @@ def show(request: Request, study: Study) -> HttpResponse:
         study=study,
         status=study_status(study),
         link=study_link(study),
-        only_this_computer=environment.is_loopback(settings.PUBLIC_URL.hostname),
+        only_this_computer=settings.ONLY_THIS_COMPUTER,
         fields={field.name.removeprefix("recruiting."): field for field in _fields(study)},
         invitations=paged(request, study.invitations.select_related("sitting")),
-        invitation_link=recruiting.invitation_link,
+        invitation_link=invitation_link,
     )
 
 
@@ -57,7 +57,7 @@ def invite(request: Request, study: Study) -> str:
 
 
 def invitations(request: Request, study: Study) -> HttpResponse:
-    rows = [(each.label, recruiting.invitation_link(each)) for each in study.invitations.all()]
+    rows = [(each.label, invitation_link(each)) for each in study.invitations.all()]
     table = pd.DataFrame(rows, columns=["label", "link"])
     return download(f"{study.name}-invitations.csv", csv_text(table))
 

@@ -11,6 +11,7 @@ from annotation_site.studies.models import Study
 from annotation_site.studies.services.accounts import access, users
 from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.web.downloads import download
+from annotation_site.web.links import sign_in_link
 from annotation_site.web.uploads import accept_uploads
 
 
@@ -28,7 +29,7 @@ def share(request: Request, study: Study) -> str:
 
 
 def share_by_link(request: Request, study: Study) -> HttpResponse:
-    return show(request, study, users.collaborator_link(study, request.user))
+    return show(request, study, sign_in_link(users.collaborator_secret(study, request.user)))
 
 
 def unshare(request: Request, study: Study) -> str:

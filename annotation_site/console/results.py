@@ -3,15 +3,13 @@
 from django.http import HttpResponse
 
 from analysis.errors import InputError
-from analysis.tables.bundle import Bundle, bundle_zip
-from analysis.tables.formats.workbook import bundle_workbook
 from annotation_site.console.pages import Request, page, paged
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Job, Report, Study
 from annotation_site.studies.services import jobs
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.results import overview, reports
-from annotation_site.studies.services.results.export import export_study
+from annotation_site.studies.services.results.export import ExportFile, export_file
 from annotation_site.studies.services.setup import scores
 from annotation_site.web.downloads import download
 from annotation_site.web.uploads import accept_uploads
@@ -58,12 +56,8 @@ def remove_metric(request: Request, study: Study) -> str:
     return f"{name} is removed."
 
 
-def bundle(request: Request, study: Study) -> HttpResponse:
-    return download(f"{study.name}.zip", bundle_zip(_export(request, study)))
-
-
-def workbook(request: Request, study: Study) -> HttpResponse:
-    return download(f"{study.name}.xlsx", bundle_workbook(_export(request, study)))
+def export(request: Request, study: Study, kind: ExportFile) -> HttpResponse:
+    return download(f"{study.name}.{kind}", export_file(study, kind, "recruiter_ids" in request.GET))
 
 
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:
@@ -80,10 +74,6 @@ def rehearsal_report(request: Request, secret: str) -> HttpResponse:
     if latest := Report.objects.filter(study__secret=secret, study__simulated=True).only("html").first():
         return _served(latest)
     raise NotFound("There is no such report.")
-
-
-def _export(request: Request, study: Study) -> Bundle:
-    return export_study(study, recruiter_ids="recruiter_ids" in request.GET)
 
 
 def _served(stored: Report) -> HttpResponse:

@@ -5,14 +5,14 @@ from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.config.files import read_config
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services import jobs
+from annotation_site.studies.services.creation import Draw, create_study
 from annotation_site.studies.services.fieldwork.status import state_of
 from annotation_site.studies.services.results import overview
-from annotation_site.studies.services.setup import lifecycle
-from annotation_site.studies.services.setup.files import check_tables
 from annotation_site.web.uploads import accept_uploads
 
 
@@ -27,14 +27,12 @@ def show_new(request: Request) -> HttpResponse:
 
 
 def create(request: Request) -> HttpResponse:
-    lifecycle.check_name(name := typed(request, "name"))
     if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
         raise InputError("Choose at least one file of responses or pairs.")
-    config = None
+    config = StudyConfig()
     if "settings" in request.FILES:
         config = read_config(*accept_uploads(request.FILES.getlist("settings")[:1], request.user))
-    check_tables(files)
-    study = lifecycle.create_study(name, request.user, config, files)
+    study = create_study(typed(request, "name"), request.user, config, files, {}, Draw.LATER)
     return redirect("console:data", study.name)
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.urls import include, path
 
 from annotation_site.console import (
@@ -13,6 +15,7 @@ from annotation_site.console import (
     studies,
 )
 from annotation_site.console.pages import OpenPage, PrivatePage
+from annotation_site.studies.services.results.export import ExportFile
 
 # Route name: (address under the study's own, page).
 STUDY_PAGES = {
@@ -62,8 +65,8 @@ STUDY_PAGES = {
             rescore=results.rescore,
         ),
     ),
-    "bundle": ("bundle.zip", PrivatePage(results.bundle)),
-    "workbook": ("workbook.xlsx", PrivatePage(results.workbook)),
+    "bundle": ("bundle.zip", PrivatePage(partial(results.export, kind=ExportFile.BUNDLE))),
+    "workbook": ("workbook.xlsx", PrivatePage(partial(results.export, kind=ExportFile.WORKBOOK))),
     "report": ("reports/<int:report_id>/", PrivatePage(results.report)),
     "report_folder": ("reports/<int:report_id>.zip", PrivatePage(results.report_folder)),
     "manage": (

@@ -22,7 +22,8 @@ from django.db.utils import ConnectionHandler
 
 from analysis.errors import InputError
 from annotation_site.hosting.instance import open_instance
-from annotation_site.hosting.upgrade import refuse_newer, snapshot
+from annotation_site.hosting.upgrade import copy_sqlite, refuse_newer
+from annotation_site.studies import sql
 from annotation_site.studies.models import Study
 
 ALIAS = "backup"
@@ -80,13 +81,12 @@ def _sync(path: Path) -> None:
 
 def _fill_backup(empty_file: Path) -> None:
     if connection.vendor == "sqlite":
-        snapshot(connection, empty_file)
+        copy_sqlite(connection, empty_file)
         return
     with _sqlite(empty_file) as backup:
         executor = MigrationExecutor(backup)
         executor.migrate(executor.loader.graph.leaf_nodes())
-        with transaction.atomic(), transaction.atomic(using=ALIAS), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        with sql.snapshot(), transaction.atomic(using=ALIAS):
             _copy_rows(connection, backup)
 
 

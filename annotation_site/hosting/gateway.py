@@ -5,6 +5,7 @@ granian's own WSGI mode reads and writes on the thread, with no time limit. This
 """
 
 import asyncio
+import logging
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -18,7 +19,6 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from analysis.limits import MAX_UPLOAD_BYTES
-from annotation_site.hosting.logs import logger
 from annotation_site.web.uploads import TOO_LARGE, TooLarge
 
 # A longer body, of a request or a response, waits in a temporary file.
@@ -59,7 +59,9 @@ class Gateway:
             except RSGIReadError:
                 _refuse(protocol, HTTPStatus.BAD_REQUEST, "The request was cut short. Send it again.")
             except (NoRoom, OSError) as error:
-                logger.error("No room for a request or response in the temporary folder: %r", error)
+                logging.getLogger(__name__).error(
+                    "No room for a request or response in the temporary folder: %r", error
+                )
                 _refuse(protocol, HTTPStatus.SERVICE_UNAVAILABLE, "The server has no room. Try again later.")
             else:
                 await self._send(protocol, status, headers, content)

@@ -60,5 +60,5 @@ def _create_data_folder() -> None:
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
-            # A link appears whole or not at all, so two first starts agree on one secret.
+            # A hard link is made atomically, so two processes that start at once get the same secret.
             os.link(draft.name, environment.secret_file())

@@ -5,8 +5,6 @@ import re
 
 from annotation_site.studies.tokens import TOKEN_LENGTH
 
-logger = logging.getLogger("pairjury")
-
 # Every secret is one long run of URL-safe characters: a step of a path, or a value that an error quotes.
 SECRET = re.compile(
     rf"(?<=/)[\w:-]{{{TOKEN_LENGTH},}}(?![\w.])|(?<=['( ])[A-Za-z0-9]{{{TOKEN_LENGTH}}}(?=['),])"

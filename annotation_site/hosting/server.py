@@ -98,14 +98,15 @@ def serve(
 def _load_site(stall_seconds: int) -> Callable[..., Awaitable[None]]:
     end_with_parent()
     start_django()
+    from django.core.wsgi import get_wsgi_application
     from django.db import connection
     from django.urls import is_valid_path
 
     from annotation_site.hosting.gateway import Gateway
-    from annotation_site.wsgi import application
 
+    application = get_wsgi_application()
     is_valid_path("/")  # Imports every view now, and not while the first annotator waits.
-    gc.freeze()  # Or each full collection would walk all that was just imported.
+    gc.freeze()  # Keeps the imported modules out of every later garbage collection.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     # Each connection may have a temporary file too.
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS + 1000, hard)), hard))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 from django.db import DatabaseError, connection
@@ -13,7 +12,7 @@ from filelock import FileLock
 
 import analysis
 from analysis.errors import InputError
-from annotation_site.hosting import environment
+from annotation_site.studies.services.cleanup import automatic_backup
 
 ADVISORY_LOCK = int.from_bytes(b"pairjury")
 
@@ -42,27 +41,16 @@ def refuse_newer(executor: MigrationExecutor, name: str) -> None:
         )
 
 
-def snapshot(database: BaseDatabaseWrapper, empty_file: Path) -> None:
+def copy_sqlite(database: BaseDatabaseWrapper, empty_file: Path) -> None:
     """One moment of a SQLite database, taken without holding up its writers."""
     with database.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(empty_file)])
 
 
-def remove_copies_since(moment: datetime) -> None:
-    """Delete the automatic backups that may hold what was stored from `moment` on."""
-    for copy in _copy_made_at(moment).parent.glob("before-upgrade-*"):
-        if copy.name >= _copy_made_at(moment).name:
-            copy.unlink(missing_ok=True)
-
-
 def _keep_copy() -> None:
-    copy = _copy_made_at(timezone.now())
+    copy = automatic_backup(timezone.now())
     copy.parent.mkdir(mode=0o700, exist_ok=True)
-    snapshot(connection, copy)
-
-
-def _copy_made_at(moment: datetime) -> Path:
-    return environment.data_folder() / "backups" / f"before-upgrade-{moment:%Y-%m-%d-%H%M%S}.sqlite3"
+    copy_sqlite(connection, copy)
 
 
 @contextmanager

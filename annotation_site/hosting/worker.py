@@ -15,7 +15,7 @@ from annotation_site.hosting.instance import start_django
 SECONDS_BEFORE_RETRY = 3
 SECONDS_BETWEEN_LOOKS = 0.3
 LOOKS_BETWEEN_PURGES = 10
-# Lower still, a job could be starved of time while it holds a lock that rating needs.
+# At a lower priority than this, a job could be starved of CPU while it holds a lock that rating needs.
 NICENESS = 10
 
 

@@ -19,3 +19,7 @@ MEDIA_TYPES = {
 def download(name: str, content: bytes | str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
     return HttpResponse(content, content_type=MEDIA_TYPES[PurePath(name).suffix], headers=headers)
+
+
+def download_lines(name: str, lines: list[str]) -> HttpResponse:
+    return download(name, "".join(f"{line}\n" for line in lines))

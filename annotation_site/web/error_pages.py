@@ -28,7 +28,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     advice = "Check the address. A study is shown only to its owner and collaborators."
-    # Where a route matched, the address is right and only the thing is missing.
+    # If a route matched, the site's address is not the problem, so do not mention it.
     return _page(404, "There is no such page", advice, mention_address=not request.resolver_match)
 
 

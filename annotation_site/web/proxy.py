@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.urls import is_valid_path
 
-from annotation_site.hosting.environment import is_loopback
 from annotation_site.studies.models import Study
 from annotation_site.web.middleware import Handler
 
@@ -17,8 +16,8 @@ REMEDY = "If this is your server, set that to the address that people type, and 
 
 def public_address(get_response: Handler) -> Handler:
     public = settings.PUBLIC_URL
-    # Then localhost, or any port forwarded to it, is as good an address as the public one.
-    local = public.scheme == "http" and is_loopback(public.hostname) and not public.path
+    # With no public address set, requests for localhost or a forwarded port are served as they come.
+    local = public.scheme == "http" and settings.ONLY_THIS_COMPUTER and not public.path
 
     def respond(request: HttpRequest) -> HttpResponse:
         if public.path:

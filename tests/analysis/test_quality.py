@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 
 from analysis.config.settings import QualitySettings, StudyConfig
-from analysis.quality import Rated, assess
+from analysis.quality import Annotator, Rated, assess
 
 SCALES = ("overall", "meaning", "form")
+PASSING = StudyConfig().catch_answers
 
 
 def rated(pair, kind, *values, **timing):
     return Rated(str(pair), kind, dict(zip(SCALES, values, strict=False)), **timing)
 
 
-def judge(items, others=None):
-    return assess(items, StudyConfig().catch_answers, QualitySettings(), others)
+def judge(items, others=(), passing=PASSING):
+    people = {"a001": Annotator(items), "a002": Annotator(others)}
+    return assess(people, passing, QualitySettings())["a001"]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def test_attention(catches, flagged, excluded):
 
 
 def test_a_scale_without_an_identical_value_is_not_checked():
-    assert not assess([rated(1, "catch", 1), rated(2, "catch", 1)], {}, QualitySettings()).excludes
+    assert not judge([rated(1, "catch", 1), rated(2, "catch", 1)], passing={}).excludes
 
 
 @pytest.mark.parametrize(("again", "difference"), [((2, 4, 3), 1), ((1, 5, 3), 5 / 3)])
@@ -51,7 +53,7 @@ def test_straight_line_starts_at_nine_in_ten(fives, flagged):
 
 def test_disagrees_is_the_correlation_with_co_raters():
     own, theirs = np.random.default_rng(3).integers(1, 6, (2, 30)).tolist()
-    others = {(str(number), "overall"): value for number, value in enumerate(theirs)}
+    others = [rated(number, "main", value) for number, value in enumerate(theirs)]
     result = judge([rated(number, "main", value) for number, value in enumerate(own)], others)
     assert result.correlation == pytest.approx(np.corrcoef(own, theirs)[0, 1])
     assert ("disagrees" in result.flags) == (result.correlation < 0.2)
@@ -60,7 +62,7 @@ def test_disagrees_is_the_correlation_with_co_raters():
 @pytest.mark.parametrize(("seconds", "flagged"), [(3, True), (30, False)])
 def test_fast_compares_the_median_pair_with_its_length(seconds, flagged):
     items = [
-        rated(number, "main", number % 5, seconds=seconds if number else 900, words=400)
+        rated(number, "main", number % 5, seconds=[seconds if number else 900], words=400)
         for number in range(12)
     ]
     assert ("fast" in judge(items).flags) == flagged

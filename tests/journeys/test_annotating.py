@@ -52,7 +52,7 @@ def study_of(response):
     config = parse_config(
         without_models({"annotators": 1, "raters_per_pair": 1, "repeats": 0, "catch_pairs": 0})
     )
-    return lifecycle.create_study(
+    return lifecycle.store_study(
         "given", None, config, files, {}, build.draw_blueprint(files, {}, config), state="open"
     )
 

@@ -8,7 +8,7 @@ from django.test import Client
 from rest_framework.authtoken.models import Token
 
 from annotation_site.studies.models import Job
-from annotation_site.studies.services.jobs import run_job
+from annotation_site.studies.tasks import run_job
 from tests.support.studies import responses_file
 
 

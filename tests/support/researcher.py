@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from annotation_site.studies.models import Job
-from annotation_site.studies.services.jobs import run_job
+from annotation_site.studies.tasks import run_job
 
 
 class Forms(HTMLParser):

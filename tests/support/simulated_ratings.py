@@ -105,4 +105,8 @@ def simulated_bundle(seed=0, **manifest):
         "metrics": {"strong": {"signature": "strong|v1", "note": ""}},
     }
     ratings, trials = ratings[COLUMNS["ratings"] + SCALES], trials[COLUMNS["trials"]]
-    return Bundle(ratings, trials, annotators, pairs, scores, usual | manifest)
+    decisions = annotators.query("decision != ''").rename(columns={"decision": "action"})
+    decisions = decisions.reindex(columns=COLUMNS["decisions"], fill_value="")
+    return Bundle(
+        ratings, trials, annotators.assign(checks_failed=0), pairs, scores, decisions, usual | manifest
+    )

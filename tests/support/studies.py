@@ -32,7 +32,7 @@ def make_study(name="pilot", owner=None, design=SMALL, **settings):
     """An open study. Pass `design={}` for the default eight seats; other keywords are study.toml's tables."""
     settings = without_models(design, **settings)
     drawn = _blueprint(json.dumps(settings))
-    return lifecycle.create_study(
+    return lifecycle.store_study(
         name, owner, parse_config(settings), [responses_file()], {}, drawn, state="open"
     )
 
@@ -50,7 +50,7 @@ def careless(pair_id, kind):
     return 1 if kind == "catch" else Random(pair_id + kind + "careless").randint(1, 5)
 
 
-def rate(token, rater=honest, pairs=None):
+def rate(token, rater=honest, pairs=None, seconds=40):
     """Go on for that many pairs, or to the end. `rater(pair_id, kind)` gives the answer for every scale."""
     place = find_progress(token)
     stop = None if pairs is None else place.answered + pairs
@@ -59,7 +59,7 @@ def rate(token, rater=honest, pairs=None):
     while place.state == "rating" and not (place.answered == stop and (stop or place.step.stage == "pair")):
         step = place.step
         value = rater(*items[step.number]) if step.stage == "pair" else instructed_answer(step)
-        place = advance(place, step, {scale.name: value for scale in place.config.scales}, seconds=40)
+        place = advance(place, step, {scale.name: value for scale in place.config.scales}, seconds=seconds)
     return place.sitting()
 
 

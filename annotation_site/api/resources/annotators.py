@@ -8,10 +8,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.quality import FLAGS
+from analysis.kinds import Action, SittingState
+from analysis.quality import Flag
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
-from annotation_site.studies.models import Event, Sitting
+from annotation_site.studies.models import Sitting
 from annotation_site.studies.services import cleanup, jobs
 from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.fieldwork.status import standing
@@ -41,7 +42,7 @@ class Annotator(serializers.ModelSerializer):
         return standing(sitting)
 
     def get_erasure_pending(self, sitting: Sitting) -> bool:
-        return sitting.state == Sitting.State.ERASED and self._purge_pending
+        return sitting.state == SittingState.ERASED and self._purge_pending
 
     @cached_property
     def _purge_pending(self) -> bool:
@@ -53,10 +54,10 @@ class Identities(Input):
 
 
 class AnnotatorFilter(Identities):
-    state = serializers.ChoiceField(Sitting.State.values, required=False)
+    state = serializers.ChoiceField(list(SittingState), required=False)
     counted = serializers.BooleanField(required=False)
     excluded = serializers.BooleanField(required=False)
-    flag = serializers.ChoiceField(FLAGS, source="flags__has_key", required=False)
+    flag = serializers.ChoiceField(list(Flag), source="flags__has_key", required=False)
     seat = serializers.IntegerField(source="seat__number", required=False)
 
 
@@ -105,7 +106,7 @@ class Annotators(Resource):
 
 class Decision(serializers.Serializer):
     at = serializers.DateTimeField()
-    action = serializers.ChoiceField(Event.Action.values)
+    action = serializers.ChoiceField(list(Action))
     annotator = serializers.CharField(source="sitting__pseudonym", allow_null=True)
     pair_id = serializers.CharField(source="pair__name", allow_null=True)
     reason = serializers.CharField()
@@ -113,7 +114,7 @@ class Decision(serializers.Serializer):
 
 
 class DecisionFilter(Input):
-    action = serializers.ChoiceField(Event.Action.values, required=False)
+    action = serializers.ChoiceField(list(Action), required=False)
     annotator = serializers.CharField(source="sitting__pseudonym", required=False)
     pair_id = serializers.CharField(source="pair__name", required=False)
 

@@ -22,10 +22,10 @@ class RatingSerializer(serializers.Serializer):
 
 
 class RatingFilter(Input):
-    annotator = serializers.CharField(required=False)
-    pair_id = serializers.CharField(required=False)
+    annotator = serializers.CharField(source="sitting__pseudonym", required=False)
+    pair_id = serializers.CharField(source="name", required=False)
     prompt_id = serializers.CharField(required=False)
-    kind = serializers.ChoiceField(ITEM_KINDS, required=False)
+    kind = serializers.ChoiceField(ITEM_KINDS, source="item__kind", required=False)
     counted = serializers.BooleanField(required=False)
 
 

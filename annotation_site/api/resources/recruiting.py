@@ -12,7 +12,8 @@ from annotation_site.api.parsing import Input
 from annotation_site.api.schema import file_reply
 from annotation_site.studies import models
 from annotation_site.studies.services.fieldwork import recruiting
-from annotation_site.web.downloads import download
+from annotation_site.web.downloads import download_lines
+from annotation_site.web.links import invitation_link
 
 
 class InvitationSerializer(serializers.ModelSerializer):
@@ -24,7 +25,7 @@ class InvitationSerializer(serializers.ModelSerializer):
         fields = read_only_fields = ["id", "label", "link", "used"]
 
     def get_link(self, invitation: models.Invitation) -> str:
-        return recruiting.invitation_link(invitation)
+        return invitation_link(invitation)
 
     def get_used(self, invitation: models.Invitation) -> bool:
         return invitation.sitting_id is not None
@@ -64,15 +65,11 @@ class Payments(Resource):
     @extend_schema(responses=file_reply("text/plain"))
     def approvals(self, request: Request, **path: Any) -> HttpResponse:
         """Download the recruiting service's ids of all who are to be paid, one on each line."""
-        return _lines(f"{self.study.name}-approvals.txt", recruiting.approval_list(self.study))
+        return download_lines(f"{self.study.name}-approvals.txt", recruiting.approval_list(self.study))
 
     @extend_schema(parameters=[Bonus], responses=file_reply("text/plain"))
     def bonuses(self, request: Request, **path: Any) -> HttpResponse:
         """Download `id,amount` for each of them."""
-        return _lines(
+        return download_lines(
             f"{self.study.name}-bonuses.txt", recruiting.bonus_list(self.study, **self.query(Bonus))
         )
-
-
-def _lines(name: str, lines: list[str]) -> HttpResponse:
-    return download(name, "".join(f"{line}\n" for line in lines))

@@ -15,9 +15,11 @@ from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import models
 from annotation_site.studies.services import jobs
 from annotation_site.studies.services.accounts import access
+from annotation_site.studies.services.creation import Draw, create_study
 from annotation_site.studies.services.fieldwork import review, seats
-from annotation_site.studies.services.fieldwork.status import public_link, study_link, study_status
+from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import lifecycle
+from annotation_site.web.links import public_link, study_link
 from annotation_site.web.uploads import accept_uploads
 
 PHASES = [*models.Study.State.values, "paused", "finished"]
@@ -141,9 +143,8 @@ class Studies(Resource):
         config = self._config(new)
         files = accept_uploads(new["files"], self.user) if "files" in new else []
         columns = column_map(new.get("columns", {}))
-        return self.reply(
-            StudySerializer, jobs.start_study(new["name"], self.user, config, files, columns), 201
-        )
+        study = create_study(new["name"], self.user, config, files, columns, Draw.IN_WORKER)
+        return self.reply(StudySerializer, study, 201)
 
     @extend_schema(responses=StudySerializer)
     def retrieve(self, request: Request, **path: Any) -> Response:

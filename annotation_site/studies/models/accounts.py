@@ -7,14 +7,14 @@ from annotation_site.studies.models.study import Study
 class SignInLink(models.Model):
     """A one-time way in: to `user`'s account, to `study` as a collaborator, or as the first account."""
 
-    digest = models.CharField(max_length=64, unique=True)  # Of the secret, so that a backup opens nothing.
+    digest = models.CharField(max_length=64, unique=True)  # A hash, so that a backup holds no usable link.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="sign_in_links")
     expires_at = models.DateTimeField()
 
 
 class Tally(models.Model):
-    """How often someone has done one thing in the current period. `services.throttle` owns it."""
+    """How often someone has done one thing in the current period. `accounts.throttle` owns it."""
 
     key = models.CharField(max_length=64, primary_key=True)
     times = models.PositiveIntegerField(default=0)

@@ -41,6 +41,7 @@ class Pair(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["design", "name"], name="pair_name_unique")]
+        indexes = [models.Index(fields=["design"], condition=~models.Q(left_out=""), name="pairs_left_out")]
 
 
 class Seat(models.Model):

@@ -1,10 +1,17 @@
+from enum import StrEnum
+
 from django.db import models
-from django.db.models import Q
+from django.db.models import ExpressionWrapper, Q
 from django.utils import timezone
 
+from analysis.kinds import Action, SittingState
 from annotation_site.studies.models.design import Item, Pair, Seat
 from annotation_site.studies.models.study import Study
 from annotation_site.studies.tokens import new_completion_code, new_token
+
+
+def _choices(enum: type[StrEnum]) -> list[tuple[str, str]]:
+    return [(member.value, member.replace("_", " ").title()) for member in enum]
 
 
 class WithoutPreviews(models.Manager["Sitting"]):
@@ -15,38 +22,29 @@ class WithoutPreviews(models.Manager["Sitting"]):
 class Sitting(models.Model):
     """One person's way through one seat."""
 
-    class State(models.TextChoices):
-        RATING = "rating"
-        FINISHED = "finished"
-        WITHDRAWN = "withdrawn"
-        ERASED = "erased"
-
     class Claim(models.TextChoices):
         HOLDER = "holder"
         STANDBY = "standby"
         NONE = ""
-
-    # Withdrawing takes back a person's consent, so no export holds their answers.
-    EXPORTED_STATES = (State.RATING, State.FINISHED)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="sittings")
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="sittings")
     pseudonym = models.CharField(max_length=20)
     preview = models.BooleanField(default=False)
     token = models.CharField(max_length=40, unique=True, default=new_token)
-    # Given for a recruiter's id alone, which can be guessed: it carries on, but cannot see or undo.
+    # For someone who returns with only a recruiter's id. Ids can be guessed, so it shows no earlier answer.
     guest_token = models.CharField(max_length=40, unique=True, default=new_token)
     browser = models.CharField(max_length=64, default="")  # A hash of the cookie that keeps the place.
     completion_code = models.CharField(max_length=20, default=new_completion_code)
     consented_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
-    state = models.CharField(max_length=10, choices=State, default=State.RATING)
+    state = models.CharField(max_length=10, choices=_choices(SittingState), default=SittingState.RATING)
     claim = models.CharField(max_length=10, choices=Claim, default=Claim.NONE)
     excluded = models.BooleanField(default=False)
     counted = models.BooleanField(default=False)
 
-    # The page that is due: see `services.steps`.
+    # The page that is due: see `fieldwork.steps`.
     round = models.PositiveSmallIntegerField(default=1)
     stage = models.CharField(max_length=20, default="instructions")
     number = models.PositiveIntegerField(default=0)
@@ -57,7 +55,7 @@ class Sitting(models.Model):
     checks_failed = models.PositiveSmallIntegerField(default=0)
 
     comment = models.TextField(default="")
-    flags = models.JSONField(default=dict)  # {flag: evidence}; `services.review` owns this cache.
+    flags = models.JSONField(default=dict)  # {flag: evidence}; `fieldwork.review` owns this cache.
 
     objects = WithoutPreviews()
     with_previews = models.Manager["Sitting"]()
@@ -78,7 +76,22 @@ class Sitting(models.Model):
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
     def exported(self, study: Study) -> "AnswerQuerySet":
-        return self.filter(sitting__study=study, sitting__state__in=Sitting.EXPORTED_STATES)
+        """Withdrawing takes back a person's consent, so no export holds their answers."""
+        return self.of(study).exclude(sitting__state=SittingState.WITHDRAWN)
+
+    def of(self, study: Study) -> "AnswerQuerySet":
+        """Each with `counted`."""
+        counted = ExpressionWrapper(_counts(study), models.BooleanField())
+        return self.filter(sitting__study=study).annotate(counted=counted)
+
+    def counted(self, study: Study) -> "AnswerQuerySet":
+        return self.filter(_counts(study), sitting__study=study)
+
+
+def _counts(study: Study) -> Q:
+    """The one definition of an answer that counts: its sitting does, and its pair is not left out."""
+    # A subquery, since a join would read the pair's long row for every answer.
+    return Q(sitting__counted=True) & ~Q(item__pair__in=study.pairs.exclude(left_out=""))
 
 
 class Answer(models.Model):
@@ -108,24 +121,19 @@ class Rating(models.Model):
 class Event(models.Model):
     """The log of decisions and changes."""
 
-    class Action(models.TextChoices):
-        EXCLUDED = "excluded"
-        REINSTATED = "reinstated"
-        DISPLACED = "displaced"
-        WITHDREW = "withdrew"
-        ERASED = "erased"
-        CORRECTED = "corrected"
-        REPORTED_PAIR = "reported_pair"
-        LEFT_OUT_PAIR = "left_out_pair"
-        RESTORED_PAIR = "restored_pair"
-
     study = models.ForeignKey(Study, models.CASCADE, related_name="events")
     sitting = models.ForeignKey(Sitting, models.CASCADE, null=True, related_name="events")
     pair = models.ForeignKey(Pair, models.CASCADE, null=True, related_name="events")
-    action = models.CharField(max_length=20, choices=Action)
+    action = models.CharField(max_length=20, choices=_choices(Action))
     reason = models.TextField(default="")
     actor = models.CharField(max_length=150, default="")  # Empty for a rule or the annotator.
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def by(self) -> str:
+        """Who acted, without naming an account."""
+        automatic = self.action in (Action.EXCLUDED, Action.DISPLACED)
+        return "researcher" if self.actor else "rule" if automatic else "annotator"

@@ -44,7 +44,7 @@ class Study(models.Model):
     notes = models.JSONField(default=list)
     metrics = models.JSONField(default=list)  # [{"name", "signature", "note"}], in column order
 
-    # `services.review` owns this cache. It is current while `reviewed` equals `changes`.
+    # `fieldwork.review` owns this cache. It is current while `reviewed` equals `changes`.
     agreement = models.JSONField(default=dict)
     changes = models.PositiveIntegerField(default=0)
     reviewed = models.PositiveIntegerField(default=0)

@@ -9,7 +9,7 @@ from django_tasks_db.models import DBTaskResult
 from annotation_site.studies.models.study import Study
 
 HEARTBEAT = timedelta(seconds=2)
-# The task library leaves a killed worker's task marked as running, so silence is the only sign.
+# django-tasks leaves a killed worker's task marked as running, so a missing heartbeat is the only sign.
 SILENCE = timedelta(seconds=30)
 
 

@@ -3,15 +3,18 @@
 The database records what is left to do, so the worker can finish after a crash or a delay.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation_site.hosting.upgrade import remove_copies_since
+from analysis.kinds import SittingState
+from annotation_site.studies import sql
 from annotation_site.studies.models import (
     Answer,
     Design,
@@ -32,9 +35,6 @@ PURGE_PENDING = (
     "Another program is reading the database, so its files still hold the deleted data. pairjury "
     "overwrites it once that program has finished: by itself while it serves, or else at the next command."
 )
-CHECKPOINT_TRIES = 5
-CHECKPOINT_WAIT_MILLISECONDS = 50
-SECONDS_BETWEEN_TRIES = 0.15
 
 
 def finish_deletions() -> None:
@@ -49,9 +49,9 @@ def remove_study(study: Study) -> None:
     """Remove a study that is marked as deleted."""
     sittings = Sitting.with_previews.filter(study=study)
     # First, so that an answer which is already on its way finds no sitting to move on.
-    unfinished = list(sittings.filter(state=Sitting.State.RATING).values_list("pk", flat=True))
+    unfinished = list(sittings.filter(state=SittingState.RATING).values_list("pk", flat=True))
     in_short_transactions(
-        sittings.filter(pk__in=keys).update(state=Sitting.State.ERASED) for keys in batched(unfinished, 200)
+        sittings.filter(pk__in=keys).update(state=SittingState.ERASED) for keys in batched(unfinished, 200)
     )
     delete_in_batches(Answer.objects.filter(sitting__study=study))
     delete_in_batches(Event.objects.filter(study=study))
@@ -95,29 +95,18 @@ def remove_discarded() -> None:
 def purge() -> None:
     """Remove deleted personal data from the automatic backups and from SQLite's files."""
     if pending := dict(PendingPurge.objects.values_list("pk", "stored_since")):
-        remove_copies_since(min(pending.values()))
-        if connection.vendor != "sqlite" or _empty_write_ahead_log():
+        oldest = automatic_backup(min(pending.values()))
+        for backup in oldest.parent.glob("before-upgrade-*"):
+            if backup.name >= oldest.name:
+                backup.unlink(missing_ok=True)
+        if connection.vendor != "sqlite" or sql.empty_write_ahead_log():
             PendingPurge.objects.filter(pk__in=pending).delete()
+
+
+def automatic_backup(made_at: datetime) -> Path:
+    return settings.DATA_FOLDER / "backups" / f"before-upgrade-{made_at:%Y-%m-%d-%H%M%S}.sqlite3"
 
 
 def purge_notes() -> list[str]:
     """What to tell someone who has just deleted personal data."""
     return [PURGE_PENDING] if PendingPurge.objects.exists() else []
-
-
-def _empty_write_ahead_log() -> bool:
-    """Until this succeeds, the log and the database file both keep deleted rows for older readers."""
-    with connection.cursor() as cursor:
-        [usual_wait] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        # TRUNCATE blocks every writer while it waits for readers, so it may wait only briefly.
-        cursor.execute(f"PRAGMA busy_timeout={CHECKPOINT_WAIT_MILLISECONDS}")
-        try:
-            for _ in range(CHECKPOINT_TRIES):
-                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Copies most pages, and blocks nobody.
-                busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-                if not busy:
-                    return True
-                time.sleep(SECONDS_BETWEEN_TRIES)
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout={usual_wait}")
-    return False

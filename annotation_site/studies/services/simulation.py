@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
+from analysis.kinds import SittingState
 from analysis.progress import Progress, silent
 from analysis.simulation import Panel, Rater
 from annotation_site.studies.models import Item, Sitting, Study
@@ -51,7 +52,7 @@ def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
         "position", "pair__name", "kind", "pair__words"
     )
     items = {row[0]: row[1:] for row in rows}
-    while progress.state == Sitting.State.RATING:
+    while progress.state == SittingState.RATING:
         ratings, seconds = (
             {scale.name: instructed_answer(progress.step) for scale in progress.config.scales},
             0.0,

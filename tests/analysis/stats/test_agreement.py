@@ -112,6 +112,6 @@ def test_without_annotators_the_ceiling_is_one_way():
 
 
 def test_the_web_process_can_import_alpha_and_planning():
-    code = "import sys, analysis.stats.alpha, analysis.stats.planning; print(*sys.modules)"
+    code = "import sys, analysis.stats.alpha, analysis.design.planning; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"pingouin", "matplotlib", "scipy.stats"} & set(loaded.split())

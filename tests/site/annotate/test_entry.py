@@ -4,6 +4,7 @@ from django.test import Client
 from annotation_site.studies.models import Participant, Rating, Sitting
 from annotation_site.studies.services.fieldwork import recruiting, review
 from annotation_site.studies.services.setup import lifecycle
+from annotation_site.web.links import invitation_link
 from tests.support.annotator import Annotator
 from tests.support.studies import careless, fill, join, make_study, rate
 
@@ -103,9 +104,9 @@ def test_a_personal_link_admits_one_person_from_any_browser():
     study = make_study(recruiting={"invitation_only": True})
     assert "by invitation" in Annotator(link(study)).post(link(study)).html
     [invitation] = recruiting.invite(study, ["desk 1"])
-    Annotator(recruiting.invitation_link(invitation)).go_to(3)
+    Annotator(invitation_link(invitation)).go_to(3)
 
-    elsewhere = Annotator(recruiting.invitation_link(invitation))
+    elsewhere = Annotator(invitation_link(invitation))
 
     assert elsewhere.form.hidden["position"] == "3"
     assert study.secret not in elsewhere.html

@@ -5,7 +5,7 @@ import pytest
 
 from annotation_site.studies.models import Answer, Event, Item, Rating, Sitting
 from annotation_site.studies.services.fieldwork import seats
-from annotation_site.studies.services.fieldwork.status import study_link
+from annotation_site.web.links import study_link
 from tests.support.annotator import Annotator
 from tests.support.studies import make_study
 

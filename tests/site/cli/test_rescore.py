@@ -2,13 +2,13 @@
 
 import pandas as pd
 import pytest
-from tests.cli.test_study import run  # noqa: F401
 
 from analysis.config.files import parse_config
 from analysis.config.settings import MetricSettings
 from analysis.tables.reader import Upload
 from annotation_site.cli.score import with_options
 from annotation_site.studies.services.setup import build, drafts, lifecycle
+from tests.site.cli.test_study import run  # noqa: F401
 from tests.support.studies import SMALL
 
 FRENCH = "Le chat dort sur le canapé pendant que les élèves préparent leur dîner"
@@ -20,7 +20,7 @@ def create(response, **metrics):
     files = [Upload("responses.csv", content.encode())]
     design = SMALL | {"stratify_by": "length", "halo_pairs": 0}
     config = parse_config({"design": design, "metrics": {"include": ["concreteness", "length"], **metrics}})
-    return lifecycle.create_study("pilot", None, config, files, {}, build.draw_blueprint(files, {}, config))
+    return lifecycle.store_study("pilot", None, config, files, {}, build.draw_blueprint(files, {}, config))
 
 
 def scored_metrics(study):

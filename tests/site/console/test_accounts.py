@@ -14,6 +14,7 @@ from annotation_site.cli import users as user_commands
 from annotation_site.hosting.logs import SECRET
 from annotation_site.studies.models import SignInLink, Tally
 from annotation_site.studies.services.accounts import users
+from annotation_site.web.links import sign_in_link
 from tests.support.researcher import Researcher
 from tests.support.studies import make_study
 
@@ -32,7 +33,7 @@ def sign_in(client, password=PASSWORD, name="ada", query=""):
 
 def test_the_first_link_makes_one_account_which_owns_earlier_studies(client):
     study = make_study()
-    link, spare = users.first_sign_in_link(), users.first_sign_in_link()
+    link, spare = sign_in_link(users.first_sign_in_secret()), sign_in_link(users.first_sign_in_secret())
     assert SECRET.search(link)
     assert link.split("/")[-2] not in str(SignInLink.objects.values())
     assert client.get(link).status_code == 200  # A link preview spends nothing.
@@ -42,14 +43,14 @@ def test_the_first_link_makes_one_account_which_owns_earlier_studies(client):
     assert study.owner.username == "ada"
     assert b"pilot" in client.get("/").content
     assert [enter(each, "eve").status_code for each in (link, spare)] == [404, 404]
-    assert users.first_sign_in_link() is None
+    assert users.first_sign_in_secret() is None
     assert User.objects.count() == 1
 
 
 def test_the_first_link_enters_an_account_that_has_never_signed_in(client):
     users.add_user("ada", None)
     assert sign_in(client, "").status_code == 422
-    enter(users.first_sign_in_link(), name="ignored")
+    enter(sign_in_link(users.first_sign_in_secret()), name="ignored")
     assert sign_in(client).status_code == 302
     assert User.objects.count() == 1
 
@@ -59,13 +60,13 @@ def test_the_first_link_enters_an_account_that_has_never_signed_in(client):
     [{"password": "short"}, {"password": "password1"}, {"again": "other"}, {"name": "a b"}, {"name": ""}],
 )
 def test_a_slip_does_not_spend_the_link(slip):
-    link = users.first_sign_in_link()
+    link = sign_in_link(users.first_sign_in_secret())
     assert enter(link, **slip).status_code == 422
     assert enter(link).status_code == 302
 
 
 def test_links_expire_and_a_new_one_replaces_the_old(ada):
-    old, new = users.sign_in_link(ada.user), users.sign_in_link(ada.user)
+    old, new = sign_in_link(users.sign_in_secret(ada.user)), sign_in_link(users.sign_in_secret(ada.user))
     assert (Client().get(old).status_code, Client().get(new).status_code) == (404, 200)
     SignInLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert enter(new).status_code == 404
@@ -82,7 +83,7 @@ def test_guessing_is_throttled_without_locking_the_owner_out(ada):
     assert 0 < int(refused["Retry-After"]) <= 300
 
     assert sign_in(laptop).status_code == 302
-    assert enter(users.sign_in_link(ada.user)).status_code == 302
+    assert enter(sign_in_link(users.sign_in_secret(ada.user))).status_code == 302
     Tally.objects.update(ends_at=timezone.now())
     assert sign_in(Client()).status_code == 302
 

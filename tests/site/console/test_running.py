@@ -128,7 +128,7 @@ def test_peoples_text_stays_text_on_every_page(ada):
     rows = "".join(f"{MARKUP}/../{n},{MARKUP},{MARKUP},{MARKUP} {n},other {n}\n" for n in range(4))
     upload = Upload(f"{MARKUP}.csv", f"pair_id,prompt,model_a,response_a,response_b\n{rows}".encode())
     config = parse_config(without_models({"annotators": 1, "raters_per_pair": 1}, title=MARKUP))
-    study = lifecycle.create_study("pilot", ada.user, config, [upload])
+    study = lifecycle.store_study("pilot", ada.user, config, [upload])
     pages = [ada.get("pilot/data/").response.content.decode()]
     drafts.build_design(study)
     lifecycle.open_study(study)

@@ -38,8 +38,8 @@ class ImpatientServer(Server):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("stalls"))
+def server(tmp_path_factory, database_url):
+    server = Server(tmp_path_factory.mktemp("stalls"), database_url=database_url)
     server.link = server.create("stalls", {})
     server.run("user", "add", "ada", "--no-password")
     server.token = "Token " + re.search(r"\b[0-9a-f]{40}\b", server.run("user", "token", "ada").stdout)[0]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis.config.files import read_config
-from analysis.tables.bundle import read_bundle
+from analysis.tables.bundle import FIRST_TABLES, read_bundle
 from tests.support.instances import FIRST_FORMAT, LIVED_IN, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres, free_port
@@ -65,7 +65,8 @@ def test_a_lived_in_instance_keeps_its_answers_files_and_started_pages(tmp_path)
     )
     instance.run("export", "halfway", "--out", "export")
     kept, exported = read_bundle(LIVED_IN / "bundle"), read_bundle(tmp_path / "export")
-    for name, expected in kept.tables.items():
+    for name in FIRST_TABLES:
+        expected = kept.tables[name]
         if name in ("ratings", "trials"):
             expected = expected[expected["annotator"] != "a003"].reset_index(drop=True)  # They withdrew.
         pd.testing.assert_frame_equal(exported.tables[name][expected.columns], expected)

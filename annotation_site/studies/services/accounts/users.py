@@ -16,7 +16,6 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import SignInLink, Study
 from annotation_site.studies.services.accounts import throttle
 from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
-from annotation_site.studies.services.fieldwork.status import public_link
 from annotation_site.studies.tokens import new_token
 
 LINK_LIFE = timedelta(hours=24)
@@ -73,19 +72,19 @@ def replace_api_token(user: User) -> str:
     return api_token(user)
 
 
-def first_sign_in_link() -> str | None:
-    """A link that makes or enters the first account, until any account has signed in."""
+def first_sign_in_secret() -> str | None:
+    """For a link that makes or enters the first account, until any account has signed in."""
     return None if _anyone_signed_in() else _new_link(LINK_LIFE)
 
 
 @transaction.atomic
-def sign_in_link(user: User) -> str:
+def sign_in_secret(user: User) -> str:
     """For a new account or a forgotten password. It replaces the account's earlier link."""
     SignInLink.objects.filter(user=user).delete()
     return _new_link(LINK_LIFE, user=user)
 
 
-def collaborator_link(study: Study, actor: Actor) -> str:
+def collaborator_secret(study: Study, actor: Actor) -> str:
     """Lets one person join the study, making an account if they have none."""
     require_owner(study, actor)
     return _new_link(INVITATION_LIFE, study=study)
@@ -138,7 +137,7 @@ def _new_link(life: timedelta, user: User | None = None, study: Study | None = N
     secret, now = new_token(), timezone.now()
     SignInLink.objects.filter(expires_at__lte=now).delete()
     SignInLink.objects.create(digest=_digest(secret), user=user, study=study, expires_at=now + life)
-    return public_link("console:enter", secret)
+    return secret
 
 
 def _set_password(user: User, password: str | None) -> None:

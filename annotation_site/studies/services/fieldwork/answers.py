@@ -10,6 +10,9 @@ from django.utils import timezone
 
 from analysis.config.settings import Scale
 from analysis.errors import InputError
+from analysis.kinds import Action, SittingState
+from analysis.quality import working_seconds
+from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Event, Rating, Sitting
 from annotation_site.studies.services.fieldwork import review
@@ -22,30 +25,8 @@ from annotation_site.studies.services.fieldwork.steps import (
     step_after,
 )
 
-# Nobody returns on the minute that a round opens, so the seat waits this much longer.
+# How long after a later round opens the seat is still kept for its holder.
 RETURN_WINDOW = timedelta(hours=48)
-# A longer stay on one pair is a break, and is left out of the time taken.
-LONGEST_READ = 600
-
-# The WHERE clause guards against doubles: of two requests for one step, only the first finds the row.
-ADVANCE = """
-    UPDATE studies_sitting
-    SET round = %s, stage = %s, number = %s, state = %s,
-        due_at = %s, idle_at = %s, answered = %s, seconds = %s
-    WHERE id = %s AND state = 'rating' AND round = %s AND stage = %s AND number = %s
-"""
-ADD_ANSWER = """
-    INSERT INTO studies_answer (sitting_id, round, seconds, submitted_at, item_id)
-    VALUES (%s, %s, %s, %s, (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s))
-"""
-# Finds the answer by its key, since SQLite has no RETURNING before 3.35.
-ADD_RATINGS = """
-    INSERT INTO studies_rating (answer_id, scale, value)
-    SELECT answer.id, given.column1, given.column2
-    FROM (VALUES {}) AS given, studies_answer answer
-    WHERE answer.sitting_id = %s AND answer.round = %s
-      AND answer.item_id = (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s)
-"""
 
 
 class Incomplete(InputError):
@@ -64,7 +45,7 @@ def advance(
     `seconds` is how long the page was on screen; by default, how long it has been due.
     """
     now = timezone.now()
-    if step != progress.step or progress.state != Sitting.State.RATING or _waiting(progress, now):
+    if step != progress.step or progress.state != SittingState.RATING or _waiting(progress, now):
         raise Stale
     scales = scales_in(progress.config, step.round)
     if step.stage in (Stage.PAIR, Stage.CHECK):
@@ -75,19 +56,19 @@ def advance(
     moment = connection.ops.adapt_datetimefield_value
 
     with transaction.atomic(), connection.cursor() as cursor:
-        finishing = after.state == Sitting.State.FINISHED and not progress.preview
+        finishing = after.state == SittingState.FINISHED and not progress.preview
         if finishing:
             progress.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
         totals = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
-        cursor.execute(ADVANCE, [*after.step, after.state, *totals, progress.sitting_id, *step])
+        cursor.execute(sql.ADVANCE, [*after.step, after.state, *totals, progress.sitting_id, *step])
         if not cursor.rowcount:
             raise Stale
         if step.stage == Stage.PAIR and not progress.preview:
             sitting_and_round, item = [progress.sitting_id, step.round], [progress.seat_id, step.number]
-            cursor.execute(ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
+            cursor.execute(sql.ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
             given = [value for scale in scales for value in (scale.name, ratings[scale.name])]
             blanks = ", ".join(["(%s, %s)"] * len(scales))
-            cursor.execute(ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
+            cursor.execute(sql.ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
         if step.stage == Stage.CHECK and any(ratings[s.name] != instructed_answer(step) for s in scales):
             Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
         if finishing:
@@ -102,7 +83,7 @@ def is_waiting(progress: SittingProgress) -> bool:
 def previous_step(progress: SittingProgress) -> Step | None:
     """The one answer that can still be changed: the pair before this one."""
     round_, stage, number = progress.step
-    open_to_change = progress.state == Sitting.State.RATING and not (progress.guest or progress.preview)
+    open_to_change = progress.state == SittingState.RATING and not (progress.guest or progress.preview)
     return (
         Step(round_, Stage.PAIR, number - 1)
         if open_to_change and stage == Stage.PAIR and number > 1
@@ -120,10 +101,8 @@ def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, int]) -
     if step != previous_step(progress):
         raise Stale
     _check_complete(scales_in(progress.config, step.round), ratings)
-    # Touching the row holds off, and notices, an answer sent from another tab meanwhile.
-    due = Sitting.objects.filter(
-        pk=progress.sitting_id, state=Sitting.State.RATING, **progress.step._asdict()
-    )
+    # The update locks the row, and matches nothing if another tab has sent the next answer meanwhile.
+    due = Sitting.objects.filter(pk=progress.sitting_id, state=SittingState.RATING, **progress.step._asdict())
     if not due.update(idle_at=timezone.now() + timedelta(minutes=progress.config.quality.idle_minutes)):
         raise Stale
     changes = []
@@ -138,7 +117,7 @@ def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, int]) -
             study=sitting.study,
             sitting=sitting,
             pair_id=rating.answer.item.pair_id,
-            action=Event.Action.CORRECTED,
+            action=Action.CORRECTED,
             reason=f"round {step.round}, position {step.number}: {', '.join(changes)}",
         )
 
@@ -160,11 +139,11 @@ def _progress_after(
     patience = timedelta(minutes=progress.config.quality.idle_minutes)
     if progress.step.stage == Stage.PAIR:
         after.answered += 1
-        after.seconds += min(seconds, LONGEST_READ)
+        after.seconds += working_seconds(seconds)
     if step := step_after(progress.step, progress.config, progress.size):
         after.step = step
     else:
-        after.state = Sitting.State.FINISHED
+        after.state = SittingState.FINISHED
     wait_hours = progress.config.schedule[after.step.round - 1].wait_hours
     if after.step.round > progress.step.round and wait_hours and not progress.preview:
         after.due_at += timedelta(hours=wait_hours)

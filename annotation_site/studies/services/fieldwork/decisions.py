@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from analysis.errors import InputError
+from analysis.kinds import Action, SittingState
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import (
     Event,
@@ -42,12 +43,12 @@ def find_pair(study: Study, name: str) -> Pair:
 
 def exclude(study: Study, who: str, reason: str, actor: str) -> Sitting:
     """Stop counting someone and reopen their seat. Their ratings stay in the export."""
-    return _decide(study, who, Event.Action.EXCLUDED, reason, actor)
+    return _decide(study, who, Action.EXCLUDED, reason, actor)
 
 
 def reinstate(study: Study, who: str, reason: str, actor: str) -> Sitting:
     """Undo an exclusion. If a replacement counts by now, this person stays uncounted."""
-    return _decide(study, who, Event.Action.REINSTATED, reason, actor)
+    return _decide(study, who, Action.REINSTATED, reason, actor)
 
 
 def erase(study: Study, who: str, actor: str) -> Sitting:
@@ -70,9 +71,9 @@ def erasure_message(pseudonym: str) -> str:
 @transaction.atomic
 def _erase_rows(study: Study, sitting: Sitting, actor: str) -> None:
     study.lock()
-    # The row first: from here on no answer of theirs can arrive.
+    # Update the sitting first, so that no further answer can be stored for it.
     study.sittings.filter(pk=sitting.pk).update(
-        state=Sitting.State.ERASED,
+        state=SittingState.ERASED,
         counted=False,
         excluded=False,
         finished_at=None,
@@ -91,7 +92,7 @@ def _erase_rows(study: Study, sitting: Sitting, actor: str) -> None:
     Participant.objects.filter(sitting=sitting).delete()
     Invitation.objects.filter(sitting=sitting).delete()
     _reports_with(sitting).delete()
-    Event.objects.create(study=study, sitting=sitting, action=Event.Action.ERASED, actor=actor)
+    Event.objects.create(study=study, sitting=sitting, action=Action.ERASED, actor=actor)
     settle_seat(sitting)
     PendingPurge.objects.create(stored_since=sitting.consented_at)
     transaction.on_commit(cleanup.purge)
@@ -112,10 +113,10 @@ def restore_pair(study: Study, name: str, actor: str) -> Pair:
 
 @transaction.atomic
 def _decide(study: Study, who: str, action: str, reason: str, actor: str) -> Sitting:
-    excluded = action == Event.Action.EXCLUDED
+    excluded = action == Action.EXCLUDED
     study.lock()
     sitting = find_sitting(study, who)
-    if sitting.state == Sitting.State.ERASED:
+    if sitting.state == SittingState.ERASED:
         raise Refused(f"{sitting.pseudonym} has been erased.")
     if sitting.excluded == excluded:
         raise Refused(f"{sitting.pseudonym} is {'already' if excluded else 'not'} excluded.")
@@ -131,7 +132,7 @@ def _mark_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
     pair = find_pair(study, name)
     pair.left_out = reason
     pair.save(update_fields=["left_out"])
-    action = Event.Action.LEFT_OUT_PAIR if reason else Event.Action.RESTORED_PAIR
+    action = Action.LEFT_OUT_PAIR if reason else Action.RESTORED_PAIR
     Event.objects.create(study=study, pair=pair, action=action, reason=reason, actor=actor)
     Study.objects.filter(pk=study.pk).update(changes=F("changes") + 1)
     return pair

@@ -1,8 +1,4 @@
-"""Where an annotator stands, and what is in front of them.
-
-These reads and the writes of `answers` run for every pair, so they are plain SQL: building the same
-queries through the ORM takes longer than all the rest of the request.
-"""
+"""Where an annotator stands, and what is in front of them."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,25 +7,11 @@ from typing import NamedTuple
 from django.db import connection
 
 from analysis.config.settings import StudyConfig
+from annotation_site.studies import sql
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Sitting
 from annotation_site.studies.models.study import config_at
 from annotation_site.studies.services.fieldwork.steps import Step
-
-PROGRESS = """
-    SELECT s.id, s.seat_id, seat.size, s.state, s.preview, s.answered, s.seconds,
-           s.token, s.due_at, s.study_id, study.revision, s.round, s.stage, s.number
-    FROM studies_sitting s
-    JOIN studies_seat seat ON seat.id = s.seat_id
-    JOIN studies_study study ON study.id = s.study_id AND NOT study.deleted
-    WHERE s.token = %s OR s.guest_token = %s
-"""
-SHOWING = """
-    SELECT pair.prompt_html, pair.prompt, pair.response_a_html, pair.response_a,
-           pair.response_b_html, pair.response_b, item.swapped
-    FROM studies_item item JOIN studies_pair pair ON pair.id = item.pair_id
-    WHERE item.seat_id = %s AND item.position = %s
-"""
 
 
 @dataclass(slots=True)
@@ -65,7 +47,7 @@ class Showing(NamedTuple):
 
 def find_progress(token: str) -> SittingProgress:
     with connection.cursor() as cursor:
-        cursor.execute(PROGRESS, [token, token])
+        cursor.execute(sql.PROGRESS, [token, token])
         if not (row := cursor.fetchone()):
             raise NotFound("This link does not lead to a study.")
     sitting_id, seat_id, size, state, preview, answered, seconds, own_token, due_at, study_id, revision = row[
@@ -82,7 +64,7 @@ def find_progress(token: str) -> SittingProgress:
 
 def showing(progress: SittingProgress, position: int) -> Showing:
     with connection.cursor() as cursor:
-        cursor.execute(SHOWING, [progress.seat_id, position])
+        cursor.execute(sql.SHOWING, [progress.seat_id, position])
         *texts, swapped = cursor.fetchone()
     prompt, first, second = map(Text, texts[::2], texts[1::2])
     return Showing(prompt, second, first) if swapped else Showing(prompt, first, second)

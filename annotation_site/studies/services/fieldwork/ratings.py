@@ -1,44 +1,45 @@
 """Reading stored ratings back."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
 
-from annotation_site.studies.models import Answer, Rating
+from django.db.models import QuerySet
 
+from analysis.kinds import SittingState
+from analysis.quality import Annotator, Assessment, Rated, assess
+from annotation_site.studies.models import Answer, Pair, Sitting, Study
 
-@dataclass(slots=True)
-class RatedItem:
-    """One person's ratings of one item, over all rounds."""
-
-    pair_id: str
-    prompt_id: str
-    kind: str
-    words: int
-    left_out: bool
-    ratings: dict[str, int] = field(default_factory=dict)
-    seconds: dict[int, float] = field(default_factory=dict)  # By round.
+Items = dict[int, dict[int, Rated]]  # By the sitting's id and then the item's, in the order shown.
 
 
-def rated_items(**sittings: Any) -> dict[int, dict[int, RatedItem]]:
-    """{sitting id: {position: item}} for the sittings that match a filter, such as `study=study`."""
-    # Ratings first: an answer that arrives or is erased between the two queries is then left out whole.
-    ratings: dict[int, dict[str, int]] = defaultdict(dict)
-    given = Rating.objects.filter(**{f"answer__sitting__{key}": value for key, value in sittings.items()})
-    for answer, scale, value in given.values_list("answer", "scale", "value"):
-        ratings[answer][scale] = value
-
-    answers = Answer.objects.filter(**{f"sitting__{key}": value for key, value in sittings.items()})
-    pair = [f"item__pair__{name}" for name in ("name", "prompt_id", "words", "left_out")]
-    found: dict[int, dict[int, RatedItem]] = defaultdict(dict)
-    for row in answers.values_list(
-        "id", "sitting", "round", "seconds", "item__position", "item__kind", *pair
-    ):
-        answer, sitting, round_, seconds, position, kind, name, prompt_id, words, left_out = row
-        if answer in ratings:
-            item = found[sitting].setdefault(
-                position, RatedItem(name, prompt_id, kind, words, bool(left_out))
+def rated_items(answers: QuerySet[Answer]) -> Items:
+    """`answers` is a part of `Answer.objects.of(study)`. Call it in a snapshot or under the lock."""
+    fields = ("sitting", "item", "item__pair", "item__kind", "counted", "round", "seconds")
+    rows = list(
+        answers.order_by("sitting_id", "item_id", "round").values_list(
+            *fields, "ratings__scale", "ratings__value"
+        )
+    )
+    stored = Pair.objects.filter(pk__in=answers.values("item__pair"))
+    pairs = {row[0]: row[1:] for row in stored.values_list("pk", "name", "prompt_id", "left_out", "words")}
+    found: Items = defaultdict(dict)
+    for sitting, item_id, pair, kind, counted, round_, seconds, scale, value in rows:
+        if not (item := found[sitting].get(item_id)):
+            name, prompt_id, left_out, words = pairs[pair]
+            item = found[sitting][item_id] = Rated(
+                name, kind, {}, counted, bool(left_out), [], words, prompt_id
             )
-            item.ratings |= ratings[answer]
-            item.seconds[round_] = seconds
+        item.ratings[scale] = value
+        item.seconds[round_ - 1 :] = [round(seconds, 3)]  # As exported, so that a report flags the same.
     return found
+
+
+def assess_sittings(study: Study, sittings: Iterable[Sitting], items: Items) -> dict[str, Assessment]:
+    """By pseudonym."""
+    people = {
+        sitting.pseudonym: Annotator(
+            list(items[sitting.pk].values()), sitting.state == SittingState.FINISHED, sitting.checks_failed
+        )
+        for sitting in sittings
+    }
+    return assess(people, study.config.catch_answers, study.config.quality)

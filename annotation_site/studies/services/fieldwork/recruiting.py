@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from analysis.errors import InputError
+from analysis.kinds import SittingState
 from analysis.limits import MAX_SEATS
-from annotation_site.studies.models import Invitation, Participant, Sitting, Study
+from annotation_site.studies.models import Invitation, Participant, Study
 from annotation_site.studies.services.batches import insert_in_batches
-from annotation_site.studies.services.fieldwork.status import public_link
 
-# One slip proves little, and a catch pair is no ground for withholding pay.
+# Pay is withheld only for missing both instructed checks, never for a catch pair.
 FAILED_CHECKS_TO_WITHHOLD = 2
 
 
@@ -24,15 +24,11 @@ def invite(study: Study, labels: Sequence[str]) -> list[Invitation]:
     return [stored[each.secret] for each in invitations]
 
 
-def invitation_link(invitation: Invitation) -> str:
-    return public_link("annotate:welcome", invitation.secret)
-
-
 def approval_list(study: Study) -> list[str]:
     """The ids of all who finished, counted or not, except those who failed both instructed checks."""
     finishers = Participant.objects.filter(
         study=study,
-        sitting__state=Sitting.State.FINISHED,
+        sitting__state=SittingState.FINISHED,
         sitting__checks_failed__lt=FAILED_CHECKS_TO_WITHHOLD,
     )
     return list(finishers.order_by("id").values_list("recruiter_id", flat=True))

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from analysis.kinds import Action, SittingState
 from annotation_site.studies.models import Event, Item, Sitting
 from annotation_site.studies.services.fieldwork.decisions import LONGEST_REMARK
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
@@ -19,14 +20,14 @@ def report_pair(progress: SittingProgress, position: int, reason: str) -> None:
             study=sitting.study,
             sitting=sitting,
             pair_id=item.pair_id,
-            action=Event.Action.REPORTED_PAIR,
+            action=Action.REPORTED_PAIR,
             defaults={"reason": _storable(reason)},
         )
 
 
 def leave_comment(progress: SittingProgress, comment: str) -> None:
     if not progress.guest:
-        finished = Sitting.with_previews.filter(pk=progress.sitting_id, state=Sitting.State.FINISHED)
+        finished = Sitting.with_previews.filter(pk=progress.sitting_id, state=SittingState.FINISHED)
         finished.update(comment=_storable(comment))
 
 
@@ -35,9 +36,9 @@ def withdraw(progress: SittingProgress) -> None:
     """Free the seat. The answers so far stay in the database, and enter no export."""
     sitting = progress.sitting()
     sitting.study.lock()
-    rating = Sitting.with_previews.filter(pk=sitting.pk, state=Sitting.State.RATING)
-    if not progress.guest and rating.update(state=Sitting.State.WITHDRAWN) and not progress.preview:
-        Event.objects.create(study=sitting.study, sitting=sitting, action=Event.Action.WITHDREW)
+    rating = Sitting.with_previews.filter(pk=sitting.pk, state=SittingState.RATING)
+    if not progress.guest and rating.update(state=SittingState.WITHDRAWN) and not progress.preview:
+        Event.objects.create(study=sitting.study, sitting=sitting, action=Action.WITHDREW)
         settle_seat(sitting)
 
 

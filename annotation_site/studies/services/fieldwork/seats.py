@@ -9,12 +9,13 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from analysis.kinds import Action, SittingState
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
 from annotation_site.studies.services.fieldwork.status import require_design
 from annotation_site.studies.tokens import new_token
 
-Claim, State = Sitting.Claim, Sitting.State
+Claim = Sitting.Claim
 # An unfilled placeholder, such as {{%PROLIFIC_PID%}} or %SURVEY_CODE%, does not fit.
 RECRUITER_ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,99}")
 
@@ -84,7 +85,7 @@ def admit(arrival: Arrival) -> str:
     seat, claim = _find_seat(arrival)
     if idler := seat.sittings.filter(claim=claim).first():
         seat.sittings.filter(pk=idler.pk).update(claim=Claim.NONE)
-        Event.objects.create(study=study, sitting=idler, action=Event.Action.DISPLACED, reason="idle")
+        Event.objects.create(study=study, sitting=idler, action=Action.DISPLACED, reason="idle")
     sitting = Sitting.objects.create(
         study=study,
         seat=seat,
@@ -112,10 +113,10 @@ def start_preview(study: Study) -> str:
 def settle_seat(sitting: Sitting) -> None:
     """After a change to a sitting, work out who counts on its seat and who holds it."""
     on_seat = Sitting.objects.filter(seat_id=sitting.seat_id)
-    acceptable = list(on_seat.filter(excluded=False, state__in=[State.RATING, State.FINISHED]))
-    # Whoever counts goes on counting, so that a reinstatement never ousts a replacement.
+    acceptable = list(on_seat.filter(excluded=False, state__in=[SittingState.RATING, SittingState.FINISHED]))
+    # Whoever counts keeps counting, so that a reinstated person never displaces their replacement.
     finishers = sorted((s for s in acceptable if s.finished_at), key=lambda s: (not s.counted, s.finished_at))
-    # The displaced have no claim, but the first of them to return gets one back when it is free.
+    # Displaced people have no claim. If the seat is free, the one who was last active gets it back.
     rank = {Claim.HOLDER: 0, Claim.STANDBY: 1, Claim.NONE: 2}
     raters = sorted(acceptable, key=lambda s: (rank[Claim(s.claim)], -s.idle_at.timestamp()))
 

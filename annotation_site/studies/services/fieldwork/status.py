@@ -1,13 +1,11 @@
 """How far a study has come."""
 
 from dataclasses import dataclass
-from urllib.parse import urlunsplit
 
-from django.conf import settings
 from django.db.models import Count, Q, Sum
-from django.urls import reverse
 from django.utils import timezone
 
+from analysis.kinds import SittingState
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Sitting, Study
 
@@ -38,9 +36,10 @@ class Status:
 
 def study_status(study: Study) -> Status:
     seats = study.seats.count()
+    replaced = Q(claim=Sitting.Claim.NONE, idle_at__lte=timezone.now())  # And has not come back since.
     totals = study.sittings.aggregate(
         n_counted=Count("id", filter=Q(counted=True)),
-        n_rating=Count("id", filter=Q(state=Sitting.State.RATING)),
+        n_rating=Count("id", filter=Q(state=SittingState.RATING, excluded=False) & ~replaced),
         n_excluded=Count("id", filter=Q(excluded=True)),
         n_admitted=Count("id"),
         n_answers=Sum("answered", default=0),
@@ -65,21 +64,11 @@ def standing(sitting: Sitting) -> str:
     """One or two words for where a person stands."""
     if sitting.excluded:
         return "excluded"
-    if sitting.state == Sitting.State.FINISHED:
+    if sitting.state == SittingState.FINISHED:
         return "counted" if sitting.counted else "not counted"
-    if sitting.state != Sitting.State.RATING:
+    if sitting.state != SittingState.RATING:
         return sitting.state
     if sitting.claim != Sitting.Claim.HOLDER:
         return "standing by" if sitting.claim else "displaced"
     now = timezone.now()
     return "idle" if sitting.idle_at <= now else "waiting" if sitting.due_at > now else "rating"
-
-
-def public_link(route: str, *arguments: object) -> str:
-    """A route's address as people outside must type it."""
-    return urlunsplit(settings.PUBLIC_URL._replace(path=reverse(route, args=arguments)))
-
-
-def study_link(study: Study) -> str:
-    """The annotators' link, with the recruiting service's placeholder for their id."""
-    return public_link("annotate:welcome", study.secret) + study.config.recruiting.link_query

@@ -37,7 +37,7 @@ def check_positions(config: StudyConfig, size: int) -> list[int]:
 
 
 def instructed_answer(step: Step) -> int:
-    """A point that every scale has, and that people seldom give to all scales at once."""
+    """1 or 2: every scale has these points, and few people give them to all scales by chance."""
     return 1 + step.number % 2
 
 

@@ -1,79 +1,100 @@
 """A study as a bundle, which is all that a report ever reads."""
 
 import json
+from enum import StrEnum
 from typing import Any
 
 import pandas as pd
+from django.db.models import F, Q
 
 import analysis
-from analysis.tables.bundle import COLUMNS, FORMAT, Bundle
+from analysis.kinds import RULINGS, SittingState
+from analysis.tables.bundle import COLUMNS, FORMAT, Bundle, bundle_zip
+from analysis.tables.formats.workbook import bundle_workbook
+from analysis.tables.formats.writer import csv_text
+from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Sitting, Study
-from annotation_site.studies.services.fieldwork import review
-from annotation_site.studies.services.fieldwork.ratings import rated_items
+from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
+from annotation_site.studies.services.fieldwork.status import study_status
+from annotation_site.studies.services.results.rating_rows import rating_row
 from annotation_site.studies.services.setup.scores import score_table
+from annotation_site.studies.services.subprocesses import call
 
 TIME = "%Y-%m-%dT%H:%M:%SZ"
+ANSWERS_EXPORTED_AT_ONCE = 10_000
+
+
+class ExportFile(StrEnum):
+    RATINGS = "csv"
+    BUNDLE = "zip"
+    WORKBOOK = "xlsx"
 
 
 def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
-    """Takes no lock. Sittings are read before answers, so every counted sitting is whole."""
-    study.refresh_from_db()
-    sittings = list(study.sittings.select_related("seat"))
-    items = rated_items(study=study, state__in=Sitting.EXPORTED_STATES)
-    sittings = [sitting for sitting in sittings if sitting.pk in items or not sitting.finished_at]
-    scales = [scale.name for scale in study.config.scales]
-    ratings = [
-        (
-            *(sitting.pseudonym, item.pair_id, item.prompt_id, item.kind),
-            sitting.counted and not item.left_out,
-            *map(item.ratings.get, scales),
+    with sql.snapshot():
+        study.refresh_from_db()
+        sittings = list(study.sittings.select_related("seat"))
+        items = rated_items(Answer.objects.exported(study))
+        ratings = [rating_row(study, s.pseudonym, item) for s in sittings for item in items[s.pk].values()]
+        scales = {scale.name: "Int64" for scale in study.config.scales}
+        pairs = list(study.pairs.in_use().values_list("name", *COLUMNS["pairs"][1:]))
+        return Bundle(
+            ratings=_frame("ratings", ratings, scales).astype({"counted": bool}),
+            trials=_trials(study),
+            annotators=_annotators(study, sittings, items, recruiter_ids),
+            pairs=_frame("pairs", pairs).astype({"stratum": "Int64"}),
+            scores=score_table(study),
+            decisions=_decisions(study),
+            manifest=_manifest(study, sittings),
         )
-        for sitting in sittings
-        for _, item in sorted(items[sitting.pk].items())
-    ]
-    pairs = study.pairs.in_use()
-    return Bundle(
-        ratings=_frame("ratings", ratings, dict.fromkeys(scales, "Int64")).astype({"counted": bool}),
-        trials=_trials(study, sittings),
-        annotators=_annotators(
-            study, sittings, review.all_flags(study.config, sittings, items), recruiter_ids
-        ),
-        pairs=_frame("pairs", list(pairs.values_list("name", *COLUMNS["pairs"][1:]))).astype(
-            {"stratum": "Int64"}
-        ),
-        scores=score_table(study),
-        manifest=_manifest(study, sittings),
-    )
+
+
+def export_file(study: Study, kind: ExportFile, recruiter_ids: bool = False) -> bytes:
+    large = study_status(study).answers > ANSWERS_EXPORTED_AT_ONCE
+    return call(_export_file, study, kind, recruiter_ids, in_subprocess=large)
+
+
+def _export_file(study: Study, kind: ExportFile, recruiter_ids: bool) -> bytes:
+    bundle = export_study(study, recruiter_ids)
+    if kind == ExportFile.RATINGS:
+        return csv_text(bundle.as_written().ratings).encode()
+    return bundle_zip(bundle) if kind == ExportFile.BUNDLE else bundle_workbook(bundle)
 
 
 def _frame(table: str, rows: list[Any], more: dict[str, str] | None = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*COLUMNS[table], *(more or {})]).astype(more or {})
 
 
-def _trials(study: Study, sittings: list[Sitting]) -> pd.DataFrame:
+def _trials(study: Study) -> pd.DataFrame:
     answers = Answer.objects.exported(study).order_by("sitting_id", "round", "item__position")
     fields = ("round", "item__position", "item__pair__name", "item__kind", "item__swapped", "seconds")
-    trials = _frame("trials", list(answers.values_list("sitting", *fields, "submitted_at")))
-    trials["annotator"] = trials["annotator"].map({sitting.pk: sitting.pseudonym for sitting in sittings})
+    trials = _frame("trials", list(answers.values_list("sitting__pseudonym", *fields, "submitted_at")))
     trials["submitted_at"] = pd.to_datetime(trials["submitted_at"], utc=True).dt.strftime(TIME)
-    return trials.dropna(subset="annotator").astype({"swapped": bool, "seconds": float}).round({"seconds": 3})
+    return trials.astype({"swapped": bool, "seconds": float}).round({"seconds": 3})
 
 
-def _annotators(
-    study: Study, sittings: list[Sitting], flags: dict[int, dict[str, str]], recruiter_ids: bool
-) -> pd.DataFrame:
-    events = study.events.filter(action__in=review.DECISIONS)
-    last_decisions = {event.sitting_id: (event.action, event.reason) for event in events}
+def _decisions(study: Study) -> pd.DataFrame:
+    """The log, without account names. What someone said or answered before withdrawing stays out."""
+    withdrawn = Q(sitting__state=SittingState.WITHDRAWN, pair__isnull=False)
+    rows = [
+        (event.at.strftime(TIME), event.action, event.annotator, event.pair_name, event.by, event.reason)
+        for event in study.events.exclude(withdrawn).annotate(
+            annotator=F("sitting__pseudonym"), pair_name=F("pair__name")
+        )
+    ]
+    return _frame("decisions", rows).fillna("").astype(str)
+
+
+def _annotators(study: Study, sittings: list[Sitting], items: Items, recruiter_ids: bool) -> pd.DataFrame:
+    assessments = assess_sittings(study, sittings, items)
+    rulings = {e.sitting_id: (e.action, e.reason) for e in study.events.filter(action__in=RULINGS)}
     rows = [
         (
             *(sitting.pseudonym, sitting.seat.number, sitting.state, sitting.counted),
-            " ".join(flags.get(sitting.pk, ())),
-            *last_decisions.get(sitting.pk, ("", "")),
-            *(
-                moment.strftime(TIME) if moment else ""
-                for moment in (sitting.consented_at, sitting.finished_at)
-            ),
-            sitting.comment,
+            " ".join(assessments[sitting.pseudonym].flags),
+            *rulings.get(sitting.pk, ("", "")),
+            *(at.strftime(TIME) if at else "" for at in (sitting.consented_at, sitting.finished_at)),
+            *(sitting.comment, 0 if sitting.state == SittingState.WITHDRAWN else sitting.checks_failed),
         )
         for sitting in sittings
     ]
@@ -86,7 +107,7 @@ def _annotators(
 
 def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
     seats, counted = study.seats.count(), sum(sitting.counted for sitting in sittings)
-    withdrawn = [sitting for sitting in sittings if sitting.state == Sitting.State.WITHDRAWN]
+    withdrawn = [sitting for sitting in sittings if sitting.state == SittingState.WITHDRAWN]
     return {
         "format": FORMAT,
         "pairjury": analysis.__version__,
@@ -120,7 +141,7 @@ def _admission(study: Study, admitted: int) -> str:
         return "a simulation"
     invited = study.invitations.exclude(sitting=None).count()
     recruited = study.participants.filter(sitting__invitation=None).count()
-    unidentified = admitted - invited - recruited - study.sittings.filter(state=Sitting.State.ERASED).count()
+    unidentified = admitted - invited - recruited - study.sittings.filter(state=SittingState.ERASED).count()
     service = {"prolific": "Prolific", "sona": "SONA"}.get(
         study.config.recruiting.service, "a recruiting service"
     )

@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F, IntegerField, Manager, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Left
 
-from analysis.kinds import PAIRS_IN_USE, Kind
-from annotation_site.studies.models import Answer, Event, Item, Job, Pair, Seat, Sitting, Study
+from analysis.kinds import PAIRS_IN_USE, Action, Kind
+from annotation_site.studies.models import Answer, Event, Job, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.accounts.access import visible_studies
 
 LATEST = 5
@@ -59,22 +59,20 @@ def median_seconds(study: Study) -> float | None:
 
 def coverage(study: Study) -> dict[str, int]:
     """How many main pairs have all their counted raters, some of them, and none."""
-    counted_seats = study.sittings.filter(counted=True).values("seat")
-    items = Item.objects.filter(seat__in=counted_seats, kind=Kind.MAIN)
-    design = study.config.design
-    raters = items.values("pair").annotate(raters=Count("*"))
-    pairs = raters.aggregate(
-        rated=Count("*"), complete=Count("pair", filter=Q(raters=design.raters_per_pair))
-    )
+    answers = Answer.objects.counted(study).filter(round=1, item__kind=Kind.MAIN)
+    raters = answers.values("item__pair").annotate(raters=Count("*")).values_list("raters", flat=True)
+    design, rated = study.config.design, list(raters)
+    complete = rated.count(design.raters_per_pair)
+    left_out = study.pairs.filter(kind=Kind.MAIN).exclude(left_out="").count()
     return {
-        "Fully rated": pairs["complete"],
-        "Partly rated": pairs["rated"] - pairs["complete"],
-        "Not yet rated": design.main_pairs - pairs["rated"],
-    }
+        "Fully rated": complete,
+        "Partly rated": len(rated) - complete,
+        "Not yet rated": design.main_pairs - len(rated) - left_out,
+    } | ({"Left out": left_out} if left_out else {})
 
 
 def pair_reports(study: Study) -> QuerySet[Event]:
-    reports = study.events.filter(action=Event.Action.REPORTED_PAIR)
+    reports = study.events.filter(action=Action.REPORTED_PAIR)
     return reports.annotate(pair_name=F("pair__name"), left_out=F("pair__left_out")).reverse()
 
 

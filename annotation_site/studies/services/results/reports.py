@@ -1,7 +1,6 @@
 """Reports kept in the database, so that every host can serve them."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -9,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 
 import analysis
+from analysis.kinds import SittingState
+from analysis.metrics.own_scores import with_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.bundle import write_bundle
 from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import NotFound, Refused
-from annotation_site.studies.models import Report, Sitting, Study
+from annotation_site.studies.models import Report, Study
 from annotation_site.studies.services.results.export import export_study
 
 if TYPE_CHECKING:
@@ -31,17 +32,14 @@ def write_report(study: Study, folder: Path, metrics: Path | None = None, **opti
     bundle = export_study(study)
     results = analysis.analyze(bundle, metrics, out=folder, **options)
     if metrics:  # So that the bundle beside the report gives that report again.
-        own = read_scores(metrics).set_index("pair_id")
-        scores = bundle.scores.drop(columns=own.columns, errors="ignore").join(own, on="pair_id")
-        kept = {name: entry for name, entry in bundle.manifest["metrics"].items() if name not in own}
-        bundle = replace(bundle, scores=scores, manifest=bundle.manifest | {"metrics": kept})
+        bundle, _ = with_own_scores(bundle, read_scores(metrics), metrics.name)
     write_bundle(bundle, folder / "bundle")
     return results
 
 
 def build_report(study: Study, progress: Progress = silent, keep_in: Path | None = None) -> Report:
     """Write a report and store it. A job's work."""
-    erased = study.sittings.filter(state=Sitting.State.ERASED)
+    erased = study.sittings.filter(state=SittingState.ERASED)
     erased_before = erased.count()
     with TemporaryDirectory() as scratch:
         folder = keep_in or Path(scratch, "report")

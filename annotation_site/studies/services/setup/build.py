@@ -19,6 +19,7 @@ from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
+from analysis.quality import words_shown
 from analysis.tables.reader import Upload
 from analysis.tables.texts import read_texts
 from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
@@ -109,7 +110,7 @@ def stored_blueprint(study: Study) -> Blueprint:
 def store_config(study: Study, config: StudyConfig) -> None:
     study.built, study.revision = config.model_dump(mode="json"), new_token()
     study.save()
-    # A preview may stand on a page that these settings no longer have.
+    # A preview's current page may not exist under the new settings.
     Sitting.with_previews.filter(study=study, preview=True).delete()
 
 
@@ -127,7 +128,7 @@ def render_pages(pairs: Sequence[Pair]) -> None:
 
 def _unchecked(config: StudyConfig) -> list[str]:
     names = [scale.name for scale in config.scales if not scale.identical and config.design.catch_pairs]
-    return [f"Catch pairs do not check {listing(names)}, for want of an `identical` value."] if names else []
+    return [f"Catch pairs do not check {listing(names)}: set `identical` for that."] if names else []
 
 
 def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
@@ -135,7 +136,7 @@ def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) 
         Pair(
             name=row["pair_id"],
             stratum=None if pd.isna(row["stratum"]) else row["stratum"],
-            words=len(row["response_a"].split()) + len(row["response_b"].split()),
+            words=words_shown(row["response_a"], row["response_b"]),
             scores=scores[row["pair_id"]],
             **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
         )

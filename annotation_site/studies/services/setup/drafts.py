@@ -24,7 +24,7 @@ from annotation_site.studies.services.fieldwork.decisions import find_pair
 from annotation_site.studies.services.setup import build
 from annotation_site.studies.services.setup.files import check_tables, check_texts, source_files, staged_files
 
-# Nothing here changes what was asked or who counts.
+# Settings that can change after the first consent, since they affect neither the questions nor who counts.
 NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
 
 
@@ -97,7 +97,7 @@ def amended(study: Study, changes: Mapping[str, Any]) -> StudyConfig:
 
 
 def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
-    # Setting a number to its default is a change too: it may then no longer shrink.
+    # A default may shrink to fit the data and a set number may not, so setting the default's value is a change.
     same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
     same_design = same_request or wanted.design == study.config.design
     # A study keeps the metric settings that it was built with, even where a default has changed since.

@@ -1,13 +1,9 @@
 """The files that a study's pairs are drawn from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import get_context
 from pathlib import PurePath
-from typing import TypeVar
 
-import django
 from django.db.models import QuerySet
 
 from analysis.tables.reader import Upload
@@ -15,11 +11,10 @@ from analysis.tables.texts import read_text_table, read_texts
 from annotation_site.studies.models import FilePart, SourceFile, Study
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discarded_unless_attached
+from annotation_site.studies.services.subprocesses import Result, call
 
 PART_BYTES = 1_000_000
 LARGE_BYTES = 3_000_000
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -55,14 +50,8 @@ def check_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
 
 
 def read_apart(read: Callable[..., Result], files: Sequence[Upload], *arguments: object) -> Result:
-    """Call `read(files, *arguments)`, in another process if the files are large.
-
-    Parsing holds the GIL for long stretches, during which this process could store no answer.
-    """
-    if sum(len(file.content) for file in files) < LARGE_BYTES:
-        return read(files, *arguments)
-    with ProcessPoolExecutor(1, get_context("spawn"), initializer=django.setup) as pool:
-        return pool.submit(read, files, *arguments).result()
+    """Call `read(files, *arguments)`, in another process if the files are large."""
+    return call(read, files, *arguments, in_subprocess=sum(len(file.content) for file in files) > LARGE_BYTES)
 
 
 def _read_tables(files: Sequence[Upload]) -> None:

@@ -12,6 +12,7 @@ from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.tables.reader import Upload
+from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services import cleanup
@@ -29,7 +30,7 @@ from annotation_site.studies.services.setup.files import source_files, staged_fi
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
 
-def create_study(
+def store_study(
     name: str,
     owner: User | None,
     config: StudyConfig | None = None,
@@ -70,13 +71,12 @@ def create_study(
 
 def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
     """A draft with the same files, settings and design, and no annotators."""
-    study.refresh_from_db()
-    files, drawn = source_files(study), stored_blueprint(study)
-    if not Study.objects.filter(pk=study.pk, revision=study.revision).exists():
-        raise Refused("The study changed while it was being copied. Try again.")
+    with sql.snapshot():
+        study.refresh_from_db()
+        files, drawn = source_files(study), stored_blueprint(study)
     if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
         render_pages(drawn.pairs)
-    return create_study(
+    return store_study(
         name, owner, study.config, files, study.columns, drawn, requested=study.requested, **fields
     )
 

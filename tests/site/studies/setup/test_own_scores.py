@@ -2,11 +2,12 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
+from analysis.report.inputs import load_inputs
 from analysis.tables.reader import Upload
 from annotation_site.studies.services.results.export import export_study
 from annotation_site.studies.services.setup import build, scores
 from tests.support.researcher import Researcher
-from tests.support.studies import make_study, responses_file
+from tests.support.studies import fill, make_study, responses_file
 
 pytestmark = pytest.mark.django_db
 
@@ -79,3 +80,13 @@ def test_an_uploaded_metric_is_not_said_to_rise_with_similarity(study):
     page = Researcher("ada").get(f"pilot/pair/?id={study.pairs[0].name}").text
     built_in, _, own = page.partition("higher is more alike")[2].partition("Your scores")
     assert "rouge_l" in built_in and "judge" not in built_in and "judge" in own
+
+
+def test_a_report_merges_scores_as_an_upload_does(study):
+    bundle = export_study(fill(study))
+    ids = bundle.scores[["pair_id"]]
+    inputs = load_inputs(bundle, ids[:2].assign(judge=[50, 60]))
+    assert inputs.notes[:1] == upload(study, ids[:2].assign(judge=[50, 60]))
+    assert inputs.scores.reset_index().equals(export_study(study).scores)
+    with pytest.raises(InputError, match="built-in"):
+        load_inputs(bundle, ids.assign(embedding=0.5))

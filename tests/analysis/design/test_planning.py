@@ -4,7 +4,7 @@ from scipy import stats
 
 from analysis import InputError, plan
 from analysis.config.settings import DesignSettings
-from analysis.stats.planning import Assumptions, forecast
+from analysis.design.planning import Assumptions, forecast
 
 
 def test_time_and_cost_of_the_default_design():
@@ -37,7 +37,7 @@ def test_alternatives_spend_the_same_ratings():
 @pytest.mark.parametrize(
     ("design", "assumed", "message"),
     [
-        ({"annotators": 2}, {}, "Lower raters_per_pair"),
+        ({"annotators": 2}, {}, "Set raters_per_pair to at most"),
         ({}, {"agreement": 1.5}, "agreement: "),
         ({}, {"rho": 0.9}, "the ceiling is 0.82"),
         ({}, {"hourly": 9}, "hourly_rate"),

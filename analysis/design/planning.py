@@ -1,7 +1,7 @@
 """What a design will cost and how much it can show, before anyone is paid. Closed-form throughout."""
 
 from dataclasses import asdict, dataclass
-from math import atanh, ceil, sqrt, tanh
+from math import atanh, sqrt, tanh
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 
 from analysis.config.section import Section
 from analysis.config.settings import DesignSettings
+from analysis.design.sizes import expected_design, longest_seat, mean_seat
 from analysis.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,21 +49,13 @@ class Forecast:
 def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Forecast:
     """Time, cost and precision of one design, for pairs that are independent of one another."""
     assumed = assumed or Assumptions()
-    if design.raters_per_pair > design.annotators:
-        raise InputError(
-            f"raters_per_pair is {design.raters_per_pair}, but annotators is {design.annotators}. "
-            "Lower raters_per_pair or raise annotators."
-        )
-    share = design.main_pairs * design.raters_per_pair / design.annotators
-    controls = design.halo_pairs + min(design.repeats, ceil(share)) + design.catch_pairs
-
     width, power = _precision(assumed.rho, design.main_pairs)
     return Forecast(
         main_pairs=design.main_pairs,
         raters_per_pair=design.raters_per_pair,
-        pairs_per_person=ceil(share) + controls,
-        minutes=assumed.minutes(ceil(share) + controls),
-        cost=design.annotators * assumed.minutes(share + controls) / 60 * assumed.hourly_rate,
+        pairs_per_person=longest_seat(design),
+        minutes=assumed.minutes(longest_seat(design)),
+        cost=design.annotators * assumed.minutes(mean_seat(design)) / 60 * assumed.hourly_rate,
         reliability=_reliability(assumed.agreement, design.raters_per_pair),
         rho=assumed.rho,
         interval_width=width,
@@ -78,7 +71,7 @@ def plan(design: DesignSettings | None = None, **assumptions: float) -> "pd.Data
     """
     import pandas as pd
 
-    design = design or DesignSettings()
+    design = expected_design(design or DesignSettings(), [])
     try:
         assumed = Assumptions.model_validate(assumptions)
     except ValidationError as error:

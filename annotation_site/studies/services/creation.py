@@ -1,0 +1,54 @@
+"""Making a study. The command line, the console and the API all take these steps in this order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+
+from django.contrib.auth.models import User
+
+from analysis.config.settings import StudyConfig
+from analysis.metrics.catalog import score_columns
+from analysis.progress import Progress, silent
+from analysis.tables.reader import Upload
+from annotation_site.studies.models import Job, Study
+from annotation_site.studies.services.jobs import start_job
+from annotation_site.studies.services.setup import lifecycle
+from annotation_site.studies.services.setup.build import draw_blueprint
+from annotation_site.studies.services.setup.files import check_tables, check_texts
+
+
+class Draw(Enum):
+    """When the pairs are drawn."""
+
+    NOW = auto()  # The study opens at once.
+    IN_WORKER = auto()
+    LATER = auto()  # Once the researcher has chosen the columns.
+
+
+def create_study(
+    name: str,
+    owner: User | None,
+    config: StudyConfig,
+    files: Sequence[Upload],
+    columns: Mapping[str, str],
+    draw: Draw,
+    progress: Progress = silent,
+    create_database: Callable[[], None] | None = None,
+) -> Study:
+    """Quick checks come before slow work, and a mistake leaves nothing behind.
+
+    Where there is no database yet, `create_database` is called once the design has been drawn.
+    """
+    (lifecycle.check_spelling if create_database else lifecycle.check_name)(name)
+    score_columns(config.metrics.include, config.metrics.encoders)
+    blueprint = draw_blueprint(files, columns, config, progress) if draw == Draw.NOW else None
+    if queued := bool(files) and draw == Draw.IN_WORKER:
+        check_texts(files, columns)
+    elif not blueprint:
+        check_tables(files)
+    if create_database:
+        create_database()
+    state = Study.State.OPEN if blueprint else Study.State.DRAFT
+    study = lifecycle.store_study(name, owner, config, files, columns, blueprint, state=state)
+    if queued:
+        start_job(study, Job.Kind.BUILD)
+    return study
