@@ -40,7 +40,7 @@ def annotator_checks(inputs: Inputs) -> pd.DataFrame:
     else:
         table["counted"], table[DECISION] = inputs.keys.groupby("annotator")["counted"].any(), ""
     measures = dict.fromkeys(["repeat_difference", "modal_share", "correlation"], float)
-    return table.reset_index().reindex(columns=COLUMNS).astype(measures)
+    return table.reset_index().reindex(columns=COLUMNS).astype(measures | dict.fromkeys(DECISION, str))
 
 
 def was_checked(people: pd.DataFrame) -> pd.Series:

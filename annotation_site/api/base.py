@@ -47,10 +47,6 @@ class Resource(viewsets.ViewSet):
         return cast(User, self.request.user)
 
     @property
-    def actor(self) -> str:
-        return access.actor_name(self.user)
-
-    @property
     def pagination_class(self) -> type[Pages] | None:
         """Tells the schema which replies come in pages."""
         return Pages if self.action == "list" else None

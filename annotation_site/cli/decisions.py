@@ -20,10 +20,9 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
       pairjury exclude pilot a003 --reason "answered 5 throughout"
     """
     study = named_study(name)
-    from annotation_site.studies.services.accounts import access
     from annotation_site.studies.services.fieldwork import decisions
 
-    sitting = decisions.exclude(study, who, reason, access.actor_name(None))
+    sitting = decisions.exclude(study, who, reason, actor=None)
     holder = sitting.seat.sittings.filter(claim="holder").first()
     fate = f"is held by {holder.pseudonym}" if holder else "is open for a replacement"
     typer.echo(f"{sitting.pseudonym} is excluded. Seat {sitting.seat.number} {fate}.")
@@ -32,10 +31,9 @@ def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -
 def reinstate(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
     """Undo an exclusion. If a replacement counts by now, the reinstated person stays uncounted."""
     study = named_study(name)
-    from annotation_site.studies.services.accounts import access
     from annotation_site.studies.services.fieldwork import decisions, status
 
-    sitting = decisions.reinstate(study, who, reason, access.actor_name(None))
+    sitting = decisions.reinstate(study, who, reason, actor=None)
     typer.echo(f"{sitting.pseudonym} is reinstated, and is {status.standing(sitting)}.")
 
 
@@ -47,7 +45,6 @@ def erase(
 ) -> None:
     """Delete one person's ratings, comment and id for good, as an erasure request demands."""
     study = named_study(name)
-    from annotation_site.studies.services.accounts import access
     from annotation_site.studies.services.fieldwork import decisions
 
     pseudonym = decisions.find_sitting(study, who).pseudonym
@@ -57,7 +54,7 @@ def erase(
             abort=True,
             err=True,
         )
-    decisions.erase(study, pseudonym, access.actor_name(None))
+    decisions.erase(study, pseudonym, actor=None)
     typer.echo(decisions.erasure_message(pseudonym))
 
 
@@ -75,13 +72,12 @@ def leave_out(
       pairjury leave-out pilot pk3vq7zt2mxa4 --reason "response B is cut off"
     """
     study = named_study(name)
-    from annotation_site.studies.services.accounts import access
     from annotation_site.studies.services.fieldwork import decisions
 
     if undo:
-        decisions.restore_pair(study, pair, access.actor_name(None))
+        decisions.restore_pair(study, pair, actor=None)
     else:
-        decisions.leave_out_pair(study, pair, reason, access.actor_name(None))
+        decisions.leave_out_pair(study, pair, reason, actor=None)
     typer.echo(f"{pair} is {'analysed again' if undo else 'left out'}.")
 
 

@@ -11,7 +11,6 @@ from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services import jobs
-from annotation_site.studies.services.accounts.access import actor_name
 from annotation_site.studies.services.fieldwork import decisions, recruiting
 from annotation_site.studies.services.fieldwork.ratings import rated_items
 from annotation_site.studies.services.fieldwork.status import standing
@@ -47,12 +46,12 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
 
 
 def exclude(request: Request, study: Study, pseudonym: str) -> str:
-    sitting = decisions.exclude(study, pseudonym, typed(request, "reason"), actor_name(request.user))
+    sitting = decisions.exclude(study, pseudonym, typed(request, "reason"), request.user)
     return f"{sitting.pseudonym} is excluded, and no longer holds seat {sitting.seat.number}."
 
 
 def reinstate(request: Request, study: Study, pseudonym: str) -> str:
-    sitting = decisions.reinstate(study, pseudonym, typed(request, "reason"), actor_name(request.user))
+    sitting = decisions.reinstate(study, pseudonym, typed(request, "reason"), request.user)
     return f"{sitting.pseudonym} is reinstated, and is {standing(sitting)}."
 
 
@@ -60,7 +59,7 @@ def erase(request: Request, study: Study, pseudonym: str) -> str:
     pseudonym = decisions.find_sitting(study, pseudonym).pseudonym
     if typed(request, "confirmation") != pseudonym:
         raise InputError(f"To erase this person for good, type their pseudonym: {pseudonym}")
-    decisions.erase(study, pseudonym, actor_name(request.user))
+    decisions.erase(study, pseudonym, request.user)
     return decisions.erasure_message(pseudonym)
 
 

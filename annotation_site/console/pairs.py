@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services import jobs
-from annotation_site.studies.services.accounts.access import actor_name
 from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts, scores
@@ -52,12 +51,12 @@ def show_one(request: Request, study: Study) -> HttpResponse:
 
 
 def leave_out(request: Request, study: Study) -> str:
-    decisions.leave_out_pair(study, _name(request), typed(request, "reason"), actor_name(request.user))
+    decisions.leave_out_pair(study, _name(request), typed(request, "reason"), request.user)
     return "The pair is left out of the analysis. Its ratings stay in the export, uncounted."
 
 
 def restore(request: Request, study: Study) -> str:
-    decisions.restore_pair(study, _name(request), actor_name(request.user))
+    decisions.restore_pair(study, _name(request), request.user)
     return "The pair counts again."
 
 

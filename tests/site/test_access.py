@@ -94,7 +94,7 @@ def study(db):
     for person in ("secret-id-1", "secret-id-2"):
         rate(join(study, person))
     study.sittings.update(comment="secret-comment")
-    decisions.exclude(study, "a002", "secret-reason", "ada")
+    decisions.exclude(study, "a002", "secret-reason", None)
     recruiting.invite(study, ["secret-label"])
     Report.objects.create(study=study, html="secret-report", archive=b"secret-report")
     Job.objects.create(study=study, kind="report", state="failed", error="secret-error")

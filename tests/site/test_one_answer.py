@@ -88,7 +88,7 @@ class Fieldwork(RuleBasedStateMachine):
     def exclude_or_reinstate(self, who):
         sitting = self.sitting(who)
         decide = decisions.reinstate if sitting.excluded else decisions.exclude
-        decide(self.study, sitting.pseudonym, f"about {sitting.pseudonym}", "an-account")
+        decide(self.study, sitting.pseudonym, f"about {sitting.pseudonym}", self.researcher.user)
 
     @rule(who=someone)
     def withdraw(self, who):
@@ -99,15 +99,15 @@ class Fieldwork(RuleBasedStateMachine):
         if len(self.tokens) > 1:
             sitting = self.sitting(who)
             self.tokens.remove(sitting.token)
-            decisions.erase(self.study, sitting.pseudonym, "an-account")
+            decisions.erase(self.study, sitting.pseudonym, self.researcher.user)
 
     @rule(which=someone, kind=st.sampled_from(["main", "catch"]))
     def leave_out_or_restore(self, which, kind):
         pairs = list(self.study.pairs.filter(kind=kind))
         if (pair := pairs[which % len(pairs)]).left_out:
-            decisions.restore_pair(self.study, pair.name, "an-account")
+            decisions.restore_pair(self.study, pair.name, None)
         else:
-            decisions.leave_out_pair(self.study, pair.name, "cut off", "an-account")
+            decisions.leave_out_pair(self.study, pair.name, "cut off", None)
 
     @rule(who=someone)
     def correct_and_go_on(self, who):
@@ -173,7 +173,7 @@ class Fieldwork(RuleBasedStateMachine):
 
 
 def test_every_front_door_gives_the_same_counts_flags_and_times(tmp_path):
-    researcher, script = Researcher("ada"), Script("bo")
+    researcher, script = Researcher("an-account"), Script("bo")
     study = make_study(owner=researcher.user, design=DESIGN, quality={"instructed_check": True})
     study.collaborators.add(script.user)
     run_state_machine_as_test(
@@ -189,14 +189,14 @@ def test_the_report_tells_everyones_story_once(tmp_path):
     progress = find_progress(rate(first, pairs=1).token)
     answers.correct(progress, answers.previous_step(progress), {"overall": 1, "meaning": 2, "form": 3})
     rate(first)
-    decisions.exclude(study, "a001", "looked careless", "ada")
-    decisions.erase(study, rate(join(study)).pseudonym, "ada")
+    decisions.exclude(study, "a001", "looked careless", None)
+    decisions.erase(study, rate(join(study)).pseudonym, None)
     join(study)
     study.sittings.update(idle_at=timezone.now())
     fill(study)
-    decisions.reinstate(study, "a001", "was not", "ada")
+    decisions.reinstate(study, "a001", "was not", None)
     catch = study.pairs.filter(kind="catch")[0].name
-    decisions.leave_out_pair(study, catch, "not identical", "ada")
+    decisions.leave_out_pair(study, catch, "not identical", None)
 
     write_report(study, tmp_path)
 

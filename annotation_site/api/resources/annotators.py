@@ -83,18 +83,18 @@ class Annotators(Resource):
     def exclude(self, request: Request, annotator: str, **path: Any) -> Response:
         """Stop counting someone and reopen their seat. Their ratings stay in the export."""
         reason = self.body(Reason)["reason"]
-        return self.reply(Annotator, decisions.exclude(self.study, annotator, reason, self.actor))
+        return self.reply(Annotator, decisions.exclude(self.study, annotator, reason, self.user))
 
     @extend_schema(request=Reason, responses=Annotator)
     def reinstate(self, request: Request, annotator: str, **path: Any) -> Response:
         """Undo an exclusion. If a replacement counts by now, this person stays uncounted."""
         reason = self.body(Reason)["reason"]
-        return self.reply(Annotator, decisions.reinstate(self.study, annotator, reason, self.actor))
+        return self.reply(Annotator, decisions.reinstate(self.study, annotator, reason, self.user))
 
     @extend_schema(request=None, responses=Annotator)
     def erase(self, request: Request, annotator: str, **path: Any) -> Response:
         """Delete for good all that someone gave, and the reports that hold it."""
-        return self.reply(Annotator, decisions.erase(self.study, annotator, self.actor))
+        return self.reply(Annotator, decisions.erase(self.study, annotator, self.user))
 
     def _sittings(self, recruiter_ids: bool) -> QuerySet[Sitting]:
         jobs.keep_reviewed(self.study)

@@ -55,9 +55,9 @@ class Pairs(Resource):
     def leave_out(self, request: Request, pair: str, **path: Any) -> Response:
         """Keep a broken pair's ratings out of the analysis."""
         reason = self.body(PairReason)["reason"]
-        return self.reply(PairSerializer, decisions.leave_out_pair(self.study, pair, reason, self.actor))
+        return self.reply(PairSerializer, decisions.leave_out_pair(self.study, pair, reason, self.user))
 
     @extend_schema(request=None, responses=PairSerializer)
     def restore(self, request: Request, pair: str, **path: Any) -> Response:
         """Count a left-out pair again."""
-        return self.reply(PairSerializer, decisions.restore_pair(self.study, pair, self.actor))
+        return self.reply(PairSerializer, decisions.restore_pair(self.study, pair, self.user))

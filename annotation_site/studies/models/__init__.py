@@ -8,24 +8,3 @@ from annotation_site.studies.models.sitting import Answer, Event, Rating, Sittin
 from annotation_site.studies.models.staging import PendingPurge
 from annotation_site.studies.models.study import Study
 from annotation_site.studies.models.work import Job, Report
-
-__all__ = [
-    "Answer",
-    "Design",
-    "Event",
-    "FilePart",
-    "Invitation",
-    "Item",
-    "Job",
-    "Pair",
-    "Participant",
-    "PendingPurge",
-    "Rating",
-    "Report",
-    "Seat",
-    "SignInLink",
-    "Sitting",
-    "SourceFile",
-    "Study",
-    "Tally",
-]

@@ -41,7 +41,7 @@ def _fill_seats(study: Study, panel: Panel, show_progress: Progress) -> Iterator
         sitting = yield from _sit(study, panel.new_rater(careless))
         # With fewer than two catch pairs no rule excludes by itself, so act as a researcher would.
         if careless and sitting.counted and sitting.flags:
-            decisions.exclude(study, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", "simulation")
+            decisions.exclude(study, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", actor=None)
 
 
 def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:

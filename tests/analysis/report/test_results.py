@@ -50,7 +50,9 @@ def test_someone_who_withdrew_is_counted_without_their_ratings(tmp_path):
     ratings, trials = (table[table["annotator"] != "careless"] for table in (BUNDLE.ratings, BUNDLE.trials))
     annotators = BUNDLE.annotators.copy()
     annotators.loc[6, ["state", "decision", "reason"]] = "withdrawn", "", ""
-    bundle = replace(BUNDLE, ratings=ratings, trials=trials, annotators=annotators)
+    bundle = replace(
+        BUNDLE, ratings=ratings, trials=trials, annotators=annotators, decisions=BUNDLE.decisions[:0]
+    )
 
     found = analyze(bundle, scales="form", out=tmp_path)
 
@@ -88,13 +90,18 @@ def test_standardize_uses_each_raters_population_sd():
 
 
 def test_own_scores_add_to_a_bundles_and_say_what_was_lost():
-    own = pd.DataFrame({"pair_id": [*BUNDLE.scores["pair_id"][:50], "stray"], "mine": range(51), "weak": 1})
+    own = pd.DataFrame({"pair_id": [*BUNDLE.scores["pair_id"][:50], "stray"], "mine": range(51)})
     found = analyze(BUNDLE, own, scales="form")
-    assert found.ranked("form")["n"].to_dict() == {"strong": 60, "layout": 60, "noise0": 60, "mine": 50}
-    lost, stray, replaced = found.notes
-    assert "no scores for 10 of 60 rated pairs" in lost
-    assert "row 51: no ratings for 1 pair (stray)" in stray
-    assert "weak replaced" in replaced
+    assert found.ranked("form")["n"].to_dict() == {
+        "strong": 60,
+        "layout": 60,
+        "noise0": 60,
+        "weak": 60,
+        "mine": 50,
+    }
+    account, stray = found.notes
+    assert "mine: 50 scores added, 0 changed, 0 kept. No score for 10 main pairs" in account
+    assert "ids that the study lacks: stray" in stray
 
 
 def test_a_metric_that_could_not_run_keeps_its_reason():

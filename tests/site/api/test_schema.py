@@ -48,7 +48,7 @@ def every_request_undone(monkeypatch):
 def real_objects(owner):
     """The path parameters of a draft and of a rated study."""
     draft, rated = make_study("draft", owner), fill(make_study("rated", owner))
-    decisions.exclude(rated, "a002", "", "ada")
+    decisions.exclude(rated, "a002", "", None)
     rated.metrics = [*rated.metrics, {"name": "mine", "signature": "", "note": ""}]
     rated.save(update_fields=["metrics"])
     return [

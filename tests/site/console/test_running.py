@@ -137,7 +137,7 @@ def test_peoples_text_stays_text_on_every_page(ada):
     remarks.report_pair(find_progress(token), 1, MARKUP)
     rate(token)
     remarks.leave_comment(find_progress(token), MARKUP)
-    decisions.exclude(study, "a001", MARKUP, "ada")
+    decisions.exclude(study, "a001", MARKUP, None)
     pair = re.search(r'href="(\S+/pair/\?id=\S+)"', ada.get("pilot/dashboard/").text).group(1)
     for path in ("/", pair, *(f"pilot/{page}/" for page in ("dashboard", "annotators", "annotators/a001"))):
         pages.append(ada.get(path).response.content.decode())

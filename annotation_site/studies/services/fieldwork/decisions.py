@@ -17,6 +17,7 @@ from annotation_site.studies.models import (
     Study,
 )
 from annotation_site.studies.services import cleanup
+from annotation_site.studies.services.accounts.access import Actor, actor_name
 from annotation_site.studies.services.batches import delete_in_batches
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 from annotation_site.studies.tokens import new_token
@@ -41,17 +42,17 @@ def find_pair(study: Study, name: str) -> Pair:
     raise NotFound(f"The study {study.name} has no pair '{name}'. Its export lists the ids.")
 
 
-def exclude(study: Study, who: str, reason: str, actor: str) -> Sitting:
+def exclude(study: Study, who: str, reason: str, actor: Actor) -> Sitting:
     """Stop counting someone and reopen their seat. Their ratings stay in the export."""
     return _decide(study, who, Action.EXCLUDED, reason, actor)
 
 
-def reinstate(study: Study, who: str, reason: str, actor: str) -> Sitting:
+def reinstate(study: Study, who: str, reason: str, actor: Actor) -> Sitting:
     """Undo an exclusion. If a replacement counts by now, this person stays uncounted."""
     return _decide(study, who, Action.REINSTATED, reason, actor)
 
 
-def erase(study: Study, who: str, actor: str) -> Sitting:
+def erase(study: Study, who: str, actor: Actor) -> Sitting:
     """Delete all that one person gave. The pseudonym stays, as the record that this was done.
 
     `erasure_message` then says whether the files on disk are clean yet.
@@ -69,7 +70,7 @@ def erasure_message(pseudonym: str) -> str:
 
 
 @transaction.atomic
-def _erase_rows(study: Study, sitting: Sitting, actor: str) -> None:
+def _erase_rows(study: Study, sitting: Sitting, actor: Actor) -> None:
     study.lock()
     # Update the sitting first, so that no further answer can be stored for it.
     study.sittings.filter(pk=sitting.pk).update(
@@ -92,7 +93,7 @@ def _erase_rows(study: Study, sitting: Sitting, actor: str) -> None:
     Participant.objects.filter(sitting=sitting).delete()
     Invitation.objects.filter(sitting=sitting).delete()
     _reports_with(sitting).delete()
-    Event.objects.create(study=study, sitting=sitting, action=Action.ERASED, actor=actor)
+    Event.objects.create(study=study, sitting=sitting, action=Action.ERASED, actor=actor_name(actor))
     settle_seat(sitting)
     PendingPurge.objects.create(stored_since=sitting.consented_at)
     transaction.on_commit(cleanup.purge)
@@ -102,17 +103,17 @@ def _reports_with(sitting: Sitting) -> QuerySet[Report]:
     return Report.objects.filter(study=sitting.study_id, created_at__gte=sitting.consented_at)
 
 
-def leave_out_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
+def leave_out_pair(study: Study, name: str, reason: str, actor: Actor) -> Pair:
     """Keep a broken pair's ratings out of the analysis."""
     return _mark_pair(study, name, _checked(reason, required=True), actor)
 
 
-def restore_pair(study: Study, name: str, actor: str) -> Pair:
+def restore_pair(study: Study, name: str, actor: Actor) -> Pair:
     return _mark_pair(study, name, "", actor)
 
 
 @transaction.atomic
-def _decide(study: Study, who: str, action: str, reason: str, actor: str) -> Sitting:
+def _decide(study: Study, who: str, action: str, reason: str, actor: Actor) -> Sitting:
     excluded = action == Action.EXCLUDED
     study.lock()
     sitting = find_sitting(study, who)
@@ -121,19 +122,21 @@ def _decide(study: Study, who: str, action: str, reason: str, actor: str) -> Sit
     if sitting.excluded == excluded:
         raise Refused(f"{sitting.pseudonym} is {'already' if excluded else 'not'} excluded.")
     study.sittings.filter(pk=sitting.pk).update(excluded=excluded, counted=False)
-    Event.objects.create(study=study, sitting=sitting, action=action, reason=_checked(reason), actor=actor)
+    Event.objects.create(
+        study=study, sitting=sitting, action=action, reason=_checked(reason), actor=actor_name(actor)
+    )
     settle_seat(sitting)
     return sitting
 
 
 @transaction.atomic
-def _mark_pair(study: Study, name: str, reason: str, actor: str) -> Pair:
+def _mark_pair(study: Study, name: str, reason: str, actor: Actor) -> Pair:
     study.lock()
     pair = find_pair(study, name)
     pair.left_out = reason
     pair.save(update_fields=["left_out"])
     action = Action.LEFT_OUT_PAIR if reason else Action.RESTORED_PAIR
-    Event.objects.create(study=study, pair=pair, action=action, reason=reason, actor=actor)
+    Event.objects.create(study=study, pair=pair, action=action, reason=reason, actor=actor_name(actor))
     Study.objects.filter(pk=study.pk).update(changes=F("changes") + 1)
     return pair
 

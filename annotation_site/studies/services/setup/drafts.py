@@ -97,7 +97,7 @@ def amended(study: Study, changes: Mapping[str, Any]) -> StudyConfig:
 
 
 def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
-    # A default may shrink to fit the data and a set number may not, so setting the default's value is a change.
+    # A default may shrink to fit the data and a set number may not, so setting its value is a change.
     same_request = wanted.design.model_dump(exclude_unset=True) == study.requested.get("design", {})
     same_design = same_request or wanted.design == study.config.design
     # A study keeps the metric settings that it was built with, even where a default has changed since.

@@ -179,14 +179,14 @@ def test_one_failed_catch_pair_is_only_a_flag():
 def test_reinstating_counts_unless_a_replacement_does(replaced, expected):
     study = make_study(design=ONE_SEAT)
     rate(join(study))
-    decisions.exclude(study, "a001", "too quick", "lead")
+    decisions.exclude(study, "a001", "too quick", None)
     rate(join(study), pairs=None if replaced else 2)
 
-    assert standing(decisions.reinstate(study, "a001", "", "lead")) == expected
+    assert standing(decisions.reinstate(study, "a001", "", None)) == expected
     assert Counter(standings(study))["counted"] == 1
     assert list(study.events.values_list("action", "actor")) == [("excluded", "lead"), ("reinstated", "lead")]
     with pytest.raises(Refused, match="not excluded"):
-        decisions.reinstate(study, "a001", "", "lead")
+        decisions.reinstate(study, "a001", "", None)
 
 
 def test_admissions_pause_at_twice_the_seats_until_the_study_is_opened_again():

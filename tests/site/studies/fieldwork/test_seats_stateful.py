@@ -63,7 +63,7 @@ class Crowd(RuleBasedStateMachine):
     def exclude_or_reinstate(self, who):
         sitting = self.sitting(who)
         (decisions.reinstate if sitting.excluded else decisions.exclude)(
-            self.study, sitting.pseudonym, "", ""
+            self.study, sitting.pseudonym, "", None
         )
 
     @with_people
@@ -72,7 +72,7 @@ class Crowd(RuleBasedStateMachine):
         sitting = self.sitting(who)
         if erased:
             self.tokens.remove(sitting.token)
-            decisions.erase(self.study, sitting.pseudonym, "")
+            decisions.erase(self.study, sitting.pseudonym, None)
         else:
             remarks.withdraw(find_progress(sitting.token))
 

@@ -81,14 +81,14 @@ def test_a_pair_left_out_is_uncounted_until_it_is_restored():
     study = fill(make_study())
     first = study.pairs.first().name
     with pytest.raises(InputError, match="reason"):
-        decisions.leave_out_pair(study, first, " ", "lead")
-    decisions.leave_out_pair(study, first, "cut off", "lead")
+        decisions.leave_out_pair(study, first, " ", None)
+    decisions.leave_out_pair(study, first, "cut off", None)
 
     bundle = export_study(study)
 
     assert set(bundle.ratings.loc[~bundle.ratings["counted"], "pair_id"]) == {first}
     assert bundle.pairs.set_index("pair_id").loc[first, "left_out"] == "cut off"
-    decisions.restore_pair(study, first, "lead")
+    decisions.restore_pair(study, first, None)
     assert export_study(study).ratings["counted"].all()
 
 
@@ -100,7 +100,7 @@ def test_erasing_removes_one_persons_data_and_frees_the_seat():
     rate(join(study, "stayer"))
     Report.objects.create(study=study, html="a001", archive=b"")
 
-    decisions.erase(study, "leaver", "lead")
+    decisions.erase(study, "leaver", None)
 
     bundle = export_study(study, recruiter_ids=True)
     assert set(bundle.ratings["annotator"]) == set(bundle.trials["annotator"]) == {"a002"}
@@ -121,7 +121,7 @@ def test_flags_and_running_agreement_follow_the_ratings():
     flags = [set(sitting.flags) for sitting in study.sittings.all()]
     assert flags[:2] == [{"straight_line", "disagrees"}, {"disagrees"}]
     for pseudonym in ("a001", "a002"):
-        decisions.exclude(study, pseudonym, "", "lead")
+        decisions.exclude(study, pseudonym, "", None)
     review.refresh(fill(study))
     assert study.agreement == {"overall": 1, "meaning": 1, "form": 1}
     assert not any(sitting.flags for sitting in study.sittings.filter(counted=True))
