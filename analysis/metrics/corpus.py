@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache as memoize
 from functools import cached_property
 from heapq import nsmallest
 from unicodedata import normalize
@@ -30,8 +31,8 @@ class Models:
 
     def __init__(self, settings: MetricSettings, cache: Cache) -> None:
         self.settings, self.cache = settings, cache
-        self._encoders: dict[str, Encoder] = {}
-        self._parsers: dict[str, Parser] = {}
+        self.parser_for = memoize(lambda language: Parser(settings.parser, language, cache))
+        self.encoder = memoize(lambda name: Encoder(name, settings.prefix_for(name), settings.device, cache))
 
     @cached_property
     def parser_language(self) -> str:
@@ -43,21 +44,9 @@ class Models:
     def parser(self) -> Parser:
         return self.parser_for(self.parser_language)
 
-    def parser_for(self, language: str) -> Parser:
-        if language not in self._parsers:
-            self._parsers[language] = Parser(self.settings.parser, language, self.cache)
-        return self._parsers[language]
-
     @cached_property
     def emotion(self) -> EmotionClassifier:
         return EmotionClassifier(self.settings.emotion_model, self.settings.device, self.cache)
-
-    def encoder(self, name: str) -> Encoder:
-        if name not in self._encoders:
-            self._encoders[name] = Encoder(
-                name, self.settings.prefix_for(name), self.settings.device, self.cache
-            )
-        return self._encoders[name]
 
 
 def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSettings:

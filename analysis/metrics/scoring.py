@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import isinf
 
 import numpy as np
@@ -73,28 +74,24 @@ def start_scoring(
     texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=settings.keep_reasoning)
     pairs = list_pairs(texts)
     scorer = Scorer(only, settle_language(settings, pairs.texts), progress)
+    for name in custom:
+        if name == "pair_id" or metric_for(name):
+            raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
+    if not scorer.columns and not custom:
+        raise InputError(NO_METRIC_CHOSEN)
     return ScoringRun(pairs, scorer, custom, progress, texts.notes)
 
 
+@dataclass
 class ScoringRun:
     """Iterate for the scores, a block of pairs at a time. `signatures` and `notes` are complete after."""
 
-    def __init__(
-        self,
-        pairs: IndexedPairs,
-        scorer: Scorer,
-        custom: Mapping[str, OwnMetric],
-        progress: Progress,
-        import_notes: list[str],
-    ) -> None:
-        for name in custom:
-            if name == "pair_id" or metric_for(name):
-                raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
-        if not scorer.columns and not custom:
-            raise InputError(NO_METRIC_CHOSEN)
-        self._pairs, self._scorer, self._custom, self._progress = pairs, scorer, custom, progress
-        self._import_notes = {"responses": " ".join(import_notes)} if import_notes else {}
-        self._missing: Counter[str] = Counter()
+    _pairs: IndexedPairs
+    _scorer: Scorer
+    _custom: Mapping[str, OwnMetric]
+    _progress: Progress
+    _import_notes: list[str]
+    _missing: Counter[str] = field(default_factory=Counter)
 
     @property
     def pair_count(self) -> int:
@@ -124,15 +121,13 @@ class ScoringRun:
 
     @property
     def notes(self) -> dict[str, str]:
-        return (
-            self._import_notes
-            | self._scorer.notes(self._missing)
-            | {
-                name: f"Your function gave no value for {plural(self._missing[name], 'pair')}."
-                for name in self._custom
-                if self._missing[name]
-            }
-        )
+        notes = {"responses": " ".join(self._import_notes)} if self._import_notes else {}
+        for_custom = {
+            name: f"Your function gave no value for {plural(self._missing[name], 'pair')}."
+            for name in self._custom
+            if self._missing[name]
+        }
+        return notes | self._scorer.notes(self._missing) | for_custom
 
 
 def _number(metric: str, pair_id: str, value: float | None) -> float:

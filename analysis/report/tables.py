@@ -1,6 +1,5 @@
 """The report's tables, worded once for both the page and LaTeX."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -51,10 +50,19 @@ MOST_ANNOTATORS = 50
 
 def display_tables(results: Results, stamp: str) -> dict[str, Display]:
     """Each table that applies, by its file name. `stamp` goes into each caption."""
+    builders = {
+        "comparisons": _comparisons,
+        "regression": _regression,
+        "halo_pairs": _halo,
+        "consistency": _consistency,
+        "presentation": _presentation,
+        "sensitivity": _sensitivity,
+        "annotator_checks": _annotators,
+    }
     tables = {"agreement": _agreement(results)}
     if len(results.correlations):
         tables |= {method: _correlations(results, method) for method in METHOD_NAMES}
-    tables |= {name: build(results) for name, build in BUILDERS.items() if name not in results.omitted}
+    tables |= {name: build(results) for name, build in builders.items() if name not in results.omitted}
     return {
         name: replace(table, caption=f"{table.caption} {stamp}".strip()) for name, table in tables.items()
     }
@@ -81,18 +89,16 @@ def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
     )
 
 
-def _share(cell: Any) -> Cell:
-    return share_cell(cell.estimate, cell.ci_low, cell.ci_high)
-
-
 def _agreement(results: Results) -> Display:
     rows: list[Row] = []
     for heading, statistics in AGREEMENT.items():
         rows.append([heading])
         for statistic, name in statistics.items():
-            show = _share if statistic in ("exact", "within_one") else _estimate
-            cells = results.agreement[results.agreement["statistic"] == statistic]
-            rows.append([name, *(show(cell) for cell in cells.itertuples())])
+            cells = results.agreement[results.agreement["statistic"] == statistic].itertuples()
+            if statistic in ("exact", "within_one"):
+                rows.append([name, *(share_cell(cell.estimate, cell.ci_low, cell.ci_high) for cell in cells)])
+            else:
+                rows.append([name, *map(_estimate, cells)])
     rows.append(["Benchmarks for a metric"])
     for column, name in (
         ("ceiling", "Approximate ceiling"),
@@ -252,14 +258,3 @@ def _annotators(results: Results) -> Display:
         note += f" {len(people)} of {len(everyone):,} are shown, flagged and uncounted ones first."
     rows: list[Row] = [list(row) for row in zip(*columns.values(), strict=True)]
     return Display("The annotators.", list(columns), rows, note, (0, len(columns) - 2, len(columns) - 1))
-
-
-BUILDERS: dict[str, Callable[[Results], Display]] = {
-    "comparisons": _comparisons,
-    "regression": _regression,
-    "halo_pairs": _halo,
-    "consistency": _consistency,
-    "presentation": _presentation,
-    "sensitivity": _sensitivity,
-    "annotator_checks": _annotators,
-}

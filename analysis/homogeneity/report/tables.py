@@ -1,6 +1,6 @@
 """The report's tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -37,7 +37,17 @@ INTERVALS = "Brackets hold 95% intervals over prompts."
 
 def display_tables(results: Homogeneity) -> dict[str, Display]:
     """Each table that applies, by its file name."""
-    tables = {name: build(results) for name, build in BUILDERS.items() if len(results.tables[name])}
+    builders = {
+        "distances": _distances,
+        "conventions": _conventions,
+        "fingerprints": _fingerprints,
+        "model_fingerprints": _model_fingerprints,
+        "change_counts": _change_counts,
+        "source_means": _source_means,
+        "encoders": _encoders,
+        "screening": _screening,
+    }
+    tables = {name: build(results) for name, build in builders.items() if len(results.tables[name])}
     for at, (key, rows) in enumerate(results.changes.groupby(["series", "from", "to"], sort=False), start=1):
         tables[f"changes-{at}"] = _changes(succession_title(*key), rows)
     return tables
@@ -222,15 +232,3 @@ def _screening(results: Homogeneity) -> Display:
     header = ["Model", "Responses", "Empty", "Cut off", "Looping", "Duplicates"]
     note = "A duplicate repeats another of the model's samples for that prompt. Duplicates always count."
     return Display("Responses that look broken.", header, rows, note)
-
-
-BUILDERS: dict[str, Callable[[Homogeneity], Display]] = {
-    "distances": _distances,
-    "conventions": _conventions,
-    "fingerprints": _fingerprints,
-    "model_fingerprints": _model_fingerprints,
-    "change_counts": _change_counts,
-    "source_means": _source_means,
-    "encoders": _encoders,
-    "screening": _screening,
-}
