@@ -136,4 +136,4 @@ class Event(models.Model):
     def by(self) -> str:
         """Who acted, without naming an account."""
         automatic = self.action in (Action.EXCLUDED, Action.DISPLACED)
-        return "researcher" if self.user else "rule" if automatic else "annotator"
+        return "researcher" if self.actor else "rule" if automatic else "annotator"

@@ -184,7 +184,10 @@ def test_reinstating_counts_unless_a_replacement_does(replaced, expected):
 
     assert standing(decisions.reinstate(study, "a001", "", None)) == expected
     assert Counter(standings(study))["counted"] == 1
-    assert list(study.events.values_list("action", "actor")) == [("excluded", "lead"), ("reinstated", "lead")]
+    assert list(study.events.values_list("action", "actor")) == [
+        ("excluded", "command line"),
+        ("reinstated", "command line"),
+    ]
     with pytest.raises(Refused, match="not excluded"):
         decisions.reinstate(study, "a001", "", None)
 
