@@ -31,7 +31,7 @@ KILLS = 20
 SECONDS_AT_MOST = 600
 DISK_BYTES = 150_000_000
 RUN_A_JOB = """
-from annotation_site.studies.services.jobs import Job, Study, start_job
+from annotation_site.studies.jobs import Job, Study, start_job
 from tests.support.server import wait_for
 job = start_job(Study.objects.get(), "review")
 wait_for(Job.objects.filter(pk=job.pk, state="done").exists)

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from analysis.config.section import Section
 
-Outcome = Literal["complete", "no_consent", "full"]
+Ending = Literal["complete", "no_consent", "full"]
 
 ID_PARAMETERS = {"prolific": "PROLIFIC_PID", "sona": "survey_code"}
 # What each service replaces with the participant's id in the study's link.
@@ -46,7 +46,7 @@ class Recruiting(Section):
         """What the researcher adds to the study's link for the service to fill in."""
         return f"?{self.parameter}={ID_PLACEHOLDERS.get(self.service, '{ID}')}" if self.enabled else ""
 
-    def way_back(self, outcome: Outcome, participant: str, own_code: str = "") -> tuple[str, str]:
+    def way_back(self, outcome: Ending, participant: str, own_code: str = "") -> tuple[str, str]:
         """The code to show and the address to return to; either may be empty."""
         code, url = {
             "complete": (self.completion_code or own_code, self.completion_url),

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from analysis.config.recruiting import Outcome
+from analysis.config.recruiting import Ending
 from annotation_site.annotate.pages import consent_page, notice_page
 from annotation_site.annotate.requests import annotator_view
 from annotation_site.studies.services.fieldwork import seats
@@ -28,7 +28,7 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
             seats.check_admissible(arrival)
             response = consent_page(arrival, secret, request.GET.urlencode())
     except seats.TurnedAway as refusal:
-        outcome: Outcome | None = "full" if refusal.reason in ("full", "closed") else None
+        outcome: Ending | None = "full" if refusal.reason in ("full", "closed") else None
         return notice_page(arrival.study.config, refusal.reason, outcome, arrival.recruiter_id)
     response.set_cookie(
         COOKIE,

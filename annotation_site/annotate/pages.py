@@ -11,7 +11,7 @@ from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.config.recruiting import Outcome
+from analysis.config.recruiting import Ending
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
 from analysis.design.planning import Assumptions
@@ -42,9 +42,7 @@ def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
     return _page("consent", config, secret=secret, query=query, browser=arrival.cookie, effort=effort)
 
 
-def notice_page(
-    config: StudyConfig, wording: str, outcome: Outcome | None, recruiter_id: str
-) -> HttpResponse:
+def notice_page(config: StudyConfig, wording: str, outcome: Ending | None, recruiter_id: str) -> HttpResponse:
     """A dead end, with what to do next."""
     code, url = config.recruiting.way_back(outcome, recruiter_id) if outcome else ("", "")
     return _page("notice", config, message=getattr(config.text, wording), code=code, return_url=url)

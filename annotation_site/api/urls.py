@@ -7,7 +7,7 @@ from annotation_site.api.resources.collaborators import Collaborators
 from annotation_site.api.resources.exports import Exports
 from annotation_site.api.resources.jobs import Jobs
 from annotation_site.api.resources.pairs import Pairs
-from annotation_site.api.resources.ratings import Ratings
+from annotation_site.api.resources.ratings import RatingRows
 from annotation_site.api.resources.recruiting import Invitations, Payments
 from annotation_site.api.resources.reports import Reports
 from annotation_site.api.resources.scores import Scores
@@ -52,7 +52,7 @@ in_a_study = [
     route("decisions/", "decisions", Decisions, get="list"),
     route("payments/approvals.txt", "approvals", Payments, get="approvals"),
     route("payments/bonuses.txt", "bonuses", Payments, get="bonuses"),
-    route("ratings/", "ratings", Ratings, get="list"),
+    route("ratings/", "ratings", RatingRows, get="list"),
     route("exports/ratings.csv", "ratings-csv", Exports, get="ratings"),
     route("exports/bundle.zip", "bundle", Exports, get="bundle"),
     route("exports/workbook.xlsx", "workbook", Exports, get="workbook"),

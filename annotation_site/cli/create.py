@@ -91,8 +91,8 @@ def build_study(
     files = [load(path) for path in paths]
     started = bool(owner) or instance.exists()
     (instance.open_instance if started else instance.start_django)()
+    from annotation_site.studies.creation import Draw, create_study
     from annotation_site.studies.services.accounts.access import find_user
-    from annotation_site.studies.services.creation import Draw, create_study
     from annotation_site.studies.services.setup import scores
 
     account = find_user(owner) if owner else None

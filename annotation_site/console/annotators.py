@@ -8,9 +8,8 @@ from analysis.errors import InputError
 from analysis.kinds import Kind
 from analysis.quality import fails_catch
 from annotation_site.console.pages import Request, page, paged, typed
-from annotation_site.studies import sql
+from annotation_site.studies import jobs, sql
 from annotation_site.studies.models import Answer, Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.fieldwork import decisions, recruiting
 from annotation_site.studies.services.fieldwork.ratings import rated_items
 from annotation_site.studies.services.fieldwork.status import standing

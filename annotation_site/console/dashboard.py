@@ -3,8 +3,8 @@
 from django.http import HttpResponse
 
 from annotation_site.console.pages import Request, page, paged
+from annotation_site.studies import jobs
 from annotation_site.studies.models import Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.status import standing, study_status
 from annotation_site.studies.services.results import overview

@@ -15,8 +15,8 @@ from analysis.errors import InputError
 from analysis.metrics.catalog import METRICS
 from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, typed
+from annotation_site.studies import jobs
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.setup import drafts
 
 SIZE = ["annotators", "main_pairs", "raters_per_pair"]

@@ -3,8 +3,8 @@
 from django.http import HttpResponse
 
 from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.studies import jobs
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts, scores

@@ -4,9 +4,9 @@ from django.http import HttpResponse
 
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged
+from annotation_site.studies import jobs
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Job, Report, Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.results import overview, reports
 from annotation_site.studies.services.results.export import ExportFile, export_file

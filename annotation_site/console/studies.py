@@ -8,9 +8,9 @@ from analysis.config.files import read_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.studies import jobs
+from annotation_site.studies.creation import Draw, create_study
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services import jobs
-from annotation_site.studies.services.creation import Draw, create_study
 from annotation_site.studies.services.fieldwork.status import state_of
 from annotation_site.studies.services.results import overview
 from annotation_site.web.uploads import accept_uploads

@@ -12,8 +12,9 @@ from analysis.kinds import Action, SittingState
 from analysis.quality import Flag
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
+from annotation_site.studies import jobs
 from annotation_site.studies.models import Sitting
-from annotation_site.studies.services import cleanup, jobs
+from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.fieldwork.status import standing
 

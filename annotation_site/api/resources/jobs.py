@@ -7,8 +7,7 @@ from rest_framework.response import Response
 
 from annotation_site.api.base import Resource, link
 from annotation_site.api.parsing import Input
-from annotation_site.studies import models
-from annotation_site.studies.services import jobs
+from annotation_site.studies import jobs, models
 
 STATUSES = [*models.Job.State.values, "interrupted"]
 

@@ -29,7 +29,7 @@ class RatingFilter(Input):
     counted = serializers.BooleanField(required=False)
 
 
-class Ratings(Resource):
+class RatingRows(Resource):
     @extend_schema(parameters=[RatingFilter], responses=RatingSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the ratings, as in the bundle's `ratings.csv`.

@@ -9,8 +9,7 @@ from rest_framework.response import Response
 from annotation_site.api.base import Resource, link
 from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.schema import file_reply
-from annotation_site.studies import models
-from annotation_site.studies.services import jobs
+from annotation_site.studies import jobs, models
 from annotation_site.studies.services.results import reports
 from annotation_site.web.downloads import download
 

@@ -9,8 +9,7 @@ from annotation_site.api.base import Notes, Resource
 from annotation_site.api.parsing import Input
 from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.resources.pairs import PairFilter
-from annotation_site.studies import models
-from annotation_site.studies.services import jobs
+from annotation_site.studies import jobs, models
 from annotation_site.studies.services.setup import scores
 from annotation_site.web.uploads import accept_uploads
 

@@ -12,10 +12,9 @@ from annotation_site.api.base import Notes, Resource, link
 from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.resources.uploads import column_map
-from annotation_site.studies import models
-from annotation_site.studies.services import jobs
+from annotation_site.studies import jobs, models
+from annotation_site.studies.creation import Draw, create_study
 from annotation_site.studies.services.accounts import access
-from annotation_site.studies.services.creation import Draw, create_study
 from annotation_site.studies.services.fieldwork import review, seats
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import lifecycle

@@ -9,7 +9,7 @@ import pytest
 from tests.support.server import Server, wait_for
 
 QUEUE_A_JOB = """
-from annotation_site.studies.services.jobs import Study, start_job
+from annotation_site.studies.jobs import Study, start_job
 start_job(Study.objects.get(), "review")
 """
 

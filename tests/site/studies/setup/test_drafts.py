@@ -7,9 +7,9 @@ from django_tasks_db.models import DBTaskResult
 
 from analysis.config.files import parse_config
 from analysis.tables.reader import Upload
+from annotation_site.studies import jobs
 from annotation_site.studies.errors import Forbidden, NotFound, Refused
 from annotation_site.studies.models import Item, Study
-from annotation_site.studies.services import jobs
 from annotation_site.studies.services.accounts import access
 from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.studies.services.setup.build import draw_blueprint, stored_blueprint

@@ -9,8 +9,8 @@ from analysis.config.settings import StudyConfig
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
+from annotation_site.studies.jobs import start_job
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services.jobs import start_job
 from annotation_site.studies.services.setup import lifecycle
 from annotation_site.studies.services.setup.build import draw_blueprint
 from annotation_site.studies.services.setup.files import check_tables, check_texts
