@@ -1,4 +1,4 @@
-"""What a pair is for, and what can happen to a person or a pair."""
+"""The kinds and states that all parts of pairjury share."""
 
 from enum import StrEnum
 
@@ -38,3 +38,19 @@ class Action(StrEnum):
 
 
 RULINGS = (Action.EXCLUDED, Action.REINSTATED)
+
+
+class StudyKind(StrEnum):
+    SIMILARITY = "similarity"
+    PREFERENCE = "preference"  # Any study with a preference scale.
+    SINGLE = "single"  # One response is shown at a time.
+
+
+class Level(StrEnum):
+    """A scale's level of measurement, which decides the statistics that suit it."""
+
+    ORDINAL = "ordinal"
+    INTERVAL = "interval"
+    PREFERENCE = "preference"  # Ordinal, with a sign that depends on which response is A.
+    NOMINAL = "nominal"
+    TEXT = "text"

@@ -5,19 +5,22 @@ Plain Python, since the web process runs these rules whenever a sitting ends.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from statistics import correlation, fmean, median
+from typing import Any
 
+from analysis.config.questions import Scale
 from analysis.config.settings import QualitySettings
-from analysis.kinds import Kind
+from analysis.kinds import Kind, Level
 
 # With fewer main pairs than this, a share, a median or a correlation says nothing about a person.
 FEWEST_PAIRS = 10
 # A longer stay on one pair is a break, and is left out of the time taken.
 LONGEST_READ_SECONDS = 600
 
+Scales = Mapping[str, Scale]
 Totals = Mapping[tuple[str, str], list[float]]  # The sum and number of counted ratings, by pair and scale.
 
 
@@ -35,12 +38,12 @@ class Rated:
 
     pair_id: str
     kind: str
-    ratings: dict[str, float]
+    ratings: dict[str, Any]  # As stored: see `Scale`.
     counted: bool = True
     left_out: bool = False  # A broken pair is no evidence about anyone.
     seconds: list[float] = field(default_factory=list)  # For each round.
     words: int = 0
-    prompt_id: str = ""
+    swapped: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,27 +60,42 @@ class Assessment:
     catch_pairs: int
     catch_failed: int
     repeat_difference: float | None
+    checks_failed: int
     modal_share: float | None
     correlation: float | None
     flags: dict[Flag, str]
 
     @property
     def excludes(self) -> bool:
-        """The one rule that acts by itself. One slip is human, so it needs two catch pairs or more."""
-        return self.catch_failed == self.catch_pairs >= 2
+        """The one rule that acts by itself: failing every attention check, of two or more.
+
+        The checks are the catch pairs, or the two instructed ones where there are no catch pairs.
+        """
+        return self.catch_failed == self.catch_pairs >= 2 if self.catch_pairs else self.checks_failed >= 2
 
 
 def assess(
-    people: Mapping[str, Annotator], passing: Mapping[str, range], rules: QualitySettings
+    people: Mapping[str, Annotator], scales: Sequence[Scale], rules: QualitySettings
 ) -> dict[str, Assessment]:
-    """Apply every rule to everyone. `passing` gives each checked scale's right answers to a catch pair."""
+    """Apply every rule to everyone."""
+    by_name = {scale.name: scale for scale in scales}
     totals: Totals = defaultdict(lambda: [0, 0])
-    for person in people.values():
-        for item in person.items:
-            for scale, value in item.ratings.items() if item.counted and item.kind == Kind.MAIN else ():
-                total = totals[item.pair_id, scale]
-                total[:] = total[0] + value, total[1] + 1
-    return {name: _assess_one(person, passing, rules, totals) for name, person in people.items()}
+    for item in (item for person in people.values() for item in person.items):
+        if item.counted and item.kind == Kind.MAIN:
+            for name, _, number in _quantities(item, by_name):
+                total = totals[item.pair_id, name]
+                total[:] = total[0] + number, total[1] + 1
+    return {name: _assess_one(person, by_name, rules, totals) for name, person in people.items()}
+
+
+def passes_catch(item: Rated, scales: Iterable[Scale], rules: QualitySettings) -> bool | None:
+    """None if no scale that was answered has a right answer."""
+    results = [
+        round(item.ratings[scale.name]) in passing
+        for scale in scales
+        if scale.name in item.ratings and (passing := scale.catch_answers(rules.catch_distance))
+    ]
+    return all(results) if results else None
 
 
 def working_seconds(seconds: float) -> float:
@@ -89,20 +107,20 @@ def words_shown(*responses: str) -> int:
     return sum(len(response.split()) for response in responses)
 
 
-def _assess_one(
-    person: Annotator, passing: Mapping[str, range], rules: QualitySettings, totals: Totals
-) -> Assessment:
+def _assess_one(person: Annotator, scales: Scales, rules: QualitySettings, totals: Totals) -> Assessment:
     items = [item for item in person.items if not item.left_out]
     main = [item for item in items if item.kind == Kind.MAIN]
-    catches = [item for item in items if item.kind == Kind.CATCH and item.ratings.keys() & passing.keys()]
-    failed = sum(fails_catch(item.ratings, passing) for item in catches)
-    differences = _repeat_differences(items)
+    results = (passes_catch(item, scales.values(), rules) for item in items if item.kind == Kind.CATCH)
+    catches = [passed for passed in results if passed is not None]
+    failed = catches.count(False)
+    differences = _repeat_differences(items, scales)
     difference = fmean(differences) if differences else None
     share = agreement = pace = None
     if len(main) >= FEWEST_PAIRS:
-        values = Counter(value for item in main for value in item.ratings.values())
+        # As on screen: always pressing the left button is a straight line, and always choosing A is not.
+        values = Counter(shown for item in main for _, shown, _ in _quantities(item, scales))
         share = max(values.values()) / values.total() if values else None
-        agreement = _correlation_with_co_raters(main, totals)
+        agreement = _correlation_with_co_raters(main, scales, totals)
         paces = [60 * item.words / fmean(item.seconds) for item in main if item.words and any(item.seconds)]
         pace = median(paces) if paces else None
 
@@ -121,36 +139,51 @@ def _assess_one(
         flags[Flag.DISAGREES] = f"correlation with co-raters is {agreement:.2f}"
     if pace is not None and pace > rules.max_words_per_minute:
         flags[Flag.FAST] = f"passed the median pair at {pace:,.0f} words a minute"
-    return Assessment(len(catches), failed, difference, share, agreement, flags if person.finished else {})
+    return Assessment(
+        len(catches),
+        failed,
+        difference,
+        person.checks_failed,
+        share,
+        agreement,
+        flags if person.finished else {},
+    )
 
 
-def fails_catch(ratings: Mapping[str, float], passing: Mapping[str, range]) -> bool:
-    return any(round(value) not in passing[scale] for scale, value in ratings.items() if scale in passing)
+def _quantities(item: Rated, scales: Scales) -> Iterator[tuple[str, Any, float]]:
+    """For each answer that is a quantity: its scale, its value as the screen showed it, and its number."""
+    for name, value in item.ratings.items():
+        if (number := scales[name].number(value)) is not None:
+            yield name, scales[name].mirrored(value) if item.swapped else value, number
 
 
-def _repeat_differences(items: Sequence[Rated]) -> list[float]:
-    """The absolute change of each answer between a pair and its repeat."""
+def _repeat_differences(items: Sequence[Rated], scales: Scales) -> list[float]:
+    """The change of each answer between a pair and its repeat."""
     first = {item.pair_id: item.ratings for item in items if item.kind == Kind.MAIN}
-    return [
-        abs(value - first[item.pair_id][scale])
+    changes = (
+        scales[name].change(value, first[item.pair_id][name])
         for item in items
         if item.kind == Kind.REPEAT
-        for scale, value in item.ratings.items()
-        if scale in first.get(item.pair_id, ())
-    ]
+        for name, value in item.ratings.items()
+        if name in first.get(item.pair_id, ())
+    )
+    return [change for change in changes if change is not None]
 
 
-def _correlation_with_co_raters(main: Sequence[Rated], totals: Totals) -> float | None:
+def _correlation_with_co_raters(main: Sequence[Rated], scales: Scales, totals: Totals) -> float | None:
     """Pearson's r with the mean of the other counted ratings, averaged over scales.
 
     It is 0 for someone who always gives the same answer. A scale on which the others do is skipped.
     """
     points = defaultdict(list)
     for item in main:
-        for scale, value in item.ratings.items():
-            total, raters = totals.get((item.pair_id, scale), (0, 0))
+        for name, _, number in _quantities(item, scales):
+            total, raters = totals.get((item.pair_id, name), (0, 0))
             if raters > item.counted:
-                points[scale].append((value, (total - value * item.counted) / (raters - item.counted)))
+                others = (total - number * item.counted) / (raters - item.counted)
+                # Preferences as on screen, which vary even where A is always the better response.
+                side = -1 if item.swapped and scales[name].level == Level.PREFERENCE else 1
+                points[name].append((side * number, side * others))
     by_scale = []
     for own, theirs in (zip(*pairs, strict=True) for pairs in points.values()):
         if len(own) >= FEWEST_PAIRS and len(set(theirs)) > 1:

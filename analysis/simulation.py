@@ -6,7 +6,7 @@ from random import Random
 
 import pandas as pd
 
-from analysis.config.settings import Scale
+from analysis.config.questions import Scale
 from analysis.kinds import Kind
 
 # The metrics that a simulated rater's impression follows. Any other scale follows both groups.
@@ -52,11 +52,11 @@ class Rater:
 
     def _rating(self, scale: Scale, pair_id: str, identical: bool) -> int:
         random, top = self.panel.random, len(scale.labels)
-        same = scale.identical or top
+        same = getattr(scale, "identical", None) or top
         if self.careless:
             # Always fail catch pairs, so that a rehearsal reliably shows an exclusion.
-            farthest = max(scale.points, key=lambda point: abs(point - same))
-            return farthest if identical else random.choice(scale.points)
+            farthest = max(scale.values, key=lambda point: abs(point - same))
+            return farthest if identical else random.choice(scale.values)
         if identical:
             return same
         share = random.gauss(self.panel.truth[scale.name][pair_id] + self.leniency, NOISE)

@@ -134,7 +134,7 @@ def _rate(study, finished):
             [(holders[seat], item, moment) for item, seat in items],
         )
         cursor.executemany(
-            "INSERT INTO studies_rating (answer_id, scale, value) VALUES (%s, %s, %s)",
+            "INSERT INTO studies_rating (answer_id, scale, value, text) VALUES (%s, %s, %s, '')",
             [
                 (answer, scale.name, value(pair, kind))
                 for answer, pair, kind in answers

@@ -8,9 +8,10 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
+from analysis.config.kind_defaults import TEMPLATES
 from analysis.config.section import Section
 from analysis.config.settings import StudyConfig
-from analysis.errors import InputError
+from analysis.errors import InputError, suggest
 from analysis.tables.formats.decoding import decode
 from analysis.tables.reader import Upload, load
 
@@ -37,7 +38,10 @@ def parse_config(values: Mapping[str, Any], name: str = "settings") -> StudyConf
     except ValidationError as error:
         problems = []
         for problem in error.errors()[:5]:
-            key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+            path = list(problem["loc"])
+            if path[:1] == ["scales"]:
+                del path[2:3]  # pydantic names the scale's type there.
+            key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in path)
             message = problem["msg"].removeprefix("Value error, ")
             problems.append(f"{name}: {key}: {message}" if key else f"{name}: {message}")
         raise InputError("\n".join(problems)) from None
@@ -61,17 +65,30 @@ def config_toml(config: StudyConfig) -> str:
     return tomli_w.dumps(config.model_dump(exclude_none=True), multiline_strings=True)
 
 
-def starter_toml(paper: bool = False) -> str:
+def template_settings(template: str) -> dict[str, Any]:
+    if template not in TEMPLATES:
+        raise InputError(f"There is no template '{template}'. {suggest(template, TEMPLATES)}")
+    return TEMPLATES[template]
+
+
+def starter_toml(template: str = "similarity", paper: bool = False) -> str:
     """The file that `init` writes. With `paper`, the paper's trim and rounds are switched on."""
-    config = StudyConfig()
+    chosen = template_settings(template)
+    if paper and chosen:
+        raise InputError("The paper's study is one of similarity. Give --paper or --template, not both.")
+    config = parse_config(chosen)
+    design = {"trim": PAPER_TRIM} if paper else chosen.get("design", {})
     parts = [f"{PREAMBLE}# {_toml({'title': config.title})}"]
     for name in ("design", "metrics", "quality", "recruiting", "text"):
-        chosen = {"trim": PAPER_TRIM} if paper and name == "design" else {}
-        parts.append("\n".join([f"[{name}]", *_key_lines(getattr(config, name), chosen)]))
-    parts.append(_commented(_tables("text.practice", config.text.model_dump()["practice"])))
-    parts.append(_commented(_tables("scales", config.model_dump()["scales"])))
-    rounds = _tables("rounds", PAPER_ROUNDS)
-    parts.append(rounds if paper else _commented(f"# One round by default. The paper's two:\n{rounds}"))
+        lines = _key_lines(getattr(config, name), design if name == "design" else {})
+        parts.append("\n".join([f"[{name}]", *lines]))
+    values = config.model_dump(exclude_none=True)
+    parts.append(_commented(_tables("text.practice", values["text"]["practice"])))
+    scales = _tables("scales", values["scales"])
+    parts.append(scales if chosen else _commented(scales))
+    if not chosen:
+        rounds = _tables("rounds", PAPER_ROUNDS)
+        parts.append(rounds if paper else _commented(f"# One round by default. The paper's two:\n{rounds}"))
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -21,3 +22,8 @@ class Section(BaseModel):
                     raise ValueError(f"the key '{key}' belongs under [{table}].")
             raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
         return values
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """A copy with other defaults. What the researcher set stays, and nothing more counts as set."""
+        fields = {key: value for key, value in defaults.items() if key not in self.model_fields_set}
+        return self.model_construct(set(self.model_fields_set), **dict(self) | fields)

@@ -1,37 +1,33 @@
 """Every setting of a study, with its default. The descriptions become the comments that `init` writes."""
 
-from typing import Self
+from collections.abc import Collection
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
+from analysis.config.kind_defaults import kind_defaults, scale_defaults
+from analysis.config.questions import AnyScale, Points
 from analysis.config.recruiting import Recruiting
 from analysis.config.section import Section
 from analysis.config.wording import DEFAULT_TEXTS, Wording
 from analysis.errors import suggest
+from analysis.kinds import Level, StudyKind
 from analysis.limits import MAX_MAIN_PAIRS, MAX_SEATS
 
 AUTO = "auto"
-SIMILARITY_LABELS = [
-    "Very different",
-    "Clearly different",
-    "Somewhat similar",
-    "Clearly similar",
-    "Nearly identical",
-]
-# A scale becomes a column of ratings.csv and a field of the rating form, beside these.
-RESERVED_NAMES = {
-    *("annotator", "pair_id", "prompt_id", "kind", "counted", "scale", "rating", "study_caveats"),
-    *("position", "round", "step", "shown"),
-}
 
 
 class DesignSettings(Section):
+    show: Literal["pair", "single"] = Field(
+        default="pair", description="pair, or single for one response at a time"
+    )
     annotators: int = Field(default=8, ge=1, le=MAX_SEATS, description="Seats: people whose ratings count")
     main_pairs: int = Field(default=90, ge=1, le=MAX_MAIN_PAIRS, description="Pairs that give the results")
     raters_per_pair: int = Field(default=3, ge=1, le=MAX_SEATS, description="Ratings of each main pair")
     halo_pairs: int = Field(default=3, ge=0, le=100, description="Pairs alike in form only; all rate them")
     repeats: int = Field(default=3, ge=0, le=100, description="Main pairs shown again, sides reversed")
     catch_pairs: int = Field(default=2, ge=0, le=100, description="Pairs with one response on both sides")
+    swap_sides: bool = Field(default=True, description="Show half of the pairs with their sides exchanged")
     repeat_gap: int = Field(default=12, ge=0, le=1000, description="Items between a pair and its repeat")
     stratify_by: str = Field(default="embedding", description="Main pairs come evenly from its quartiles")
     trim: float = Field(default=0, ge=0, lt=0.5, description="Share of candidates dropped at each end")
@@ -98,38 +94,9 @@ class MetricSettings(Section):
         return self
 
 
-class Scale(Section):
-    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
-    heading: str = Field(default="", description="What annotators see in place of the name")
-    question: str = ""
-    guidance: str = Field(default="", description="Markdown for the instructions of this scale's round")
-    labels: list[str] = Field(default=SIMILARITY_LABELS, min_length=2, max_length=9)
-    identical: int | None = Field(default=None, description="The right answer for two copies of a text")
-
-    @property
-    def title(self) -> str:
-        return self.heading or self.name.replace("_", " ").capitalize()
-
-    @property
-    def points(self) -> range:
-        return range(1, len(self.labels) + 1)
-
-    def near_identical(self, distance: int) -> range:
-        """The points under `distance` from `identical`. Even on a short scale, the far end is not near."""
-        same = self.identical or 0
-        distance = min(distance, max(same - 1, len(self.labels) - same))
-        return range(same - distance + 1, same + distance)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.name.lower() in RESERVED_NAMES:
-            raise ValueError(f"'{self.name}' is reserved; give the scale another name.")
-        if self.identical is not None and self.identical not in self.points:
-            raise ValueError(f"identical must be a point of the scale, 1 to {len(self.labels)}.")
-        return self
-
-
-DEFAULT_SCALES = [Scale(name=name, identical=5, **texts) for name, texts in DEFAULT_TEXTS["scales"].items()]
+DEFAULT_SCALES: list[AnyScale] = [
+    Points(name=name, identical=5, **texts) for name, texts in DEFAULT_TEXTS["scales"].items()
+]
 
 
 class Round(Section):
@@ -164,7 +131,7 @@ class StudyConfig(Section):
     title: str = Field(default="Response similarity", min_length=1, max_length=200)
     design: DesignSettings = DesignSettings()
     metrics: MetricSettings = MetricSettings()
-    scales: list[Scale] = Field(default=DEFAULT_SCALES, min_length=1, max_length=12)
+    scales: list[AnyScale] = Field(default=DEFAULT_SCALES, min_length=1, max_length=12)
     rounds: list[Round] = Field(default=[], max_length=12)
     quality: QualitySettings = QualitySettings()
     recruiting: Recruiting = Recruiting()
@@ -176,26 +143,54 @@ class StudyConfig(Section):
         return self.rounds or [Round(scales=[scale.name for scale in self.scales])]
 
     @property
-    def catch_answers(self) -> dict[str, range]:
-        """For each scale that catch pairs check, the answers that pass."""
-        return {s.name: s.near_identical(self.quality.catch_distance) for s in self.scales if s.identical}
+    def kind(self) -> StudyKind:
+        if self.design.show == "single":
+            return StudyKind.SINGLE
+        prefers = any(scale.level == Level.PREFERENCE for scale in self.scales)
+        return StudyKind.PREFERENCE if prefers else StudyKind.SIMILARITY
 
-    @field_validator("scales")
-    @classmethod
-    def _complete_default_scales(cls, scales: list[Scale]) -> list[Scale]:
-        """Rewording or translating `meaning` must not lose its question or its attention check."""
-        defaults = {scale.name: scale for scale in DEFAULT_SCALES}
-        completed = []
-        for scale in scales:
-            other_points = {} if len(scale.labels) == len(SIMILARITY_LABELS) else {"identical": None}
-            chosen = other_points | scale.model_dump(exclude_unset=True)
-            completed.append(defaults.get(scale.name, scale).model_copy(update=chosen))
-        return completed
+    @property
+    def catch_answers(self) -> dict[str, Collection[int]]:
+        """For each scale that catch pairs check, the answers that pass."""
+        passing = {scale.name: scale.catch_answers(self.quality.catch_distance) for scale in self.scales}
+        return {name: answers for name, answers in passing.items() if answers}
+
+    @model_validator(mode="after")
+    def _fill_defaults_for_the_kind(self) -> Self:
+        fields: dict[str, Any] = self.__dict__  # The model is frozen, and `model_fields_set` must not grow.
+        if self.kind == StudyKind.SINGLE and "scales" not in self.model_fields_set:
+            fields["scales"] = [Points(name="quality")]
+        fields["scales"] = [scale.with_defaults(scale_defaults(scale, self.kind)) for scale in self.scales]
+        for key, default in kind_defaults(self.kind, self.scales, bool(self.catch_answers)).items():
+            if isinstance(default, dict):
+                fields[key] = fields[key].with_defaults(default)
+            elif key not in self.model_fields_set:
+                fields[key] = default
+        return self
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        levels, design = {scale.level for scale in self.scales}, self.design
+        if levels == {Level.TEXT}:
+            raise ValueError("scales: a text alone gives no statistics. Add a scale of another type.")
+        if design.halo_pairs and self.kind != StudyKind.SIMILARITY:
+            raise ValueError("design.halo_pairs: only a similarity study has halo pairs. Leave it out.")
+        if self.kind == StudyKind.SINGLE:
+            if Level.PREFERENCE in levels:
+                raise ValueError('design.show is "single", but a preference needs two responses.')
+            if design.catch_pairs or design.swap_sides:
+                raise ValueError(
+                    "design: a single response has no sides. Leave out catch_pairs and swap_sides."
+                )
+        elif any("response_b" not in pair.model_fields_set for pair in self.text.practice):
+            raise ValueError("text.practice: each practice pair needs a response_b.")
+        return self
 
     @model_validator(mode="after")
     def _check_rounds(self) -> Self:
         names = [scale.name for scale in self.scales]
-        if len({name.lower() for name in names}) < len(names):
+        columns = [column.lower() for scale in self.scales for column in scale.columns]
+        if len(set(columns)) < len(columns):
             raise ValueError("two scales have the same name; rename one.")
         asked = [name for round_ in self.schedule for name in round_.scales]
         for name in asked:

@@ -10,15 +10,19 @@ from analysis.config.section import Section
 DEFAULT_TEXTS = tomllib.loads(files("analysis.config").joinpath("default_texts.toml").read_text("utf-8"))
 
 
+def default_consent(invitation: str) -> str:
+    return f"{invitation}\n{DEFAULT_TEXTS['rights']}"
+
+
 class PracticePair(Section):
     prompt: str = ""
     response_a: str
-    response_b: str
+    response_b: str = Field(default="", description="Left out where one response is shown")
     feedback: dict[str, str] = Field(description="By scale. The pair is shown in those scales' rounds")
 
 
 class Wording(Section):
-    consent: str = Field(default=DEFAULT_TEXTS["consent"], description="Markdown")
+    consent: str = Field(default=default_consent(DEFAULT_TEXTS["invitation"]), description="Markdown")
     instructions: str = Field(default=DEFAULT_TEXTS["instructions"], description="Markdown")
     contact: str = Field(default="", description="Markdown: how annotators reach you")
     practice: list[PracticePair] = Field(
@@ -47,6 +51,10 @@ class Wording(Section):
     response_a: str = "Response A"
     response_b: str = "Response B"
     raw_text: str = "Raw text"
+    response: str = "Response"
+    source: str = "Source"
+    reference: str = "Reference"
+    optional: str = "optional"
     next: str = "Next"
     shortcuts: str = "Number keys"
     shortcuts_help: str = (
@@ -59,7 +67,7 @@ class Wording(Section):
     )
     save_failed: str = "Not saved yet. Your answers are still here, and this page keeps trying."
     check_title: str = "Reading check"
-    check: str = "To show that you are reading, choose {number} for every question on this page."
+    check: str = "To show that you are reading, answer {number} here."
 
     correct: str = "Change previous"
     correct_title: str = "Change your answer to pair {number}"

@@ -1,10 +1,11 @@
 """The annotator table: each person's work, checks and flags, counted or not."""
 
 from collections import defaultdict
-from math import isnan
+from collections.abc import Sequence
 
 import pandas as pd
 
+from analysis.config.questions import FIVE_POINT_STEPS, Points, Scale
 from analysis.config.settings import QualitySettings, StudyConfig
 from analysis.kinds import SittingState
 from analysis.quality import Annotator, Rated, assess, words_shown, working_seconds
@@ -22,10 +23,11 @@ ANONYMOUS = "The ratings do not say who gave them."
 def annotator_checks(inputs: Inputs) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
-    people = _people(inputs)
+    scales, rules = _rules(inputs)
+    people = _people(inputs, scales)
     table = pd.DataFrame(
         vars(found) | {"annotator": name, "items": len(people[name].items), "flags": " ".join(found.flags)}
-        for name, found in sorted(assess(people, *_rules(inputs)).items())
+        for name, found in sorted(assess(people, scales, rules).items())
     ).set_index("annotator")
     table["leniency"] = leniency(inputs, raw=True).mean(axis=1).groupby(inputs.main["annotator"]).mean()
     if inputs.bundle:
@@ -59,27 +61,29 @@ def leniency(inputs: Inputs, raw: bool = False) -> pd.DataFrame:
     return pd.DataFrame(effects)
 
 
-def _rules(inputs: Inputs) -> tuple[dict[str, range], QualitySettings]:
-    """The answers that pass a catch pair, and the thresholds."""
+def _rules(inputs: Inputs) -> tuple[Sequence[Scale], QualitySettings]:
+    """A study's own scales and thresholds, or the nearest to them for ratings from elsewhere."""
     if inputs.config:
-        return inputs.config.catch_answers, inputs.config.quality
-    five_point = [scale for scale in inputs.scales if inputs.values[scale].dropna().between(1, 5).all()]
-    passing = {name: near for name, near in StudyConfig().catch_answers.items() if name in five_point}
-    # The default thresholds are in the points of a five-point scale.
-    stretch = max(1, (inputs.values.max() - inputs.values.min()).max() / 4)
-    return passing, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
+        return inputs.config.scales, inputs.config.quality
+    usual = {scale.name: scale for scale in StudyConfig().scales}
+    scales = [
+        usual[name]
+        if name in usual and values.dropna().between(1, 5).all()
+        else Points.model_construct(name=name)
+        for name, values in inputs.values.items()
+    ]
+    stretch = max(1, (inputs.values.max() - inputs.values.min()).max() / FIVE_POINT_STEPS)
+    return scales, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
 
 
-def _people(inputs: Inputs) -> dict[str, Annotator]:
+def _people(inputs: Inputs, scales: Sequence[Scale]) -> dict[str, Annotator]:
     """Everyone who consented, with or without ratings, as `analysis.quality` takes them."""
     bundle, items = inputs.bundle, defaultdict(list)
     # A study's flags rest on all its scales, whichever are analysed.
-    scales = [scale.name for scale in inputs.config.scales] if inputs.config else inputs.scales
-    rows = bundle.ratings if bundle else inputs.keys
-    answers = rows[scales].astype(float) if bundle else inputs.values
-    keys = rows[["annotator", "pair_id", "kind", "counted"]].itertuples(index=False)
-    for (annotator, pair_id, kind, counted), values in zip(keys, answers.to_dict("records"), strict=True):
-        given = {scale: value for scale, value in values.items() if not isnan(value)}
+    keys, answers = (bundle.ratings, bundle.ratings) if bundle else (inputs.keys, inputs.values)
+    rows = keys[["annotator", "pair_id", "kind", "counted"]].itertuples(index=False)
+    for (annotator, pair_id, kind, counted), cells in zip(rows, answers.to_dict("records"), strict=True):
+        given = {scale.name: value for scale in scales if (value := scale.stored(cells)) is not None}
         items[annotator].append(Rated(pair_id, kind, given, counted))
     if not bundle:
         return {name: Annotator(own) for name, own in items.items()}
@@ -87,13 +91,16 @@ def _people(inputs: Inputs) -> dict[str, Annotator]:
         pair.pair_id: (bool(pair.left_out), words_shown(pair.response_a, pair.response_b))
         for pair in bundle.pairs.itertuples()
     }
-    seconds = defaultdict(list)
+    seconds, swapped = defaultdict(list), set()
     for trial in bundle.trials.dropna(subset="seconds").itertuples():
         seconds[trial.annotator, trial.pair_id, trial.kind].append(trial.seconds)
+        if trial.swapped:
+            swapped.add((trial.annotator, trial.pair_id, trial.kind))
     for name, own in items.items():
         for item in own:
             item.left_out, item.words = pairs.get(item.pair_id, (False, 0))
             item.seconds = seconds[name, item.pair_id, item.kind]
+            item.swapped = (name, item.pair_id, item.kind) in swapped
     return {
         person.annotator: Annotator(
             items[person.annotator], person.state == SittingState.FINISHED, person.checks_failed

@@ -150,17 +150,19 @@ def _from_bundle(bundle: Bundle, scales: Sequence[str] | None, notes: list[str])
     config = parse_config(bundle.manifest.get("settings", {}), "manifest.json")
     if bundle.ratings.empty:
         raise InputError("Nobody has rated a pair yet, so there is nothing to report.")
-    limits = {scale.name: (1.0, float(len(scale.labels))) for scale in config.scales}
+    limits = {scale.name: scale.limits for scale in config.scales if scale.limits}
     spellings = {name.lower(): name for name in limits if name in bundle.ratings}
     for name in scales or limits:
         if name.lower() not in spellings:
             raise InputError(f"ratings.csv has no scale '{name}'. {suggest(name, spellings.values())}")
+    wanted = [spellings[name.lower()] for name in scales or limits]
+    by_name = {scale.name: scale for scale in config.scales}
     # Sorted as `read_ratings` sorts, so that the order of the rows changes no result.
     rows = bundle.ratings.assign(row=bundle.ratings.index + 2)
     rows = rows.sort_values(["pair_id", "annotator", "kind"]).reset_index(drop=True)
     return Inputs(
         keys=rows[[*COLUMNS["ratings"], "row"]],
-        values=rows[list(dict.fromkeys(spellings[name.lower()] for name in scales or limits))].astype(float),
+        values=pd.DataFrame({name: by_name[name].numbers(rows) for name in wanted}),
         scores=bundle.scores.set_index("pair_id").astype(float),
         texts=bundle.pairs.set_index("pair_id"),
         limits=limits,

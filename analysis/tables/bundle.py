@@ -17,8 +17,7 @@ from analysis.tables.formats.writer import csv_text, unguard
 from analysis.tables.reader import Upload, load, read_table
 from analysis.tables.scores import refuse_duplicates
 
-# Format 2 adds the column of caveats. A bundle without it is written as format 1, which any release opens.
-FORMAT, FORMAT_WITHOUT_CAVEATS = 2, 1
+FORMAT = 2
 # Each table's fixed columns. Any other column of ratings is a scale, and of scores a metric.
 COLUMNS = {
     "ratings": ["annotator", "pair_id", "prompt_id", "kind", "counted"],
@@ -29,7 +28,7 @@ COLUMNS = {
     ],
     "pairs": [
         *("pair_id", "kind", "stratum", "prompt_id", "prompt", "model_a", "model_b"),
-        *("response_a", "response_b", "left_out"),
+        *("response_a", "response_b", "left_out", "source", "reference"),
     ],
     "scores": ["pair_id"],
     "decisions": ["at", "action", "annotator", "pair_id", "by", "reason"],
@@ -38,6 +37,7 @@ FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for na
 FIRST_TABLES = [name for name in COLUMNS if name != "decisions"]
 # The pairs and their scores are real and whole, whoever rated them.
 FROM_ANNOTATORS = ("ratings", "trials", "annotators", "decisions")
+ADDED_IN_FORMAT_2 = {"checks_failed", "source", "reference"}
 KEYS = {"ratings": ["annotator", "pair_id", "kind"], "pairs": ["pair_id"], "scores": ["pair_id"]}
 BOOLEANS = {"counted", "swapped"}
 WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "checks_failed"}
@@ -64,8 +64,7 @@ class Bundle:
     def as_written(self) -> "Bundle":
         """With the caveats in the tables, which may be copied without the manifest."""
         marked = {name: with_caveats(self.tables[name], self.caveats) for name in FROM_ANNOTATORS}
-        number = FORMAT if self.caveats else FORMAT_WITHOUT_CAVEATS
-        return Bundle(**self.tables | marked, manifest=self.manifest | {"format": number})
+        return Bundle(**self.tables | marked, manifest=self.manifest | {"format": FORMAT})
 
 
 def bundle_files(bundle: Bundle) -> dict[str, str]:
@@ -105,9 +104,10 @@ def read_bundle(folder: Path) -> Bundle:
     manifest = _read_manifest(folder)
     if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
+    worded = [column for column, dtype in manifest.get("columns", {}).items() if dtype == "str"]
     names = COLUMNS if (folder / FILE_NAMES["decisions"]).exists() else FIRST_TABLES
-    tables = {name: _read_part(name, load(folder / FILE_NAMES[name])) for name in names}
-    return Bundle(**tables if "decisions" in tables else _with_history(tables, manifest), manifest=manifest)
+    tables = {name: _read_part(name, load(folder / FILE_NAMES[name]), worded) for name in names}
+    return Bundle(**tables if "decisions" in tables else _from_format_1(tables, manifest), manifest=manifest)
 
 
 def caveats_beside(ratings: Path) -> list[Caveat]:
@@ -122,8 +122,8 @@ def _holds_bundle(folder: Path) -> bool:
     )
 
 
-def _with_history(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> dict[str, pd.DataFrame]:
-    """The first bundles have only each person's last ruling, and show a missed check only as a flag."""
+def _from_format_1(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> dict[str, pd.DataFrame]:
+    """Format 1 has only each person's last ruling, and show a missed check only as a flag."""
     people = tables["annotators"]
     instructed = manifest.get("settings", {}).get("quality", {}).get("instructed_check", False)
     rulings = people[people["decision"] != ""].rename(columns={"decision": "action"})
@@ -131,6 +131,7 @@ def _with_history(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) -> 
         "annotators": people.assign(
             checks_failed=(people["flags"].str.contains("attention") & instructed).astype("Int64")
         ),
+        "pairs": tables["pairs"].assign(source="", reference=""),
         "decisions": rulings.reindex(columns=COLUMNS["decisions"], fill_value=""),
     }
 
@@ -149,12 +150,12 @@ def _json_lines(frame: pd.DataFrame) -> str:
     return "".join(f"{json.dumps(row)}\n" for row in frame.to_dict("records"))
 
 
-def _read_part(name: str, file: Upload) -> pd.DataFrame:
+def _read_part(name: str, file: Upload, worded: list[str]) -> pd.DataFrame:
     table = read_table(file, COLUMNS[name], allow_empty=True)
     ours = {
         table.find(column): column
         for column in COLUMNS[name]
-        if column != "checks_failed" or table.find(column)
+        if column not in ADDED_IN_FORMAT_2 or table.find(column)
     }
     if None in ours:
         raise table.error(f"the column {ours[None]} is missing. Export the study again.")
@@ -165,7 +166,9 @@ def _read_part(name: str, file: Upload) -> pd.DataFrame:
             typed[column] = table.booleans(header)
         elif column in WHOLE_NUMBERS and header in ours:
             typed[column] = table.numbers(header).astype("Int64")
-        elif column == "seconds" or (header not in ours and name in ("ratings", "scores")):
+        elif column == "seconds" or (
+            header not in ours and (name == "scores" or (name == "ratings" and column not in worded))
+        ):
             typed[column] = table.numbers(header)
         else:
             typed[column] = (cells if name == "pairs" else cells.map(unguard)).astype(str)

@@ -11,6 +11,7 @@ from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
 
+from analysis.config.questions import Value
 from analysis.config.recruiting import Ending
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
@@ -51,7 +52,7 @@ def notice_page(config: StudyConfig, wording: str, outcome: Ending | None, recru
 def due_page(
     progress: SittingProgress,
     token: str,
-    ratings: Mapping[str, int] | None = None,
+    ratings: Mapping[str, Value] | None = None,
     notice: str = "",
     shown: str | None = None,
     status: int = 200,
@@ -67,7 +68,7 @@ def due_page(
     if step.stage == Stage.INSTRUCTIONS:
         return _page("instructions", config, **context)
     if step.stage == Stage.CHECK:
-        return _page("check", config, status, **context, answer=steps.instructed_answer(step))
+        return _page("check", config, status, **context, instructed=steps.instructed_answers(config, step))
     if step.stage == Stage.PAIR:
         pace = (progress.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (progress.answered + ASSUMED_PAIRS)
         context["minutes"] = ceil(pace * (progress.size - step.number + 1) / 60)
@@ -86,7 +87,7 @@ def correction_page(
     progress: SittingProgress,
     token: str,
     step: Step,
-    ratings: Mapping[str, int],
+    ratings: Mapping[str, Value],
     notice: str = "",
     status: int = 200,
 ) -> HttpResponse:
@@ -107,13 +108,13 @@ def _ending(progress: SittingProgress, token: str) -> HttpResponse:
 
 
 def _sitting_context(
-    progress: SittingProgress, token: str, step: Step, ratings: Mapping[str, int], notice: str
+    progress: SittingProgress, token: str, step: Step, ratings: Mapping[str, Value], notice: str
 ) -> dict[str, Any]:
     return {
         "progress": progress,
         "step": step,
         "address": _address(token),
-        "scales": steps.scales_in(progress.config, step.round),
+        "scales": steps.scales_at(progress.config, step),
         "ratings": ratings,
         "notice": notice and getattr(progress.config.text, notice),
     }

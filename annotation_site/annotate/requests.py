@@ -13,6 +13,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from analysis.config.questions import Value
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.steps import Step
@@ -42,7 +43,7 @@ def annotator_view(*methods: str) -> Callable[[View], View]:
 
 
 def whole_number(text: str | None) -> int:
-    """0, which is on no scale and no list, for anything else."""
+    """0, which is no round or position, for anything else."""
     return int(text) if text and text.isascii() and text.isdigit() and len(text) < 8 else 0
 
 
@@ -52,10 +53,11 @@ def posted_step(request: HttpRequest) -> Step:
     return Step(whole_number(round_), stage, whole_number(request.POST.get("position", number)))
 
 
-def posted_ratings(request: HttpRequest, progress: SittingProgress) -> dict[str, int]:
+def posted_ratings(request: HttpRequest, progress: SittingProgress) -> dict[str, Value]:
     """A scale that was sent twice has no answer."""
-    sent = {scale.name: request.POST.getlist(scale.name) for scale in progress.config.scales}
-    return {name: whole_number(values[0]) for name, values in sent.items() if len(values) == 1}
+    sent = ((scale, request.POST.getlist(scale.name)) for scale in progress.config.scales)
+    parsed = {scale.name: scale.parse(texts[0]) for scale, texts in sent if len(texts) == 1}
+    return {name: value for name, value in parsed.items() if value is not None}
 
 
 def seconds_on_screen(request: HttpRequest, progress: SittingProgress) -> float:

@@ -33,13 +33,16 @@ CONFIG_FILE = Path("study.toml")
 def init(
     file: Annotated[Path, typer.Argument(help="The file to write.")] = CONFIG_FILE,
     paper: Annotated[bool, typer.Option("--paper", help="The paper's two rounds and its trim.")] = False,
+    template: Annotated[
+        str, typer.Option(metavar="KIND", help="similarity, preference or quality.")
+    ] = "similarity",
 ) -> None:
     """Write a study.toml that lists every setting with its default."""
     from analysis.config.files import starter_toml
 
     if file.exists():
         raise InputError(f"{file} exists already. Move it, or name another file.")
-    file.write_text(starter_toml(paper), encoding="utf-8")
+    file.write_text(starter_toml(template, paper), encoding="utf-8")
     typer.echo(f"Wrote {file}. Edit it, then: pairjury create STUDY FILE... --config {file}")
 
 

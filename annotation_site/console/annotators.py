@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from analysis.errors import InputError
 from analysis.kinds import Kind
-from analysis.quality import fails_catch
+from analysis.quality import passes_catch
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies import jobs, sql
 from annotation_site.studies.models import Answer, Study
@@ -36,9 +36,15 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
         study=study,
         sitting=sitting,
         standing=standing,
-        catches=[(item, fails_catch(item.ratings, config.catch_answers)) for item in catches],
+        catches=[(item, passes_catch(item, config.scales, config.quality) is False) for item in catches],
         repeats=[(first[item.pair_id], item) for item in items if item.kind == Kind.REPEAT],
-        spread=Counter(value for item in first.values() for value in item.ratings.values()),
+        spread=Counter(
+            scale.worded(item.ratings[scale.name])
+            for scale in config.scales
+            if scale.limits
+            for item in first.values()
+            if scale.name in item.ratings
+        ),
         items=paged(request, list(enumerate(items, 1))),
         events=overview.history(sitting.events),
     )

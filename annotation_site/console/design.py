@@ -7,7 +7,8 @@ from django.shortcuts import redirect
 from pydantic import ValidationError
 
 from analysis.config.files import PAPER_ROUNDS
-from analysis.config.settings import DesignSettings, QualitySettings, Round, Scale, StudyConfig
+from analysis.config.questions import Scale
+from analysis.config.settings import DesignSettings, QualitySettings, Round, StudyConfig
 from analysis.config.wording import Wording
 from analysis.design.planning import Assumptions, forecast
 from analysis.design.sizes import expected_design
@@ -127,5 +128,5 @@ def _reworded(scale: Scale, request: Request) -> dict[str, Any]:
         return current if unchanged else typed(request, name)
 
     texts = {key: sent(key, getattr(scale, key)) for key in ("heading", "question", "guidance")}
-    labels = [sent(point, label) for point, label in zip(scale.points, scale.labels, strict=True)]
+    labels = [sent(point, label) for point, label in enumerate(scale.labels, 1)]
     return scale.model_dump() | texts | {"labels": labels}

@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from django.contrib.auth.models import User
 
+from analysis.config.pitfalls import refuse_pitfalls
 from analysis.config.settings import StudyConfig
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
@@ -39,6 +40,7 @@ def create_study(
     Where there is no database yet, `create_database` is called once the design has been drawn.
     """
     (lifecycle.check_spelling if create_database else lifecycle.check_name)(name)
+    refuse_pitfalls(config)
     score_columns(config.metrics.include, config.metrics.encoders)
     blueprint = draw_blueprint(files, columns, config, progress) if draw == Draw.NOW else None
     if queued := bool(files) and draw == Draw.IN_WORKER:

@@ -20,10 +20,12 @@ PROGRESS = """
 """
 SHOWING = """
     SELECT pair.prompt_html, pair.prompt, pair.response_a_html, pair.response_a,
-           pair.response_b_html, pair.response_b, item.swapped
+           pair.response_b_html, pair.response_b,
+           pair.source_html, pair.source, pair.reference_html, pair.reference, item.swapped
     FROM studies_item item JOIN studies_pair pair ON pair.id = item.pair_id
     WHERE item.seat_id = %s AND item.position = %s
 """
+SWAPPED = "SELECT swapped FROM studies_item WHERE seat_id = %s AND position = %s"
 # The WHERE clause guards against a double submit: of two requests for one step, only the first matches.
 ADVANCE = """
     UPDATE studies_sitting
@@ -37,8 +39,8 @@ ADD_ANSWER = """
 """
 # Finds the answer by its key, since SQLite has no RETURNING before 3.35.
 ADD_RATINGS = """
-    INSERT INTO studies_rating (answer_id, scale, value)
-    SELECT answer.id, given.column1, given.column2
+    INSERT INTO studies_rating (answer_id, scale, value, text)
+    SELECT answer.id, given.column1, CAST(given.column2 AS integer), given.column3
     FROM (VALUES {}) AS given, studies_answer answer
     WHERE answer.sitting_id = %s AND answer.round = %s
       AND answer.item_id = (SELECT id FROM studies_item WHERE seat_id = %s AND position = %s)

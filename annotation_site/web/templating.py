@@ -16,6 +16,8 @@ def environment(**options: Any) -> Environment:
     options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja = Environment(**options)
     jinja.globals |= {"static": cache(static), "url": lambda name, *args: reverse(name, args=args)}
+    widgets = cache(lambda name: jinja.get_template(f"annotate/widgets/{name}.html").module)
+    jinja.globals["widget"] = lambda scale: widgets(scale.widget)
     jinja.filters |= {"fill": fill, "wording": lru_cache(maxsize=512)(_wording)}
     return jinja
 

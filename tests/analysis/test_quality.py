@@ -3,20 +3,21 @@ from random import Random
 import numpy as np
 import pytest
 
+from analysis.config.questions import Points
 from analysis.config.settings import QualitySettings, StudyConfig
 from analysis.quality import Annotator, Rated, assess
 
 SCALES = ("overall", "meaning", "form")
-PASSING = StudyConfig().catch_answers
+USUAL = StudyConfig().scales
 
 
 def rated(pair, kind, *values, **timing):
     return Rated(str(pair), kind, dict(zip(SCALES, values, strict=False)), **timing)
 
 
-def judge(items, others=(), passing=PASSING):
+def judge(items, others=(), scales=USUAL):
     people = {"a001": Annotator(items), "a002": Annotator(others)}
-    return assess(people, passing, QualitySettings())["a001"]
+    return assess(people, scales, QualitySettings())["a001"]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_attention(catches, flagged, excluded):
 
 
 def test_a_scale_without_an_identical_value_is_not_checked():
-    assert not judge([rated(1, "catch", 1), rated(2, "catch", 1)], passing={}).excludes
+    assert not judge([rated(1, "catch", 1), rated(2, "catch", 1)], scales=[Points(name="overall")]).excludes
 
 
 @pytest.mark.parametrize(("again", "difference"), [((2, 4, 3), 1), ((1, 5, 3), 5 / 3)])

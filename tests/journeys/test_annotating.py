@@ -12,12 +12,11 @@ from analysis.config.files import PAPER_ROUNDS, parse_config
 from analysis.tables.reader import Upload
 from annotation_site.studies.models import Answer, Event, Rating, Sitting
 from annotation_site.studies.services.setup import build, lifecycle
+from tests.support.browser import PHONE, WCAG, moving_on
 from tests.support.responses import without_models
 from tests.support.studies import SMALL, fill, make_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
-PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 RICH = (
     "# Plan\n\n1. First\n   - nested `List<String>`\n\n| Name | Cost |\n|---|--:|\n| Tea | 3 |\n\n"
     "```python\nif a < b:\n    pass\n```\n\nRoses are red,\nviolets are blue.\n\nمرحبا بالعالم\n\n"
@@ -31,21 +30,6 @@ HOSTILE = (
 )
 
 
-@pytest.fixture
-def visit(live_server, new_page):
-    """Opens a study's link. Any script error fails the test."""
-    errors = []
-
-    def open_link(study, **context):
-        page = new_page(**context)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(f"{live_server.url}/s/{study.secret}/")
-        return page
-
-    yield open_link
-    assert errors == []
-
-
 def study_of(response):
     pairs = [{"prompt": f"Task {n}", "response_a": response, "response_b": f"Other {n}"} for n in range(2)]
     files = [Upload("pairs.json", json.dumps(pairs).encode())]
@@ -55,14 +39,6 @@ def study_of(response):
     return lifecycle.store_study(
         "given", None, config, files, {}, build.draw_blueprint(files, {}, config), state="open"
     )
-
-
-def moving_on(page, act):
-    """Does something that leads to another page, and waits for that page."""
-    page.evaluate("document.querySelectorAll('h1').forEach((heading) => heading.dataset.left = 'yes')")
-    act()
-    page.locator("h1:not([data-left])").first.wait_for()
-    page.wait_for_load_state()
 
 
 def choose(page, value):

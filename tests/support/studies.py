@@ -10,7 +10,7 @@ from annotation_site.studies.models import Item, Study
 from annotation_site.studies.services.fieldwork import seats
 from annotation_site.studies.services.fieldwork.answers import advance
 from annotation_site.studies.services.fieldwork.progress import find_progress
-from annotation_site.studies.services.fieldwork.steps import instructed_answer
+from annotation_site.studies.services.fieldwork.steps import instructed_answers
 from annotation_site.studies.services.setup import build, lifecycle
 from annotation_site.studies.tokens import new_token
 from tests.support.responses import made_up_responses, without_models
@@ -51,15 +51,18 @@ def careless(pair_id, kind):
 
 
 def rate(token, rater=honest, pairs=None, seconds=40):
-    """Go on for that many pairs, or to the end. `rater(pair_id, kind)` gives the answer for every scale."""
+    """Go on for that many pairs, or to the end. `rater(pair_id, kind)` gives one answer, or one by scale."""
     place = find_progress(token)
     stop = None if pairs is None else place.answered + pairs
     rows = Item.objects.filter(seat=place.seat_id).values_list("position", "pair__name", "kind")
     items = {position: item for position, *item in rows}
     while place.state == "rating" and not (place.answered == stop and (stop or place.step.stage == "pair")):
         step = place.step
-        value = rater(*items[step.number]) if step.stage == "pair" else instructed_answer(step)
-        place = advance(place, step, {scale.name: value for scale in place.config.scales}, seconds=seconds)
+        ratings = instructed_answers(place.config, step)
+        if step.stage == "pair":
+            value = rater(*items[step.number])
+            ratings = value if isinstance(value, dict) else dict.fromkeys(ratings, value)
+        place = advance(place, step, ratings, seconds=seconds)
     return place.sitting()
 
 

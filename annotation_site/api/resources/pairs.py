@@ -38,7 +38,9 @@ class Pairs(Resource):
     @extend_schema(parameters=[PairFilter], responses=PairSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the pairs, with their texts and scores."""
-        pairs = self.study.pairs.in_use().defer("prompt_html", "response_a_html", "response_b_html")
+        pairs = self.study.pairs.in_use().defer(
+            "prompt_html", "response_a_html", "response_b_html", "source_html", "reference_html"
+        )
         return self.page(PairSerializer, pairs, PairFilter)
 
     @extend_schema(responses=PairSerializer)

@@ -30,11 +30,15 @@ class Pair(models.Model):
     scores = models.JSONField(default=dict)
     prompt = models.TextField()
     response_a = models.TextField()
-    response_b = models.TextField()
+    response_b = models.TextField()  # Empty where one response is shown.
+    source = models.TextField(default="")
+    reference = models.TextField(default="")
     # Rendered once: every annotator sees the same page, and no request waits for a parser.
     prompt_html = models.TextField()
     response_a_html = models.TextField()
     response_b_html = models.TextField()
+    source_html = models.TextField(default="")
+    reference_html = models.TextField(default="")
 
     objects = PairQuerySet.as_manager()
 

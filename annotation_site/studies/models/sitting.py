@@ -112,10 +112,19 @@ class Answer(models.Model):
 class Rating(models.Model):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="ratings", db_index=False)
     scale = models.CharField(max_length=40)
-    value = models.PositiveSmallIntegerField()
+    value = models.IntegerField(null=True)  # For the pair's own A and B. Null for a typed answer.
+    text = models.TextField(default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "scale"], name="one_rating_each")]
+
+    @property
+    def given(self) -> int | str:
+        return self.text if self.value is None else self.value
+
+    @staticmethod
+    def columns_for(given: int | str) -> tuple[int | None, str]:
+        return (None, given) if isinstance(given, str) else (given, "")
 
 
 class Event(models.Model):

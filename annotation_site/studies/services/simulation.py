@@ -11,7 +11,7 @@ from annotation_site.studies.services.fieldwork import decisions, recruiting, se
 from annotation_site.studies.services.fieldwork.answers import advance
 from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import require_design
-from annotation_site.studies.services.fieldwork.steps import Stage, instructed_answer
+from annotation_site.studies.services.fieldwork.steps import Stage, instructed_answers
 from annotation_site.studies.services.setup.lifecycle import clone_study, delete_study
 
 CARELESS_ARRIVAL = 3
@@ -54,11 +54,12 @@ def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
     items = {row[0]: row[1:] for row in rows}
     while progress.state == SittingState.RATING:
         ratings, seconds = (
-            {scale.name: instructed_answer(progress.step) for scale in progress.config.scales},
+            instructed_answers(progress.config, progress.step),
             0.0,
         )
         if progress.step.stage == Stage.PAIR:
-            ratings, seconds = rater.rate(*items[progress.step.number])
+            rated, seconds = rater.rate(*items[progress.step.number])
+            ratings = {**rated}
         progress.due_at = study.created_at  # A rehearsal does not wait for the next round.
         progress = advance(progress, progress.step, ratings, seconds)
         yield

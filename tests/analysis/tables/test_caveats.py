@@ -1,4 +1,3 @@
-import json
 import shutil
 from io import BytesIO
 from pathlib import Path
@@ -27,10 +26,9 @@ def test_the_annotators_tables_end_with_the_caveats_in_files_and_workbook(tmp_pa
     assert read_bundle(tmp_path).manifest["format"] == 2
 
 
-def test_a_real_finished_study_is_written_in_the_first_format():
+def test_a_real_finished_study_has_no_column_of_caveats():
     files = bundle_files(simulated_bundle(simulated=False))
     assert "study_caveats" not in "".join(files.values())
-    assert json.loads(files["manifest.json"])["format"] == 1
 
 
 @pytest.mark.parametrize(

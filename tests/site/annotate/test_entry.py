@@ -118,7 +118,7 @@ def test_instructed_checks_flag_and_keep_a_person_off_the_approval_list():
     person = Annotator(link(study, "?PROLIFIC_PID=skimmer")).finish()
     rate(join(study, "reader"))
 
-    assert sum("for every question on this page" in r.content.decode() for r in person.responses) == 2
+    assert sum("To show that you are reading" in r.content.decode() for r in person.responses) == 2
     review.refresh(study)
     assert [sitting.flags.get("attention") for sitting in study.sittings.all()] == [
         "missed 2 of the instructed answers",

@@ -149,4 +149,4 @@ def test_the_manual_loads_ratings_into_pandas(live_server, transactional_db, mon
     manual = (Path(__file__).parents[3] / "docs/api.md").read_text()
     [example], names = re.findall(r"```python\n(.*?)```", manual, re.DOTALL), {}
     exec(example.replace("http://127.0.0.1:8000", live_server.url), names)
-    assert names["ratings"].shape == (24, 8) and names["means"].shape == (6, 3)
+    assert names["ratings"].shape == (24, 10) and names["means"].shape == (6, 3)

@@ -11,6 +11,9 @@ let shortcutsOn = remembered(() => !localStorage.getItem(SHORTCUTS_OFF)) ?? true
 let rawView = Boolean(remembered(() => sessionStorage.getItem(RAW_VIEW)));
 
 const scales = () => [...document.querySelectorAll("#step fieldset:enabled")];
+const isTyping = (element) => element.matches('textarea, input[type="number"]');
+// One key cannot tell 1 from 10, so a page with a longer scale has no number keys.
+const hasNumberKeys = () => shortcutsOn && !document.querySelector('#step [type="radio"][value="10"]');
 
 // A browser that blocks cookies throws on any use of storage.
 function remembered(use) {
@@ -23,7 +26,7 @@ function remembered(use) {
 
 function moveCursor(to) {
   cursor = to;
-  scales().forEach((scale, index) => scale.classList.toggle("current", shortcutsOn && index === cursor));
+  scales().forEach((scale, index) => scale.classList.toggle("current", hasNumberKeys() && index === cursor));
 }
 
 function startPage() {
@@ -37,7 +40,32 @@ function startPage() {
   }
   const rawSwitch = document.getElementById("raw-switch");
   if (rawSwitch) rawSwitch.checked = rawView;
+  document.querySelectorAll(".slider").forEach(startSlider);
   letKeyboardScroll();
+}
+
+// The slider shows no handle until it has been given a value.
+function startSlider(slider) {
+  const [range, number] = slider.querySelectorAll("input");
+  const follow = () => {
+    range.classList.toggle("untouched", number.value === "");
+    range.value = number.value;
+  };
+  const lead = () => {
+    number.value = range.value;
+    follow();
+  };
+  number.addEventListener("input", follow);
+  range.addEventListener("input", lead);
+  // A first tap fires no input event in the middle of the track, or anywhere on iOS.
+  range.addEventListener("pointerup", ({ offsetX }) => {
+    if (number.value !== "") return;
+    const share = Math.abs((document.dir === "rtl") - offsetX / range.clientWidth);
+    range.value = Number(range.min) + share * (range.max - range.min);
+    lead();
+  });
+  range.hidden = false;
+  follow();
 }
 
 // Code, tables and formulas that scroll sideways must be reachable by keyboard.
@@ -47,29 +75,36 @@ function letKeyboardScroll() {
   }
 }
 
-function answerWithKey(number) {
+// Returns whether the key was used. A digit for a slider goes on into its number field.
+function answerWithKey(digit) {
   const all = scales();
   const index = cursor % all.length;
-  const radio = all[index]?.querySelector(`input[value="${number}"]`);
-  if (!radio) return;
+  const field = all[index]?.querySelector('input[type="number"]');
+  field?.focus();
+  field?.select();
+  const radios = [...(all[index]?.querySelectorAll('[type="radio"]') ?? [])];
+  const radio = radios.find((each) => each.nextElementSibling.textContent === digit);
+  if (!radio) return false;
   radio.checked = true;
   // Or Enter would press whichever button was used last.
   document.querySelector("h1").focus({ preventScroll: true });
   moveCursor(index + 1);
+  return true;
 }
 
 document.addEventListener("keydown", (event) => {
   const form = document.querySelector(".rating #step");
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (!form || modified || document.querySelector(":popover-open")) return;
+  if (!form || modified || event.target.matches("textarea") || document.querySelector(":popover-open")) return;
   // A key held down must not run through pairs.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
-  if (!shortcutsOn || event.repeat) return;
+  if (!hasNumberKeys() || event.repeat || isTyping(event.target)) return;
 
   // The physical key too, since some layouts need Shift for digits.
-  const number = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
-  if (number) answerWithKey(number);
-  else if (event.key === "Backspace") moveCursor(Math.max(0, cursor - 1));
+  const number = /^[0-9]$/.exec(event.key)?.[0] ?? /^Digit([0-9])$/.exec(event.code)?.[1];
+  if (number) {
+    if (!answerWithKey(number)) return;
+  } else if (event.key === "Backspace") moveCursor(Math.max(0, cursor - 1));
   else if (event.key === "Enter" && !event.target.closest("a, button")) form.requestSubmit();
   else return;
   event.preventDefault();

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from analysis.config.settings import Scale
+from analysis.config.questions import Value
 from analysis.errors import InputError
 from analysis.kinds import Action, SittingState
 from analysis.quality import working_seconds
@@ -16,12 +16,12 @@ from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Event, Rating, Sitting
 from annotation_site.studies.services.fieldwork import review
-from annotation_site.studies.services.fieldwork.progress import SittingProgress
+from annotation_site.studies.services.fieldwork.progress import SittingProgress, is_swapped
 from annotation_site.studies.services.fieldwork.steps import (
     Stage,
     Step,
-    instructed_answer,
-    scales_in,
+    instructed_answers,
+    scales_at,
     step_after,
 )
 
@@ -38,18 +38,17 @@ class Stale(Refused):
 
 
 def advance(
-    progress: SittingProgress, step: Step, ratings: Mapping[str, int], seconds: float | None = None
+    progress: SittingProgress, step: Step, ratings: Mapping[str, Value], seconds: float | None = None
 ) -> SittingProgress:
-    """Complete `step`, with its ratings where it is a pair or a check, and return the new progress.
+    """Complete `step`, with its ratings as on screen if it is a pair or a check. Returns the new progress.
 
     `seconds` is how long the page was on screen; by default, how long it has been due.
     """
     now = timezone.now()
     if step != progress.step or progress.state != SittingState.RATING or _waiting(progress, now):
         raise Stale
-    scales = scales_in(progress.config, step.round)
     if step.stage in (Stage.PAIR, Stage.CHECK):
-        _check_complete(scales, ratings)
+        ratings = _complete(progress, step, ratings)
     if seconds is None:
         seconds = max(0, (now - progress.due_at).total_seconds())
     after, idle_at = _progress_after(progress, now, seconds)
@@ -66,10 +65,11 @@ def advance(
         if step.stage == Stage.PAIR and not progress.preview:
             sitting_and_round, item = [progress.sitting_id, step.round], [progress.seat_id, step.number]
             cursor.execute(sql.ADD_ANSWER, [*sitting_and_round, seconds, moment(now), *item])
-            given = [value for scale in scales for value in (scale.name, ratings[scale.name])]
-            blanks = ", ".join(["(%s, %s)"] * len(scales))
+            stored = mirror_if_swapped(progress, step, ratings)
+            given = [cell for name, value in stored.items() for cell in (name, *Rating.columns_for(value))]
+            blanks = ", ".join(["(%s, %s, %s)"] * len(stored))
             cursor.execute(sql.ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
-        if step.stage == Stage.CHECK and any(ratings[s.name] != instructed_answer(step) for s in scales):
+        if step.stage == Stage.CHECK and ratings != instructed_answers(progress.config, step):
             Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
         if finishing:
             review.finish_sitting(progress.sitting(), now)
@@ -91,25 +91,38 @@ def previous_step(progress: SittingProgress) -> Step | None:
     )
 
 
-def stored_ratings(progress: SittingProgress, step: Step) -> dict[str, int]:
-    return {} if progress.guest else dict(_ratings_at(progress, step).values_list("scale", "value"))
+def stored_ratings(progress: SittingProgress, step: Step) -> dict[str, Value]:
+    """As the person gave them on screen."""
+    stored = {} if progress.guest else {rating.scale: rating.given for rating in _ratings_at(progress, step)}
+    return mirror_if_swapped(progress, step, stored)
+
+
+def mirror_if_swapped(
+    progress: SittingProgress, step: Step, ratings: Mapping[str, Value]
+) -> dict[str, Value]:
+    """From the screen's sides to the pair's own, or back."""
+    scales = (scale for scale in progress.config.scales if scale.name in ratings)
+    mirrored = {scale.name: scale.mirrored(ratings[scale.name]) for scale in scales}
+    # Most answers read the same either way round, which saves the query.
+    return mirrored if mirrored != ratings and is_swapped(progress, step.number) else dict(ratings)
 
 
 @transaction.atomic
-def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, int]) -> None:
+def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, Value]) -> None:
     """Change the answer to the previous pair, and log the change."""
     if step != previous_step(progress):
         raise Stale
-    _check_complete(scales_in(progress.config, step.round), ratings)
+    stored = mirror_if_swapped(progress, step, _complete(progress, step, ratings))
     # The update locks the row, and matches nothing if another tab has sent the next answer meanwhile.
     due = Sitting.objects.filter(pk=progress.sitting_id, state=SittingState.RATING, **progress.step._asdict())
     if not due.update(idle_at=timezone.now() + timedelta(minutes=progress.config.quality.idle_minutes)):
         raise Stale
-    changes = []
+    changes, scales = [], {scale.name: scale for scale in progress.config.scales}
     for rating in _ratings_at(progress, step).order_by("id"):
-        if rating.value != ratings[rating.scale]:
-            changes.append(f"{rating.scale} {rating.value} to {ratings[rating.scale]}")
-            rating.value = ratings[rating.scale]
+        if rating.given != (value := stored[rating.scale]):
+            worded = scales[rating.scale].worded
+            changes.append(f"{rating.scale} {worded(rating.given)} to {worded(value)}")
+            rating.value, rating.text = Rating.columns_for(value)
             rating.save()
     if changes:
         sitting = progress.sitting()
@@ -126,9 +139,12 @@ def _waiting(progress: SittingProgress, now: datetime) -> bool:
     return progress.step.round > 1 and progress.step.stage == Stage.INSTRUCTIONS and now < progress.due_at
 
 
-def _check_complete(scales: list[Scale], ratings: Mapping[str, int]) -> None:
-    if any(ratings.get(scale.name) not in scale.points for scale in scales):
+def _complete(progress: SittingProgress, step: Step, ratings: Mapping[str, Value]) -> dict[str, Value]:
+    """An answer for each of the step's scales. An optional text that was not sent is empty."""
+    scales = scales_at(progress.config, step)
+    if not all(scale.accepts(ratings.get(scale.name)) for scale in scales):
         raise Incomplete
+    return {scale.name: ratings.get(scale.name, "") for scale in scales}
 
 
 def _progress_after(

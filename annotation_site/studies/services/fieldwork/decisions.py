@@ -5,6 +5,7 @@ from django.db.models import F, QuerySet
 
 from analysis.errors import InputError
 from analysis.kinds import Action, SittingState
+from analysis.limits import MAX_REMARK_CHARACTERS
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import (
     Event,
@@ -21,8 +22,6 @@ from annotation_site.studies.services.accounts.access import Actor, actor_name
 from annotation_site.studies.services.batches import delete_in_batches
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 from annotation_site.studies.tokens import new_token
-
-LONGEST_REMARK = 4000
 
 
 def find_sitting(study: Study, who: str) -> Sitting:
@@ -144,6 +143,6 @@ def _mark_pair(study: Study, name: str, reason: str, actor: Actor) -> Pair:
 def _checked(reason: str, required: bool = False) -> str:
     if required and not reason.strip():
         raise InputError("Give a reason. The report quotes it.")
-    if len(reason) > LONGEST_REMARK:
-        raise InputError(f"A reason may have {LONGEST_REMARK:,} characters. Shorten it.")
+    if len(reason) > MAX_REMARK_CHARACTERS:
+        raise InputError(f"A reason may have {MAX_REMARK_CHARACTERS:,} characters. Shorten it.")
     return reason.strip()

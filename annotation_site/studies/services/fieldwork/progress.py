@@ -43,6 +43,8 @@ class Showing(NamedTuple):
     prompt: Text
     left: Text
     right: Text
+    source: Text = Text("", "")
+    reference: Text = Text("", "")
 
 
 def find_progress(token: str) -> SittingProgress:
@@ -66,5 +68,11 @@ def showing(progress: SittingProgress, position: int) -> Showing:
     with connection.cursor() as cursor:
         cursor.execute(sql.SHOWING, [progress.seat_id, position])
         *texts, swapped = cursor.fetchone()
-    prompt, first, second = map(Text, texts[::2], texts[1::2])
-    return Showing(prompt, second, first) if swapped else Showing(prompt, first, second)
+    prompt, first, second, *context = map(Text, texts[::2], texts[1::2])
+    return Showing(prompt, *((second, first) if swapped else (first, second)), *context)
+
+
+def is_swapped(progress: SittingProgress, position: int) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(sql.SWAPPED, [progress.seat_id, position])
+        return any(row[0] for row in cursor.fetchall())

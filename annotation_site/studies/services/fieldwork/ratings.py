@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
@@ -9,27 +10,34 @@ from analysis.kinds import SittingState
 from analysis.quality import Annotator, Assessment, Rated, assess
 from annotation_site.studies.models import Answer, Pair, Sitting, Study
 
-Items = dict[int, dict[int, Rated]]  # By the sitting's id and then the item's, in the order shown.
+
+@dataclass(slots=True)
+class RatedItem(Rated):
+    prompt_id: str = ""
+    models: tuple[str, ...] = ()
+
+
+Items = dict[int, dict[int, RatedItem]]  # By the sitting's id and then the item's, in the order shown.
 
 
 def rated_items(answers: QuerySet[Answer]) -> Items:
     """`answers` is a part of `Answer.objects.of(study)`. Call it in a snapshot or under the lock."""
-    fields = ("sitting", "item", "item__pair", "item__kind", "counted", "round", "seconds")
-    rows = list(
-        answers.order_by("sitting_id", "item_id", "round").values_list(
-            *fields, "ratings__scale", "ratings__value"
-        )
+    rows = answers.order_by("sitting_id", "item_id", "round").values_list(
+        *("sitting", "item", "item__pair", "item__kind", "item__swapped", "counted", "round", "seconds"),
+        *("ratings__scale", "ratings__value", "ratings__text"),
     )
     stored = Pair.objects.filter(pk__in=answers.values("item__pair"))
-    pairs = {row[0]: row[1:] for row in stored.values_list("pk", "name", "prompt_id", "left_out", "words")}
+    pairs = stored.only("name", "prompt_id", "left_out", "words", "model_a", "model_b").in_bulk()
     found: Items = defaultdict(dict)
-    for sitting, item_id, pair, kind, counted, round_, seconds, scale, value in rows:
+    for sitting, item_id, pair_id, kind, swapped, counted, round_, seconds, scale, value, text in rows:
         if not (item := found[sitting].get(item_id)):
-            name, prompt_id, left_out, words = pairs[pair]
-            item = found[sitting][item_id] = Rated(
-                name, kind, {}, counted, bool(left_out), [], words, prompt_id
+            pair = pairs[pair_id]
+            item = found[sitting][item_id] = RatedItem(
+                *(pair.name, kind, {}, counted, bool(pair.left_out), [], pair.words, swapped),
+                prompt_id=pair.prompt_id,
+                models=(pair.model_a, pair.model_b),
             )
-        item.ratings[scale] = value
+        item.ratings[scale] = text if value is None else value
         item.seconds[round_ - 1 :] = [round(seconds, 3)]  # As exported, so that a report flags the same.
     return found
 
@@ -42,4 +50,4 @@ def assess_sittings(study: Study, sittings: Iterable[Sitting], items: Items) -> 
         )
         for sitting in sittings
     }
-    return assess(people, study.config.catch_answers, study.config.quality)
+    return assess(people, study.config.scales, study.config.quality)

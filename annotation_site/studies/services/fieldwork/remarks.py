@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
+from analysis.config.questions import typed_text
 from analysis.kinds import Action, SittingState
 from annotation_site.studies.models import Event, Item, Sitting
-from annotation_site.studies.services.fieldwork.decisions import LONGEST_REMARK
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 
@@ -21,14 +21,14 @@ def report_pair(progress: SittingProgress, position: int, reason: str) -> None:
             sitting=sitting,
             pair_id=item.pair_id,
             action=Action.REPORTED_PAIR,
-            defaults={"reason": _storable(reason)},
+            defaults={"reason": typed_text(reason)},
         )
 
 
 def leave_comment(progress: SittingProgress, comment: str) -> None:
     if not progress.guest:
         finished = Sitting.with_previews.filter(pk=progress.sitting_id, state=SittingState.FINISHED)
-        finished.update(comment=_storable(comment))
+        finished.update(comment=typed_text(comment))
 
 
 @transaction.atomic
@@ -40,8 +40,3 @@ def withdraw(progress: SittingProgress) -> None:
     if not progress.guest and rating.update(state=SittingState.WITHDRAWN) and not progress.preview:
         Event.objects.create(study=sitting.study, sitting=sitting, action=Action.WITHDREW)
         settle_seat(sitting)
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL stores no NUL, and browsers send a line break as two characters."""
-    return text.replace("\0", "").replace("\r\n", "\n").strip()[:LONGEST_REMARK]

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from math import isnan
 
-from analysis.kinds import RULINGS, Action, Kind, SittingState
+import pandas as pd
+
+from analysis.kinds import RULINGS, Action, Kind, Level, SittingState
 from analysis.quality import Assessment
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Event, Sitting, Study
@@ -21,7 +23,11 @@ def finish_sitting(sitting: Sitting, now: datetime) -> None:
     # A researcher who has already ruled on this person is not overruled.
     exclude = assessment.excludes and not sitting.events.filter(action__in=RULINGS).exists()
     if exclude:
-        reason = f"failed all {assessment.catch_pairs} catch pairs"
+        reason = (
+            f"failed all {assessment.catch_pairs} catch pairs"
+            if assessment.catch_pairs
+            else "missed both instructed checks"
+        )
         Event.objects.create(study=study, sitting=sitting, action=Action.EXCLUDED, reason=reason)
     Sitting.objects.filter(pk=sitting.pk).update(
         finished_at=now, flags=assessment.flags, excluded=sitting.excluded or exclude
@@ -47,8 +53,12 @@ def refresh(study: Study) -> None:
     ]
     agreement = {}
     for scale in study.config.scales:
-        value = alpha([item.pair_id for item in main], [item.ratings[scale.name] for item in main])
-        agreement[scale.name] = None if isnan(value) else value
+        if scale.level not in (Level.TEXT, Level.NOMINAL):
+            exported = pd.DataFrame(
+                [scale.export(item.ratings[scale.name]) for item in main], columns=[scale.name]
+            )
+            value = alpha([item.pair_id for item in main], scale.numbers(exported))
+            agreement[scale.name] = None if isnan(value) else value
     finished = [sitting for sitting in sittings if sitting.state == SittingState.FINISHED]
     in_short_transactions(_store_review(study, assess_sittings(study, finished, items), agreement))
 

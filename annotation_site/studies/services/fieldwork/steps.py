@@ -3,7 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from analysis.config.settings import Scale, StudyConfig
+from analysis.config.questions import Scale, Value
+from analysis.config.settings import StudyConfig
 from analysis.config.wording import PracticePair
 
 
@@ -36,9 +37,17 @@ def check_positions(config: StudyConfig, size: int) -> list[int]:
     return sorted({size // 3, 2 * size // 3} - {0}) if config.quality.instructed_check else []
 
 
-def instructed_answer(step: Step) -> int:
-    """1 or 2: every scale has these points, and few people give them to all scales by chance."""
-    return 1 + step.number % 2
+def instructed_answers(config: StudyConfig, step: Step) -> dict[str, Value]:
+    """What the check at this step asks for, on each scale that can be checked."""
+    wanted = {scale.name: scale.instructed_answer(step.number) for scale in scales_in(config, step.round)}
+    return {name: value for name, value in wanted.items() if value is not None}
+
+
+def scales_at(config: StudyConfig, step: Step) -> list[Scale]:
+    scales = scales_in(config, step.round)
+    if step.stage == Stage.CHECK:
+        return [scale for scale in scales if scale.name in instructed_answers(config, step)]
+    return scales
 
 
 def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:

@@ -16,7 +16,7 @@ from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
 from annotation_site.studies.services.fieldwork.status import study_status
-from annotation_site.studies.services.results.rating_rows import rating_row
+from annotation_site.studies.services.results.rating_rows import answer_columns, rating_row
 from annotation_site.studies.services.setup.scores import score_table
 from annotation_site.studies.services.subprocesses import call
 
@@ -35,11 +35,14 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         study.refresh_from_db()
         sittings = list(study.sittings.select_related("seat"))
         items = rated_items(Answer.objects.exported(study))
-        ratings = [rating_row(study, s.pseudonym, item) for s in sittings for item in items[s.pk].values()]
-        scales = {scale.name: "Int64" for scale in study.config.scales}
+        ratings = [
+            rating_row(study.config, s.pseudonym, item) for s in sittings for item in items[s.pk].values()
+        ]
+        columns = answer_columns(study.config)
+        blanks = {name: "" for name, dtype in columns.items() if dtype == "str"}
         pairs = list(study.pairs.in_use().values_list("name", *COLUMNS["pairs"][1:]))
         return Bundle(
-            ratings=_frame("ratings", ratings, scales).astype({"counted": bool}),
+            ratings=_frame("ratings", ratings, columns).astype({"counted": bool}).fillna(blanks),
             trials=_trials(study),
             annotators=_annotators(study, sittings, items, recruiter_ids),
             pairs=_frame("pairs", pairs).astype({"stratum": "Int64"}),
@@ -120,6 +123,7 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
             "annotators": len(withdrawn),
             "answers": sum(sitting.answered for sitting in withdrawn),
         },
+        "columns": answer_columns(study.config),
         "seed": study.config.design.seed,
         # A bundle gets published, and the recruiting codes and addresses grant pay.
         "settings": _sorted(study.config.model_dump(mode="json", exclude={"recruiting"})),

@@ -5,17 +5,31 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from analysis.quality import Rated
+from analysis.config.settings import StudyConfig
 from analysis.tables.bundle import COLUMNS
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Study
-from annotation_site.studies.services.fieldwork.ratings import rated_items
+from annotation_site.studies.services.fieldwork.ratings import RatedItem, rated_items
 
 
-def rating_row(study: Study, annotator: str, item: Rated) -> dict[str, Any]:
+def answer_columns(config: StudyConfig) -> dict[str, str]:
+    """The columns after the fixed ones, with their dtypes: each scale's, then the models'."""
+    scales = {name: dtype for scale in config.scales for name, dtype in scale.columns.items()}
+    return scales | {name: "str" for name in _model_columns(config) if name not in scales}
+
+
+def rating_row(config: StudyConfig, annotator: str, item: RatedItem) -> dict[str, Any]:
     fixed = (annotator, item.pair_id, item.prompt_id, item.kind, item.counted)
-    ratings = {scale.name: item.ratings.get(scale.name) for scale in study.config.scales}
-    return dict(zip(COLUMNS["ratings"], fixed, strict=True)) | ratings
+    row = dict(zip(COLUMNS["ratings"], fixed, strict=True))
+    for scale in config.scales:
+        row |= (
+            scale.export(item.ratings[scale.name])
+            if scale.name in item.ratings
+            else dict.fromkeys(scale.columns)
+        )
+    for column, model in zip(_model_columns(config), item.models, strict=False):
+        row.setdefault(column, model)  # A study stored by 0.1.0 may have a scale of this name.
+    return row
 
 
 def row_keys(study: Study, **filters: Any) -> QuerySet[Any]:
@@ -31,4 +45,8 @@ def read_rows(study: Study, keys: Sequence[tuple[int, str, int]]) -> list[dict[s
     with sql.snapshot():
         items = rated_items(Answer.objects.exported(study).filter(item__in=[item for *_, item in keys]))
     # Someone may have been erased or have withdrawn meanwhile.
-    return [rating_row(study, name, items[pk][item]) for pk, name, item in keys if item in items[pk]]
+    return [rating_row(study.config, name, items[pk][item]) for pk, name, item in keys if item in items[pk]]
+
+
+def _model_columns(config: StudyConfig) -> tuple[str, ...]:
+    return ("model",) if config.design.show == "single" else ("model_a", "model_b")

@@ -9,6 +9,7 @@ from itertools import chain
 import pandas as pd
 
 import analysis
+from analysis.config.questions import Graded
 from analysis.config.settings import StudyConfig
 from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
@@ -30,7 +31,7 @@ from annotation_site.studies.tokens import new_token
 
 # Replacements cost money, so admissions pause at this many for each seat.
 ADMISSIONS_PER_SEAT = 2
-TEXTS = ("prompt", "response_a", "response_b")
+TEXTS = ("prompt", "response_a", "response_b", "source", "reference")
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ def render_pages(pairs: Sequence[Pair]) -> None:
 
 
 def _unchecked(config: StudyConfig) -> list[str]:
-    names = [scale.name for scale in config.scales if not scale.identical and config.design.catch_pairs]
+    unchecked = (scale for scale in config.scales if isinstance(scale, Graded) and scale.identical is None)
+    names = [scale.name for scale in unchecked if config.design.catch_pairs]
     return [f"Catch pairs do not check {listing(names)}: set `identical` for that."] if names else []
 
 
@@ -138,7 +140,7 @@ def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) 
             stratum=None if pd.isna(row["stratum"]) else row["stratum"],
             words=words_shown(row["response_a"], row["response_b"]),
             scores=scores[row["pair_id"]],
-            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
+            **{column: row.get(column, "") for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
         )
         for row in pairs.to_dict("records")
     ]

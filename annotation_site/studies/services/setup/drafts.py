@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Sum
 
 from analysis.config.files import parse_config
+from analysis.config.pitfalls import pitfall, refuse_pitfalls
 from analysis.config.settings import StudyConfig
 from analysis.design.seating import seat_pairs
 from analysis.errors import InputError
@@ -68,6 +69,8 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     score_columns(wanted.metrics.include, wanted.metrics.encoders)
     study.lock()
     before = parse_config(study.requested)
+    if pitfall(wanted) != pitfall(before):
+        refuse_pitfalls(wanted)
     redraw = calls_for_redraw(study, wanted)
     if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
         _require_unfrozen(study)
@@ -102,7 +105,10 @@ def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
     same_design = same_request or wanted.design == study.config.design
     # A study keeps the metric settings that it was built with, even where a default has changed since.
     same_metrics = wanted.metrics.model_dump(exclude_unset=True) == study.requested.get("metrics", {})
-    return not same_design or not (same_metrics or wanted.metrics == study.config.metrics)
+    # The scales decide how pairs are sampled, and whether there are catch pairs by default.
+    before = parse_config(study.requested)
+    same_kind = wanted.kind == before.kind and (not same_request or wanted.design == before.design)
+    return not (same_design and same_kind and (same_metrics or wanted.metrics == study.config.metrics))
 
 
 def check_buildable(study: Study) -> None:
