@@ -4,7 +4,7 @@ To add a type, subclass `Scale`, list it in `TYPES`, and give it a template in `
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from math import isnan
 from operator import or_
@@ -137,6 +137,25 @@ class Scale(Section):
             raise ValueError(f"'{self.name}' is reserved; give the scale another name.")
         return self
 
+    # Judging by a model, which answers with one number
+
+    @property
+    def judge_numbers(self) -> Sequence[int]:
+        """The number that stands for each of `values`: those on annotators' screens, if they all differ."""
+        shown = tuple(int(text) for value in self.values if (text := self.on_screen(value)).isdecimal())
+        return shown if len(set(shown)) == len(self.values) else self.values
+
+    @property
+    def judge_options(self) -> str:
+        numbered = zip(self.judge_numbers, self.labels, strict=True)
+        return "\n".join(label if label == str(n) else f"{n} = {label}" for n, label in numbered)
+
+    @property
+    def judge_words(self) -> dict[str, int]:
+        """What a judge may write in place of a number, in lower case, with its value."""
+        words = [label.casefold() for label in self.labels]
+        return {word: value for value, word in enumerate(words, 1) if word and words.count(word) == 1}
+
 
 class Graded(Scale):
     """A scale from low to high, on which two copies of a text may have a right answer."""
@@ -203,6 +222,19 @@ class Slider(Graded):
         if len(self.labels) not in (0, 2):
             raise ValueError("a slider has no labels, or two: one for each end.")
         return self
+
+    @property
+    def judge_numbers(self) -> range:
+        return self.values
+
+    @property
+    def judge_options(self) -> str:
+        ends = [f" ({label})" for label in self.labels] or ["", ""]
+        return f"A whole number from {self.low}{ends[0]} to {self.high}{ends[1]}"
+
+    @property
+    def judge_words(self) -> dict[str, int]:
+        return {}
 
 
 class Worded(Scale):
@@ -280,6 +312,11 @@ class Preference(Worded):
         if len(self.labels) not in (2, 3, 5, 7):
             raise ValueError('a preference has 2, 3, 5 or 7 labels, from "A is better" to "B is better".')
         return self
+
+    @property
+    def judge_words(self) -> dict[str, int]:
+        """A side alone does not say how strong a graded preference is."""
+        return super().judge_words | ({} if self.graded else {"a": 1, "b": len(self.labels)})
 
 
 class Choice(Worded):
