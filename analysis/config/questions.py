@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from math import isnan
 from operator import or_
+from random import Random
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
@@ -37,6 +38,7 @@ RESERVED_NAMES = {
 }
 # The quality rules' thresholds are in the steps of a five-point scale.
 FIVE_POINT_STEPS = 4
+SIMULATED_TEXT = "Simulated answer: no person wrote this."
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,7}")
 
 
@@ -98,6 +100,22 @@ class Scale(Section):
     def number(self, value: Any) -> float | None:
         """The answer as a quantity, if it is one."""
         return value
+
+    # Simulating
+
+    def simulated_answer(self, impression: float, lead: float) -> Value:
+        """A simulated rater's answer, for the pair's own sides.
+
+        `impression` is how alike or how good the texts seem, from 0 to 1. `lead` is how much better A seems
+        than B, in the same unit.
+        """
+        return self.values[round(min(1, max(0, impression)) * (len(self.values) - 1))]
+
+    def careless_answer(self, random: Random, right: Any = None) -> Value:
+        """Any answer, or the farthest from the right one if there is one."""
+        if right is None:
+            return random.choice(self.values)
+        return max(self.values[0], self.values[-1], key=lambda value: abs(value - right))
 
     # Exporting
 
@@ -168,6 +186,10 @@ class Graded(Scale):
             return ()
         reach = min(self._in_values(distance), max(same - self.values[0], self.values[-1] - same))
         return range(same - reach + 1, same + reach)
+
+    def simulated_answer(self, impression: float, lead: float) -> Value:
+        measures_difference = self.identical == self.values[0]
+        return super().simulated_answer(1 - impression if measures_difference else impression, lead)
 
     def _in_values(self, distance: int) -> int:
         return distance
@@ -285,6 +307,10 @@ class Preference(Worded):
     def number(self, value: Any) -> float:
         return (value < self._middle) - (value > self._middle)
 
+    def simulated_answer(self, impression: float, lead: float) -> Value:
+        # However many labels there are, a lead under a tenth is a tie.
+        return super().simulated_answer(0.5 - 5 * lead / (len(self.labels) - 1), lead)
+
     @property
     def columns(self) -> dict[str, str]:
         return {self.name: "str"} | ({f"{self.name}_strength": "Int64"} if self.graded else {})
@@ -372,6 +398,12 @@ class FreeText(Scale):
 
     def instructed_answer(self, turn: int) -> None:
         return None
+
+    def simulated_answer(self, impression: float, lead: float) -> str:
+        return SIMULATED_TEXT
+
+    def careless_answer(self, random: Random, right: Any = None) -> str:
+        return SIMULATED_TEXT
 
     def change(self, first: Any, second: Any) -> None:
         return None

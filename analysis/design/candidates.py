@@ -6,6 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+# What a pair shares with its responses. A table need not have the last two.
+CONTEXT = ["prompt_id", "prompt", "source", "reference"]
+
 
 def draw_from_responses(responses: pd.DataFrame, size: int, rng: np.random.Generator) -> pd.DataFrame:
     """Up to `size` pairs of different texts that answer one prompt. Round-robin over prompts."""
@@ -25,7 +28,7 @@ def draw_from_responses(responses: pd.DataFrame, size: int, rng: np.random.Gener
 
 def side_by_side(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
     """A table of pairs, without ids yet, from two aligned tables of responses."""
-    return a[["prompt_id", "prompt"]].assign(
+    return a.filter(CONTEXT).assign(
         pair_id="", model_a=a["model"], model_b=b["model"], response_a=a["response"], response_b=b["response"]
     )
 

@@ -1,22 +1,27 @@
-"""What a design will cost and how much it can show, before anyone is paid. Closed-form throughout."""
+"""What a design will cost and how much it can show, before anyone is paid."""
 
 from dataclasses import asdict, dataclass
-from math import atanh, sqrt, tanh
+from itertools import islice
+from math import atanh, comb, exp, sqrt, tanh
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
 from pydantic import Field, ValidationError
+from scipy.special import stdtrit
 
+from analysis.config.kind_defaults import kind_defaults
 from analysis.config.section import Section
 from analysis.config.settings import DesignSettings
-from analysis.design.sizes import expected_design, longest_seat, mean_seat
-from analysis.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from analysis.design.matchups import schedule
+from analysis.design.sizes import FEWEST_PROMPTS, expected_design, longest_seat, mean_seat
+from analysis.errors import InputError, listing
+from analysis.kinds import StudyKind
+from analysis.limits import MAX_COMPARED_MODELS
 
 NORMAL = NormalDist()
 CRITICAL = NORMAL.inv_cdf(0.975)
+POWER = 0.8
 BRIEFING_MINUTES = 3
 ALTERNATIVE_RATERS = (1, 2, 3, 4, 5)
 
@@ -24,6 +29,7 @@ ALTERNATIVE_RATERS = (1, 2, 3, 4, 5)
 class Assumptions(Section):
     agreement: float = Field(default=0.4, gt=0, le=1, description="Alpha or ICC of a single rating")
     rho: float = Field(default=0.3, gt=0, lt=1, description="A metric's correlation with the mean rating")
+    models: int = Field(default=4, ge=1, le=MAX_COMPARED_MODELS, description="In a study that ranks them")
     seconds_per_pair: float = Field(default=60, gt=0, le=86_400)
     hourly_rate: float = Field(default=12, ge=0, description="Pay per hour, with any fees, in any currency")
     rounds: int = Field(default=1, ge=1, le=12, description="Times each person goes through their list")
@@ -34,63 +40,138 @@ class Assumptions(Section):
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Effort:
     main_pairs: int
     raters_per_pair: int
     pairs_per_person: int  # the longest list, controls included
     minutes: float  # for that list, over all rounds
     cost: float  # for everyone
     reliability: float  # of a pair's mean rating
+
+
+@dataclass(frozen=True)
+class Forecast(Effort):
     rho: float
     interval_width: float  # of the 95% interval around rho
     power: float  # of one two-sided test at 5%
+
+
+@dataclass(frozen=True)
+class RankingForecast(Effort):
+    pairs_per_model: float
+    # Of the 95% interval around a strength, in logits, or a mean, in standard deviations of one rating.
+    interval_width: float
+    # The gap between two models that is found four times in five: a win rate, or in standard deviations.
+    detectable: float
 
 
 def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Forecast:
     """Time, cost and precision of one design, for pairs that are independent of one another."""
     assumed = assumed or Assumptions()
     width, power = _precision(assumed.rho, design.main_pairs)
-    return Forecast(
-        main_pairs=design.main_pairs,
-        raters_per_pair=design.raters_per_pair,
-        pairs_per_person=longest_seat(design),
-        minutes=assumed.minutes(longest_seat(design)),
-        cost=design.annotators * assumed.minutes(mean_seat(design)) / 60 * assumed.hourly_rate,
-        reliability=_reliability(assumed.agreement, design.raters_per_pair),
-        rho=assumed.rho,
-        interval_width=width,
-        power=power,
+    return Forecast(**asdict(_effort(design, assumed)), rho=assumed.rho, interval_width=width, power=power)
+
+
+def ranking_forecast(design: DesignSettings, kind: StudyKind, assumed: Assumptions) -> RankingForecast:
+    """Time, cost and precision of a preference or single-response study of closely matched models."""
+    effort, models = _effort(design, assumed), assumed.models
+    # The variance of a pair's mean answer, as a share of one answer's.
+    variance = assumed.agreement / effort.reliability
+    if kind == StudyKind.SINGLE:
+        per_model = design.main_pairs / models
+        error, freedom = sqrt(variance / per_model), max(per_model - 1, 1)
+        width = 2 * stdtrit(freedom, 0.975) * error
+        detectable = (stdtrit(freedom, 0.975) + stdtrit(freedom, POWER)) * sqrt(2) * error
+    else:
+        per_model = 2 * design.main_pairs / models
+        # An answer between equal models carries a Fisher information of 1/4.
+        error = sqrt(4 * variance * _strength_variance(models, design.main_pairs))
+        width = 2 * CRITICAL * error
+        gap = (CRITICAL + NORMAL.inv_cdf(POWER)) * error * sqrt(2 * models / (models - 1))
+        detectable = 1 / (1 + exp(-gap))
+    return RankingForecast(
+        **asdict(effort), pairs_per_model=per_model, interval_width=float(width), detectable=float(detectable)
     )
 
 
-def plan(design: DesignSettings | None = None, **assumptions: float) -> "pd.DataFrame":
+def plan(
+    design: DesignSettings | None = None, kind: StudyKind | str = StudyKind.SIMILARITY, **assumptions: float
+) -> pd.DataFrame:
     """A `Forecast` per row: the design (`chosen`) and other ways to spend the same number of ratings.
 
     The keywords are the fields of `Assumptions`. Fewer raters make each mean noisier, so the same
-    metric shows a lower `rho` there.
+    metric shows a lower `rho` there. For the kinds `preference` and `single`, a row is a `RankingForecast`.
     """
-    import pandas as pd
-
-    design = expected_design(design or DesignSettings(), [])
+    if kind not in list(StudyKind):
+        raise InputError(f"There is no kind of study '{kind}'. Use {listing(StudyKind)}.")
+    kind = StudyKind(kind)
     try:
         assumed = Assumptions.model_validate(assumptions)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(": ".join([*map(str, problem["loc"]), problem["msg"]])) from error
+    if kind != StudyKind.SIMILARITY:
+        return _plan_ranking(design, kind, assumed)
+    design = expected_design(design or DesignSettings(), [])
     chosen = forecast(design, assumed)
     if assumed.rho > sqrt(chosen.reliability):
         raise InputError(
             f"No metric can reach rho {assumed.rho:g} at agreement {assumed.agreement:g}: the ceiling is "
             f"{sqrt(chosen.reliability):.2f}. Lower rho, or raise agreement or raters_per_pair."
         )
-    ratings, rows = design.main_pairs * design.raters_per_pair, []
-    for raters in sorted({*ALTERNATIVE_RATERS, design.raters_per_pair}):
-        if raters <= min(design.annotators, ratings):
-            other = design.model_copy(update={"raters_per_pair": raters, "main_pairs": ratings // raters})
-            rho = assumed.rho * sqrt(_reliability(assumed.agreement, raters) / chosen.reliability)
-            found = forecast(other, assumed.model_copy(update={"rho": rho}))
-            rows.append(asdict(found) | {"chosen": raters == design.raters_per_pair})
+    rows = []
+    for other in _alternatives(design):
+        rho = assumed.rho * sqrt(_reliability(assumed.agreement, other.raters_per_pair) / chosen.reliability)
+        found = forecast(other, assumed.model_copy(update={"rho": rho}))
+        rows.append(asdict(found) | {"chosen": other.raters_per_pair == design.raters_per_pair})
     return pd.DataFrame(rows)
+
+
+def _plan_ranking(design: DesignSettings | None, kind: StudyKind, assumed: Assumptions) -> pd.DataFrame:
+    single = kind == StudyKind.SINGLE
+    if assumed.models < 2 and not single:
+        raise InputError("models: a preference study needs at least 2 to rank.")
+    usual = kind_defaults(kind, [], catch_has_answer=True)["design"]
+    design = expected_design((design or DesignSettings()).with_defaults(usual), [], kind, assumed.models)
+    least = assumed.models * (FEWEST_PROMPTS if single else 1)
+    return pd.DataFrame(
+        asdict(ranking_forecast(other, kind, assumed)) | {"chosen": chosen}
+        for other in _alternatives(design)
+        if (chosen := other.raters_per_pair == design.raters_per_pair) or other.main_pairs >= least
+    )
+
+
+def _alternatives(design: DesignSettings) -> list[DesignSettings]:
+    ratings = design.main_pairs * design.raters_per_pair
+    return [
+        design.model_copy(update={"raters_per_pair": raters, "main_pairs": ratings // raters})
+        for raters in sorted({*ALTERNATIVE_RATERS, design.raters_per_pair})
+        if raters <= min(design.annotators, ratings)
+    ]
+
+
+def _effort(design: DesignSettings, assumed: Assumptions) -> Effort:
+    return Effort(
+        main_pairs=design.main_pairs,
+        raters_per_pair=design.raters_per_pair,
+        pairs_per_person=longest_seat(design),
+        minutes=assumed.minutes(longest_seat(design)),
+        cost=design.annotators * assumed.minutes(mean_seat(design)) / 60 * assumed.hourly_rate,
+        reliability=_reliability(assumed.agreement, design.raters_per_pair),
+    )
+
+
+def _strength_variance(models: int, pairs: int) -> float:
+    """The mean variance of a centred strength, for a unit of information in each pair that `create` draws.
+
+    The information matrix is the Laplacian of the graph of matchups.
+    """
+    rounds, rest = divmod(pairs, comb(models, 2))
+    possible = ~np.eye(models, dtype=bool)
+    met = rounds * possible
+    for a, b in islice(schedule(possible, np.random.default_rng(0)), rest):
+        met[a, b] = met[b, a] = rounds + 1
+    return float((1 / np.linalg.eigvalsh(np.diag(met.sum(axis=1)) - met)[1:]).sum() / models)
 
 
 def _reliability(agreement: float, raters: int) -> float:

@@ -10,11 +10,12 @@ import pandas as pd
 from analysis.config.settings import DesignSettings
 from analysis.design.allocation import allocate, counterbalance
 from analysis.design.items import PlannedItem, prompt_numbers
+from analysis.design.matchups import numbered_models
 from analysis.design.ordering import order_seat
 from analysis.design.sizes import fit_seats, pair_counts
 from analysis.design.verify import verify
 from analysis.errors import plural
-from analysis.kinds import PAIRS_IN_USE, Kind
+from analysis.kinds import PAIRS_IN_USE, Kind, StudyKind
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,13 @@ class Seating:
     notes: list[str]
 
 
-def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
-    """Deal out, order and verify. `pairs` needs `pair_id`, `kind` and `prompt_id`; spares are ignored."""
+def seat_pairs(
+    pairs: pd.DataFrame, settings: DesignSettings, study_kind: StudyKind = StudyKind.SIMILARITY
+) -> Seating:
+    """Deal out, order and verify. `pairs` needs `pair_id`, `kind` and `prompt_id`; spares are ignored.
+
+    Preference and single-response studies are also balanced by `model_a` and `model_b`.
+    """
     notes: list[str] = []
     settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), notes)
     rng, shuffler = np.random.default_rng(settings.seed), Random(settings.seed)
@@ -35,11 +41,16 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
     # Pairs dealt one after another go to different seats, so sorting spreads a prompt's pairs over seats.
     shuffler.shuffle(mains)
     mains.sort(key=prompts.__getitem__)
+    models = [] if study_kind == StudyKind.SIMILARITY else numbered_models(pairs)[0].tolist()
+    rated_models = []
+    if study_kind == StudyKind.SINGLE:
+        mains.sort(key=models.__getitem__)
+        rated_models = [models[pair][0] for pair in mains]
     dealt = [
         [mains[number] for number in seat]
-        for seat in allocate(len(mains), settings.annotators, settings.raters_per_pair, rng)
+        for seat in allocate(len(mains), settings.annotators, settings.raters_per_pair, rng, rated_models)
     ]
-    swapped = counterbalance([own + halos for own in dealt], rng)
+    swapped = counterbalance([own + halos for own in dealt], rng, models) if settings.swap_sides else {}
 
     seats, crowded = [], 0
     for seat, own in enumerate(dealt):
@@ -48,7 +59,8 @@ def seat_pairs(pairs: pd.DataFrame, settings: DesignSettings) -> Seating:
         items, seen = [], set()
         for pair in order:
             again, side = pair in seen, swapped.get((seat, pair), False)
-            items.append(PlannedItem(ids[pair], Kind.REPEAT if again else kinds[pair], side != again))
+            side ^= again and settings.swap_sides
+            items.append(PlannedItem(ids[pair], Kind.REPEAT if again else kinds[pair], side))
             seen.add(pair)
         seats.append(items)
     if crowded:

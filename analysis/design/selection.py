@@ -1,4 +1,4 @@
-"""Which of the scored candidates become main, halo and catch pairs."""
+"""Which of the scored candidates become main, halo and catch pairs, and which spare replaces one."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -6,7 +6,8 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from analysis.design.candidates import side_by_side
+from analysis.design.candidates import CONTEXT, side_by_side
+from analysis.kinds import Kind, StudyKind
 
 STRATA = 4
 FORM_FEATURES = ["header_use", "list_use", "emphasis_use", "opening_template", "closing_template"]
@@ -15,6 +16,7 @@ FORM_MEASURES = ["length", "paragraph_density", "list_density", "emphasis_densit
 FEATURE_SHARE = 0.05
 # Candidates compared for each pick: a whole quartile of the usual pool.
 SHORTLIST = 128
+SPARE_KINDS = {Kind.MAIN: Kind.SPARE, Kind.HALO: Kind.SPARE_HALO}
 
 
 def quartiles(values: pd.Series, trim: float, rng: np.random.Generator) -> pd.Series:
@@ -73,6 +75,31 @@ def catch_candidates(pool: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     return side_by_side(best, best)
 
 
+def replacements(pairs: pd.DataFrame, pair_id: str, study_kind: StudyKind) -> dict[str, str]:
+    """The spare for each pair that must go, by id; empty if none would keep the design's balance.
+
+    A single response goes with all the responses to its prompt, so that the models keep the same prompts.
+    """
+    pair = pairs[pairs["pair_id"] == pair_id].iloc[0]
+    spares = pairs[pairs["kind"] == SPARE_KINDS.get(pair["kind"])]
+    if study_kind == StudyKind.SINGLE:
+        going = pairs[(pairs["kind"] == Kind.MAIN) & (pairs["prompt_id"] == pair["prompt_id"])]
+        for _, block in spares.groupby("prompt_id", sort=False):
+            if sorted(block["model_a"]) == sorted(going["model_a"]):
+                old, new = (rows.sort_values("model_a")["pair_id"] for rows in (going, block))
+                return dict(zip(old, new, strict=True))
+        return {}
+    if study_kind == StudyKind.PREFERENCE:
+        a, b = pair["model_a"], pair["model_b"]
+        spares = pd.concat(
+            spares[(spares["model_a"] == first) & (spares["model_b"] == second)]
+            for first, second in ((a, b), (b, a))
+        )
+    else:
+        spares = spares[spares["stratum"].isin([pair["stratum"]])]
+    return {pair_id: spares["pair_id"].iloc[0]} if len(spares) else {}
+
+
 def _strata_in_turn(strata: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[list[int]]:
     """The rows left in the stratum whose turn it is, `count` times. The caller takes one row out."""
     left = [rng.permutation(np.flatnonzero(strata == number)).tolist() for number in range(1, STRATA + 1)]
@@ -89,9 +116,7 @@ def _numbered(pool: pd.DataFrame, *columns: str) -> np.ndarray:
 
 def _responses(pairs: pd.DataFrame) -> pd.DataFrame:
     sides = (
-        pairs[["prompt_id", "prompt"]].assign(
-            model=pairs[f"model_{side}"], response=pairs[f"response_{side}"]
-        )
+        pairs.filter(CONTEXT).assign(model=pairs[f"model_{side}"], response=pairs[f"response_{side}"])
         for side in "ab"
     )
     return pd.concat(sides, ignore_index=True)

@@ -6,12 +6,14 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.errors import InputError, plural
-from analysis.kinds import PAIRS_IN_USE
-from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS
+from analysis.kinds import PAIRS_IN_USE, StudyKind
+from analysis.limits import MAX_COMPARED_MODELS, MAX_ITEMS, MAX_MAIN_PAIRS
 
 # Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
 USUAL_LOAD = 90 * 3 / 8
 LEAST_USEFUL_LOAD = 10
+# With one prompt a model's mean has no interval.
+FEWEST_PROMPTS = 2
 
 
 def lower(settings: DesignSettings, name: str, most: int, reason: str, notes: list[str]) -> DesignSettings:
@@ -34,6 +36,25 @@ def main_pairs_wanted(settings: DesignSettings) -> int:
     return min(ceil(settings.annotators * USUAL_LOAD / settings.raters_per_pair), MAX_MAIN_PAIRS)
 
 
+def main_pairs_for_models(settings: DesignSettings, kind: StudyKind, models: int) -> int:
+    """The default also grows to connect the models' matchups, or to rate them all on the same prompts."""
+    wanted, single = main_pairs_wanted(settings), kind == StudyKind.SINGLE
+    if models > MAX_COMPARED_MODELS:
+        raise InputError(
+            f"There are {models:,} models; the limit is {MAX_COMPARED_MODELS}. Compare fewer, or check "
+            "that the model column is the right one."
+        )
+    if "main_pairs" not in settings.model_fields_set:
+        prompts = min(max(FEWEST_PROMPTS, ceil(wanted / models)), MAX_MAIN_PAIRS // models)
+        return models * prompts if single else max(wanted, models)
+    if wanted < (least := models if single else models - 1):
+        raise InputError(
+            f"design.main_pairs is {wanted:,}, too few to compare {models} models. "
+            f"Set it to at least {least}, or leave it out."
+        )
+    return wanted
+
+
 def least_load(settings: DesignSettings) -> int:
     """The main pairs of the shortest seat."""
     return settings.main_pairs * settings.raters_per_pair // settings.annotators
@@ -50,22 +71,33 @@ def mean_seat(settings: DesignSettings) -> float:
 
 
 def fit_main_pairs(
-    settings: DesignSettings, notes: list[str], available: int = MAX_MAIN_PAIRS, reason: str = ""
+    settings: DesignSettings,
+    notes: list[str],
+    available: int = MAX_MAIN_PAIRS,
+    reason: str = "",
+    kind: StudyKind = StudyKind.SIMILARITY,
+    models: int = 1,
 ) -> DesignSettings:
     """The settings with the number of main pairs that a design gets from this many candidates."""
-    most = min(main_pairs_wanted(settings), available)
+    most = min(main_pairs_for_models(settings, kind, models), available)
     if most <= settings.main_pairs:
         return lower(settings, "main_pairs", most, reason, notes)
+    if main_pairs_wanted(settings) > settings.main_pairs:
+        purpose = f"{settings.annotators:,} annotators have enough to rate"
+    else:
+        purpose = f"{models} models are compared on equal terms"
     notes.append(
-        f"main_pairs is {most:,} rather than {settings.main_pairs}, so that {settings.annotators:,} "
-        "annotators have enough to rate. Set design.main_pairs to choose another number."
+        f"main_pairs is {most:,} rather than {settings.main_pairs}, so that {purpose}. "
+        "Set design.main_pairs to choose another number."
     )
     return settings.model_copy(update={"main_pairs": most})
 
 
-def expected_design(settings: DesignSettings, notes: list[str]) -> DesignSettings:
+def expected_design(
+    settings: DesignSettings, notes: list[str], kind: StudyKind = StudyKind.SIMILARITY, models: int = 1
+) -> DesignSettings:
     """The design that `create` builds from enough data."""
-    return fit_seats(fit_main_pairs(settings, notes), notes)
+    return fit_seats(fit_main_pairs(settings, notes, kind=kind, models=models), notes)
 
 
 def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:

@@ -24,6 +24,7 @@ def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: Design
     for number, items in enumerate(seats, 1):
         found = [
             *_content_faults(items, kinds, shared),
+            *_side_faults(items, settings),
             *_repeat_faults(items, settings),
             *_order_faults(items, prompts),
         ]
@@ -45,7 +46,7 @@ def _balance_faults(
         straight, swapped = shown[pair_id, False], shown[pair_id, True]
         if kind == Kind.MAIN and straight + swapped != settings.raters_per_pair:
             yield f"Pair {pair_id} has {straight + swapped} raters, not {settings.raters_per_pair}."
-        if kind in (Kind.MAIN, Kind.HALO) and abs(straight - swapped) > 1:
+        if settings.swap_sides and kind in (Kind.MAIN, Kind.HALO) and abs(straight - swapped) > 1:
             yield f"Pair {pair_id} is not shown equally often each way round."
 
 
@@ -58,7 +59,13 @@ def _content_faults(items: list[PlannedItem], kinds: dict[str, str], shared: set
         yield "holds a pair twice"
     if not shared <= ids:
         yield "lacks a halo or catch pair"
-    if abs(sum(1 if item.swapped else -1 for item in firsts if item.kind != Kind.CATCH)) > 1:
+
+
+def _side_faults(items: list[PlannedItem], settings: DesignSettings) -> Iterator[str]:
+    if not settings.swap_sides:
+        if any(item.swapped for item in items):
+            yield "swaps a pair, although swap_sides is off"
+    elif abs(sum(1 if item.swapped else -1 for item in items if item.kind in (Kind.MAIN, Kind.HALO))) > 1:
         yield "does not have half of its pairs swapped"
 
 
@@ -72,7 +79,7 @@ def _repeat_faults(items: list[PlannedItem], settings: DesignSettings) -> Iterat
             yield f"repeats {item.pair_id}, which is not one of its main pairs"
         elif place - original - 1 < settings.repeat_gap:
             yield f"repeats {item.pair_id} with fewer than {settings.repeat_gap} items in between"
-        elif items[original].swapped == item.swapped:
+        elif settings.swap_sides and items[original].swapped == item.swapped:
             yield f"repeats {item.pair_id} without reversing its sides"
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from analysis.errors import InputError, suggest
+from analysis.kinds import SIDE_SUFFIXES
 
 # Part of every signature, and so of every cache key. Raise it when a definition or a text view changes.
 DEFINITIONS = "v2"
@@ -57,6 +58,11 @@ class Metric:
     english_only: bool = False
     # Completes "a response ...".
     undefined_when: str = NO_PROSE
+
+    @property
+    def per_response(self) -> bool:
+        """Whether each response has a number of its own, which can be given as `NAME_a` and `NAME_b`."""
+        return self.type in (SCALAR, BINARY)
 
 
 # fmt: off
@@ -123,7 +129,9 @@ def unavailable_signature(column: str) -> str:
 
 
 def metric_for(column: str) -> Metric | None:
-    """The entry behind a score column, such as `bleu` or `embedding@e5-small-v2`; None for any other."""
+    """The entry behind a score column, such as `bleu`, `length_a` or `embedding@e5-small-v2`, or None."""
+    if column.endswith(SIDE_SUFFIXES) and (metric := METRICS.get(column[:-2])):
+        return metric if metric.per_response else None
     name, at, encoder = column.partition("@")
     metric = METRICS.get(name)
     if metric and at and not (encoder and Need.ENCODER in metric.needs):

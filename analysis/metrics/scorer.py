@@ -110,7 +110,7 @@ class Scorer:
         features = {
             name: values[name][distinct] if name in values else np.full(len(distinct), np.nan)
             for name, metric in self.columns.items()
-            if metric.type in (MetricType.SCALAR, MetricType.BINARY)
+            if metric.per_response
         }
         return Prepared(features, distinct, comparisons)
 

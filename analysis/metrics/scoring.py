@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError, plural
+from analysis.kinds import SIDE_SUFFIXES
 from analysis.metrics.catalog import NO_METRIC_CHOSEN, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.pairs import IndexedPairs, list_pairs
@@ -31,6 +32,7 @@ def score(
     custom: Mapping[str, OwnMetric] | None = None,
     columns: Mapping[str, str] | None = None,
     progress: Progress = silent,
+    per_response: bool = False,
 ) -> pd.DataFrame:
     """Similarity metrics for pairs of responses. Higher is always more alike.
 
@@ -42,6 +44,8 @@ def score(
         custom: Your own metrics by name, each a function of the two texts.
         columns: Your headers for ours, such as `{"response_a": "left"}`.
         progress: Called with a stage's name, the units done and the units in all.
+        per_response: Also give each response's own value of the scalar and binary metrics, as `NAME_a`
+            and `NAME_b`.
 
     Returns:
         `pair_id` and a float column for each metric, in input order, NaN where undefined.
@@ -57,6 +61,7 @@ def score(
         each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in as_list(pairs)
     ]
     run = start_scoring(sources, as_list(only), settings, custom or {}, columns, progress)
+    run.per_response = per_response
     scores = pd.concat(run, ignore_index=True)
     scores.attrs = {"signatures": run.signatures, "notes": run.notes}
     return scores
@@ -92,6 +97,7 @@ class ScoringRun:
     _progress: Progress
     _import_notes: list[str]
     _missing: Counter[str] = field(default_factory=Counter)
+    per_response: bool = False
 
     @property
     def pair_count(self) -> int:
@@ -103,7 +109,10 @@ class ScoringRun:
             prepared = self._scorer.prepare(pairs.texts[held])
             for block in blocks:
                 left, right, ids = pairs.left[block], pairs.right[block], pairs.ids(block)
-                scores = prepared.compare(np.searchsorted(held, left), np.searchsorted(held, right))
+                sides = np.searchsorted(held, left), np.searchsorted(held, right)
+                scores = prepared.compare(*sides)
+                for column, (name, side) in self._response_columns.items():
+                    scores[column] = prepared.features[name][sides[side]]
                 for name, function in self._custom.items():
                     results = map(function, pairs.texts[left], pairs.texts[right])
                     scores[name] = np.array([_number(name, *row) for row in zip(ids, results, strict=True)])
@@ -114,10 +123,19 @@ class ScoringRun:
 
     @property
     def signatures(self) -> dict[str, str]:
-        return self._scorer.signatures | {
-            name: f"{name}|custom:{getattr(function, '__qualname__', type(function).__name__)}"
-            for name, function in self._custom.items()
+        built_in = self._scorer.signatures
+        own = {
+            column: built_in[name].replace(name, column, 1)
+            for column, (name, _) in self._response_columns.items()
         }
+        return (
+            built_in
+            | own
+            | {
+                name: f"{name}|custom:{getattr(function, '__qualname__', type(function).__name__)}"
+                for name, function in self._custom.items()
+            }
+        )
 
     @property
     def notes(self) -> dict[str, str]:
@@ -127,7 +145,19 @@ class ScoringRun:
             for name in self._custom
             if self._missing[name]
         }
-        return notes | self._scorer.notes(self._missing) | for_custom
+        notes |= self._scorer.notes(self._missing)
+        own = {column: notes[name] for column, (name, _) in self._response_columns.items() if name in notes}
+        return notes | own | for_custom
+
+    @property
+    def _response_columns(self) -> dict[str, tuple[str, int]]:
+        """Each with its metric and its side, 0 or 1."""
+        return {
+            name + suffix: (name, side)
+            for name, metric in self._scorer.columns.items()
+            for side, suffix in enumerate(SIDE_SUFFIXES)
+            if self.per_response and metric.per_response
+        }
 
 
 def _number(metric: str, pair_id: str, value: float | None) -> float:

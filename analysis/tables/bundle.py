@@ -1,7 +1,7 @@
 """The export of a study: all that a report needs, as plain files. `docs/files.md` describes them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 
 from analysis.errors import InputError, listing
-from analysis.kinds import ITEM_KINDS
+from analysis.kinds import ITEM_KINDS, SIDE_SUFFIXES
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, with_caveats
 from analysis.tables.formats.decoding import decode
 from analysis.tables.formats.writer import csv_text, unguard
@@ -31,14 +31,19 @@ COLUMNS = {
         *("response_a", "response_b", "left_out", "source", "reference"),
     ],
     "scores": ["pair_id"],
+    "response_scores": ["pair_id"],  # Only where there are any. In memory they are part of the scores.
     "decisions": ["at", "action", "annotator", "pair_id", "by", "reason"],
 }
 FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for name in COLUMNS}
-FIRST_TABLES = [name for name in COLUMNS if name != "decisions"]
+FIRST_TABLES = [name for name in COLUMNS if name not in ("decisions", "response_scores")]
+SCORE_TABLES = ("scores", "response_scores")
 # The pairs and their scores are real and whole, whoever rated them.
 FROM_ANNOTATORS = ("ratings", "trials", "annotators", "decisions")
 ADDED_IN_FORMAT_2 = {"checks_failed", "source", "reference"}
-KEYS = {"ratings": ["annotator", "pair_id", "kind"], "pairs": ["pair_id"], "scores": ["pair_id"]}
+KEYS = {
+    "ratings": ["annotator", "pair_id", "kind"],
+    **{name: ["pair_id"] for name in ("pairs", *SCORE_TABLES)},
+}
 BOOLEANS = {"counted", "swapped"}
 WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "checks_failed"}
 
@@ -55,7 +60,12 @@ class Bundle:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: getattr(self, name) for name in COLUMNS}
+        """One for each file."""
+        tables = {name: getattr(self, name) for name in COLUMNS if name != "response_scores"}
+        if own := [column for column in self.scores if column.endswith(SIDE_SUFFIXES)]:
+            tables["scores"] = self.scores.drop(columns=own)
+            tables["response_scores"] = self.scores[["pair_id", *own]]
+        return tables
 
     @property
     def caveats(self) -> list[Caveat]:
@@ -63,8 +73,8 @@ class Bundle:
 
     def as_written(self) -> "Bundle":
         """With the caveats in the tables, which may be copied without the manifest."""
-        marked = {name: with_caveats(self.tables[name], self.caveats) for name in FROM_ANNOTATORS}
-        return Bundle(**self.tables | marked, manifest=self.manifest | {"format": FORMAT})
+        marked = {name: with_caveats(getattr(self, name), self.caveats) for name in FROM_ANNOTATORS}
+        return replace(self, **marked, manifest=self.manifest | {"format": FORMAT})
 
 
 def bundle_files(bundle: Bundle) -> dict[str, str]:
@@ -94,6 +104,8 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
             f"{folder} already has {listing(present)}, but no whole bundle. Give another folder."
         )
     folder.mkdir(parents=True, exist_ok=True)
+    if _holds_bundle(folder):  # An earlier export's file would be read as part of this one.
+        (folder / FILE_NAMES["response_scores"]).unlink(missing_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
 
@@ -105,8 +117,12 @@ def read_bundle(folder: Path) -> Bundle:
     if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
     worded = [column for column, dtype in manifest.get("columns", {}).items() if dtype == "str"]
-    names = COLUMNS if (folder / FILE_NAMES["decisions"]).exists() else FIRST_TABLES
+    names = [name for name in COLUMNS if name in FIRST_TABLES or (folder / FILE_NAMES[name]).exists()]
     tables = {name: _read_part(name, load(folder / FILE_NAMES[name]), worded) for name in names}
+    if (own := tables.pop("response_scores", None)) is not None:
+        if twice := [column for column in own if column != "pair_id" and column in tables["scores"]]:
+            raise InputError(f"{folder}: both files of scores have {listing(twice)}. Keep it in one.")
+        tables["scores"] = tables["scores"].merge(own, how="left", on="pair_id")
     return Bundle(**tables if "decisions" in tables else _from_format_1(tables, manifest), manifest=manifest)
 
 
@@ -167,7 +183,7 @@ def _read_part(name: str, file: Upload, worded: list[str]) -> pd.DataFrame:
         elif column in WHOLE_NUMBERS and header in ours:
             typed[column] = table.numbers(header).astype("Int64")
         elif column == "seconds" or (
-            header not in ours and (name == "scores" or (name == "ratings" and column not in worded))
+            header not in ours and (name in SCORE_TABLES or (name == "ratings" and column not in worded))
         ):
             typed[column] = table.numbers(header)
         else:

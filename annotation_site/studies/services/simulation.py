@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 
 from analysis.kinds import SittingState
 from analysis.progress import Progress, silent
-from analysis.simulation import Panel, Rater
+from analysis.simulation import Panel, Rater, ScoredPair
 from annotation_site.studies.models import Item, Sitting, Study
 from annotation_site.studies.services.batches import in_short_transactions
 from annotation_site.studies.services.fieldwork import decisions, recruiting, seats
@@ -24,8 +24,8 @@ def simulate(study: Study, show_progress: Progress = silent) -> Study:
     if earlier := Study.objects.filter(name=name, simulated=True).first():
         delete_study(earlier, None, confirmation=name)
     copy = clone_study(study, name, study.owner, simulated=True, state=Study.State.OPEN)
-    config = copy.config
-    panel = Panel(dict(copy.pairs.in_use().values_list("name", "scores")), config.scales, config.design.seed)
+    pairs = copy.pairs.in_use().values_list("name", "model_a", "model_b", "scores")
+    panel = Panel([ScoredPair(*pair) for pair in pairs], copy.config)
     in_short_transactions(_fill_seats(copy, panel, show_progress))
     Study.objects.filter(pk=copy.pk).update(state=Study.State.CLOSED)
     copy.refresh_from_db()
@@ -39,7 +39,7 @@ def _fill_seats(study: Study, panel: Panel, show_progress: Progress) -> Iterator
         arrivals += 1
         careless = arrivals == min(CARELESS_ARRIVAL, total)
         sitting = yield from _sit(study, panel.new_rater(careless))
-        # With fewer than two catch pairs no rule excludes by itself, so act as a researcher would.
+        # With fewer than two checks no rule excludes by itself, so act as a researcher would.
         if careless and sitting.counted and sitting.flags:
             decisions.exclude(study, sitting.pseudonym, f"flagged {', '.join(sitting.flags)}", actor=None)
 
@@ -49,17 +49,14 @@ def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
     [invitation] = recruiting.invite(study, ["simulated"])
     progress = find_progress(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
     rows = Item.objects.filter(seat=progress.seat_id).values_list(
-        "position", "pair__name", "kind", "pair__words"
+        "position", "pair__name", "kind", "pair__words", "swapped"
     )
     items = {row[0]: row[1:] for row in rows}
     while progress.state == SittingState.RATING:
-        ratings, seconds = (
-            instructed_answers(progress.config, progress.step),
-            0.0,
-        )
         if progress.step.stage == Stage.PAIR:
-            rated, seconds = rater.rate(*items[progress.step.number])
-            ratings = {**rated}
+            ratings, seconds = rater.rate(*items[progress.step.number])
+        else:
+            ratings, seconds = rater.follow(instructed_answers(progress.config, progress.step)), 0.0
         progress.due_at = study.created_at  # A rehearsal does not wait for the next round.
         progress = advance(progress, progress.step, ratings, seconds)
         yield

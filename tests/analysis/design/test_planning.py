@@ -1,10 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from analysis import InputError, plan
 from analysis.config.settings import DesignSettings
 from analysis.design.planning import Assumptions, forecast
+from analysis.design.sampling import sample_pairs
+from analysis.tables.texts import read_texts
+from tests.support.responses import numbered_responses
 
 
 def test_time_and_cost_of_the_default_design():
@@ -46,3 +50,40 @@ def test_alternatives_spend_the_same_ratings():
 def test_impossible_plans_are_refused(design, assumed, message):
     with pytest.raises(InputError, match=message):
         plan(DesignSettings(**design), **assumed)
+
+
+def latent_answers(rng, studies, pairs, raters, agreement):
+    """Standard normal, and correlated by `agreement` within a pair."""
+    shared, own = rng.normal(size=(studies, pairs, 1)), rng.normal(size=(studies, pairs, raters))
+    return np.sqrt(agreement) * shared + np.sqrt(1 - agreement) * own
+
+
+@pytest.mark.parametrize(("models", "pairs"), [(2, 60), (12, 150)])
+def test_the_precision_of_a_strength_agrees_with_simulation(models, pairs):
+    design, rng = DesignSettings(main_pairs=pairs, halo_pairs=0), np.random.default_rng(0)
+    drawn = sample_pairs(read_texts([numbered_responses(60, models)]), design, None, "preference")
+    mains = drawn.pairs.query("kind == 'main'")
+    sides = (pd.get_dummies(mains["model_a"], dtype=float) - pd.get_dummies(mains["model_b"])).to_numpy()
+    # The signs of normal values that correlate by sin(pi r / 2) correlate by r.
+    wins = (latent_answers(rng, 2000, pairs, 3, np.sin(np.pi * 0.4 / 2)) > 0).mean(axis=2)
+    strengths = np.zeros((2000, models))
+    for _ in range(30):  # Bradley-Terry, by Newton's method with the Hessian at zero.
+        strengths += 4 * (wins - special.expit(strengths @ sides.T)) @ np.linalg.pinv(sides).T
+
+    found = plan(design, "preference", models=models).query("chosen").iloc[0]
+
+    assert found.interval_width == pytest.approx(np.ptp(np.quantile(strengths, [0.025, 0.975])), rel=0.08)
+    gaps = strengths[:, 0] - strengths[:, 1]
+    power = (gaps + special.logit(found.detectable) > 1.96 * gaps.std()).mean()
+    assert power == pytest.approx(0.8, abs=0.06)
+
+
+def test_the_precision_of_a_mean_agrees_with_simulation():
+    found = plan(kind="single", models=12).query("chosen").iloc[0]
+    assert (found.main_pairs, found.pairs_per_model, found.pairs_per_person) == (96, 8, 36 + 3)
+
+    one, other = np.split(latent_answers(np.random.default_rng(0), 8000, 8, 3, 0.4).mean(axis=2), 2)
+    low, high = stats.ttest_1samp(one, 0, axis=1).confidence_interval()
+    assert found.interval_width == pytest.approx((high - low).mean(), rel=0.05)
+    tests = stats.ttest_rel(one + found.detectable, other, axis=1)
+    assert (tests.pvalue < 0.05).mean() == pytest.approx(0.8, abs=0.03)

@@ -26,7 +26,13 @@ from analysis.tables.texts import read_texts
 from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
-from annotation_site.studies.services.setup.scores import metric_entries, scores_by_pair
+from annotation_site.studies.services.setup.scores import (
+    comparison_notes,
+    default_metrics,
+    metric_entries,
+    score_pairs,
+    scores_by_pair,
+)
 from annotation_site.studies.tokens import new_token
 
 # Replacements cost money, so admissions pause at this many for each seat.
@@ -52,21 +58,30 @@ def draw_blueprint(
         texts = pairs[["pair_id", "response_a", "response_b"]]
         return analysis.score(texts, only, settings=scoring, progress=progress)
 
-    wanted = score_columns(config.metrics.include, config.metrics.encoders)
+    score_columns(config.metrics.include, config.metrics.encoders)  # Fails before slow work.
     texts = read_texts(files, columns, keep_reasoning=config.metrics.keep_reasoning)
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
     scoring = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
-    sample = sample_pairs(texts, config.design, score)
-    seating = seat_pairs(sample.pairs, sample.settings)
+    sample = sample_pairs(texts, config.design, score, config.kind)
+    seating = seat_pairs(sample.pairs, sample.settings, config.kind)
     # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
     stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []
-    scores = score(sample.pairs, list(dict.fromkeys([*wanted, *stratifier])))
+    listed = config.metrics.include
+    wanted = default_metrics(config, sample.pairs) if listed is None else listed
+    scores = score_pairs(sample.pairs, config, [*wanted, *stratifier], scoring, progress)
+    notes = [
+        texts.notes,
+        sample.notes,
+        seating.notes,
+        comparison_notes(config, sample.pairs),
+        _unchecked(config),
+    ]
     return Blueprint(
         config=config.model_copy(update={"design": sample.settings}),
         pairs=_unsaved_pairs(sample.pairs, scores_by_pair(scores)),
         seats=seating.seats,
         metrics=metric_entries(scores),
-        notes=list(dict.fromkeys(chain(texts.notes, sample.notes, seating.notes, _unchecked(config)))),
+        notes=list(dict.fromkeys(chain(*notes))),
     )
 
 
@@ -140,7 +155,7 @@ def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) 
             stratum=None if pd.isna(row["stratum"]) else row["stratum"],
             words=words_shown(row["response_a"], row["response_b"]),
             scores=scores[row["pair_id"]],
-            **{column: row.get(column, "") for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
+            **{column: row[column] for column in ("kind", "prompt_id", "model_a", "model_b", *TEXTS)},
         )
         for row in pairs.to_dict("records")
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
@@ -12,8 +13,8 @@ from analysis.config.files import parse_config
 from analysis.config.pitfalls import pitfall, refuse_pitfalls
 from analysis.config.settings import StudyConfig
 from analysis.design.seating import seat_pairs
+from analysis.design.selection import replacements
 from analysis.errors import InputError
-from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
@@ -133,34 +134,33 @@ def build_design(study: Study, progress: Progress = silent) -> None:
 
 
 def swap_pair(study: Study, name: str) -> Pair:
-    """Replace an unsuitable main or halo pair by a spare of its quartile, and seat the pairs anew."""
+    """Replace an unsuitable main or halo pair by a spare that keeps the balance, and seat the pairs anew."""
     study.refresh_from_db()
     _require_unfrozen(study)
     unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
-    wanted = (
-        {Kind.MAIN: Kind.SPARE, Kind.HALO: Kind.SPARE_HALO}.get(Kind(unsuitable.kind)),
-        unsuitable.stratum,
-    )
-    if not (spare := next((pair for pair in drawn.pairs if (pair.kind, pair.stratum) == wanted), None)):
+    fields = ["kind", "stratum", "prompt_id", "model_a", "model_b"]
+    table = pd.DataFrame(map(attrgetter("name", *fields), drawn.pairs), columns=["pair_id", *fields])
+    if not (spares := replacements(table, name, study.config.kind)):
         raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
-    spare.kind = unsuitable.kind
-    pairs = [pair for pair in drawn.pairs if pair.name != name]
-    table = pd.DataFrame(
-        [(pair.name, pair.kind, pair.prompt_id) for pair in pairs], columns=["pair_id", "kind", "prompt_id"]
-    )
-    note = f"The researcher replaced pair {name} by {spare.name} before the study began."
-    seats = seat_pairs(table, study.config.design).seats
+    pairs = [pair for pair in drawn.pairs if pair.name not in spares]
+    for pair in pairs:
+        if pair.name in spares.values():
+            pair.kind = unsuitable.kind
+    table = table[~table["pair_id"].isin(spares)].assign(kind=[pair.kind for pair in pairs])
+    others = ", and likewise the other responses to its prompt," if len(spares) > 1 else ""
+    note = f"The researcher replaced pair {name} by {spares[name]}{others} before the study began."
+    seats = seat_pairs(table, study.config.design, study.config.kind).seats
     drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
     with build.staged_design(drawn) as design, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
         if _version(study) != before:
             raise Refused("The study changed while the pair was being replaced. Try again.")
-        for event in study.events.exclude(pair=None).exclude(pair=unsuitable).select_related("pair"):
+        for event in study.events.exclude(pair=None).exclude(pair__name__in=spares).select_related("pair"):
             event.pair = design.pairs.get(name=event.pair and event.pair.name)
             event.save()
         build.attach_design(study, design, drawn)
-    return find_pair(study, spare.name)
+    return find_pair(study, spares[name])
 
 
 def _version(study: Study) -> tuple[object, ...]:

@@ -1,16 +1,16 @@
 """A study's metric scores: ours, and the researcher's own."""
 
 from collections.abc import Iterator, Sequence
-from math import isnan
+from math import isnan, nan
 
 import pandas as pd
 from django.db import transaction
 
 import analysis
-from analysis.config.settings import MetricSettings
+from analysis.config.settings import MetricSettings, StudyConfig
 from analysis.errors import grouped, suggest
-from analysis.kinds import Kind
-from analysis.metrics.catalog import metric_for, unavailable_signature
+from analysis.kinds import Kind, Level, StudyKind
+from analysis.metrics.catalog import METRICS, metric_for, score_columns, unavailable_signature
 from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
@@ -21,6 +21,8 @@ from annotation_site.studies.services.batches import batched, in_short_transacti
 from annotation_site.studies.services.fieldwork.status import require_design
 from annotation_site.studies.services.setup.files import read_apart
 from annotation_site.studies.tokens import new_token
+
+SCORED_TEXTS = ("response_a", "response_b", "source", "reference")
 
 
 def rescore(
@@ -34,12 +36,15 @@ def rescore(
     `settings` names other models than the study's, and then becomes the study's.
     """
     require_design(study)
-    rows = study.pairs.values_list("name", "response_a", "response_b")
-    texts = pd.DataFrame(rows, columns=["pair_id", "response_a", "response_b"])
+    texts = pd.DataFrame(study.pairs.values_list("name", *SCORED_TEXTS), columns=["pair_id", *SCORED_TEXTS])
     # The stored texts are what annotators saw, so nothing more is set aside.
     as_stored = {"include": None, "keep_reasoning": True}
     every_metric = (settings or study.config.metrics).model_copy(update=as_stored)
-    scores = analysis.score(texts, only, settings=every_metric, progress=progress)
+    if only is None:
+        stored = [metric["name"] for metric in study.metrics]
+        built_in = [entry.name for entry in map(metric_for, stored) if entry]
+        only = list(dict.fromkeys([*default_metrics(study.config, texts), *built_in]))
+    scores = score_pairs(texts, study.config, only, every_metric, progress)
     # A model that cannot be had today must not wipe out the scores that it gave before.
     renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
     _merge(
@@ -51,7 +56,56 @@ def rescore(
         ),
         settings,
     )
-    return metric_notes(metric_entries(scores))
+    return [*comparison_notes(study.config, texts), *metric_notes(metric_entries(scores))]
+
+
+def default_metrics(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
+    """All of them, or only those of one response where the study has no use for a similarity."""
+    return [name for name, metric in METRICS.items() if metric.per_response or _compares(config, pairs)]
+
+
+def score_pairs(
+    pairs: pd.DataFrame,
+    config: StudyConfig,
+    only: Sequence[str],
+    settings: MetricSettings,
+    progress: Progress,
+) -> pd.DataFrame:
+    """The columns that these metrics fill in this kind of study. `pairs` has `pair_id` and `SCORED_TEXTS`."""
+    texts, single = pairs[["pair_id", "response_a", "response_b"]], config.kind == StudyKind.SINGLE
+    if single:
+        # A response with nothing to be compared with is scored against itself, for its own values.
+        alone = (counterparts := _counterparts(pairs)) == ""
+        texts = texts.assign(response_b=counterparts.mask(alone, pairs["response_a"]))
+    per_response = config.kind != StudyKind.SIMILARITY
+    scores = analysis.score(texts, only, settings=settings, progress=progress, per_response=per_response)
+    similarities = score_columns(only, settings.encoders)
+    with_own_values = [name for name in similarities if name in METRICS and METRICS[name].per_response]
+    if single:
+        scores.loc[alone.to_numpy(), list(similarities)] = nan
+        scores = scores.drop(columns=[f"{name}_b" for name in with_own_values])
+    return scores if _compares(config, pairs) else scores.drop(columns=with_own_values)
+
+
+def comparison_notes(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
+    """What single responses were compared with."""
+    if config.kind != StudyKind.SINGLE:
+        return []
+    with_reference, with_either = (
+        (pairs["reference"].str.strip() != "").sum(),
+        (_counterparts(pairs) != "").sum(),
+    )
+    if not with_either:
+        return [
+            "There is no reference or source to compare a response with, so only its own values are scored."
+        ]
+    counts = {
+        "its reference": with_reference,
+        "its source": with_either - with_reference,
+        "nothing": len(pairs) - with_either,
+    }
+    used = [f"{text} ({count:,})" if count < len(pairs) else text for text, count in counts.items() if count]
+    return [f"The metrics compare each response with {' or '.join(used)}."]
 
 
 def add_own_scores(study: Study, file: Upload) -> list[str]:
@@ -108,6 +162,19 @@ def scores_by_pair(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
     return {
         pair: {name: value for name, value in row.items() if not isnan(value)} for pair, row in rows.items()
     }
+
+
+def _compares(config: StudyConfig, pairs: pd.DataFrame) -> bool:
+    """Whether the similarity of two texts can bear on an answer."""
+    if config.kind == StudyKind.SINGLE:
+        return bool((_counterparts(pairs) != "").any())
+    return any(scale.level not in (Level.PREFERENCE, Level.TEXT) for scale in config.scales)
+
+
+def _counterparts(pairs: pd.DataFrame) -> pd.Series:
+    """What each single response is compared with: its reference, or else its source."""
+    reference, source = pairs["reference"].str.strip(), pairs["source"].str.strip()
+    return reference.mask(reference == "", source)
 
 
 def _read_own(files: Sequence[Upload]) -> pd.DataFrame:
