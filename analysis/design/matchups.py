@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from analysis.design.candidates import draw_from_pairs, side_by_side
 from analysis.errors import listing, plural
@@ -107,7 +106,7 @@ def matchup_notes(mains: pd.DataFrame, models: set[str]) -> list[str]:
         return ["The texts name fewer than two models, so the report will rank none."]
     numbers, names = numbered_models(mains)
     met = sparse.coo_array((np.ones(len(numbers)), tuple(numbers.T)), shape=(len(names), len(names)))
-    groups, _ = connected_components(met, directed=False)
+    groups, _ = sparse.csgraph.connected_components(met, directed=False)
     notes = []
     if absent := sorted(models - {"", *names}):
         notes.append(f"No main pair has a response of {listing(absent)}. Give them prompts that others have.")

@@ -8,7 +8,6 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 from pydantic import Field, ValidationError
-from scipy.special import stdtrit
 
 from analysis.config.kind_defaults import kind_defaults
 from analysis.config.section import Section
@@ -74,6 +73,8 @@ def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Fore
 
 def ranking_forecast(design: DesignSettings, kind: StudyKind, assumed: Assumptions) -> RankingForecast:
     """Time, cost and precision of a preference or single-response study of closely matched models."""
+    from scipy.special import stdtrit  # Not at the top, since the web process imports this module.
+
     effort, models = _effort(design, assumed), assumed.models
     # The variance of a pair's mean answer, as a share of one answer's.
     variance = assumed.agreement / effort.reliability
