@@ -38,13 +38,14 @@ def show_one(request: Request, study: Study, pseudonym: str) -> HttpResponse:
         standing=standing,
         catches=[(item, passes_catch(item, config.scales, config.quality) is False) for item in catches],
         repeats=[(first[item.pair_id], item) for item in items if item.kind == Kind.REPEAT],
-        spread=Counter(
-            scale.worded(item.ratings[scale.name])
+        spreads=[
+            (
+                scale,
+                Counter(item.ratings[scale.name] for item in first.values() if scale.name in item.ratings),
+            )
             for scale in config.scales
             if scale.limits
-            for item in first.values()
-            if scale.name in item.ratings
-        ),
+        ],
         items=paged(request, list(enumerate(items, 1))),
         events=overview.history(sitting.events),
     )

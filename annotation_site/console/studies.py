@@ -4,12 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRefresh
 
-from analysis.config.files import read_config
-from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies import jobs
-from annotation_site.studies.creation import Draw, create_study
+from annotation_site.studies.creation import Draw, create_study, starting_config
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork.status import state_of
 from annotation_site.studies.services.results import overview
@@ -29,9 +27,12 @@ def show_new(request: Request) -> HttpResponse:
 def create(request: Request) -> HttpResponse:
     if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
         raise InputError("Choose at least one file of responses or pairs.")
-    config = StudyConfig()
-    if "settings" in request.FILES:
-        config = read_config(*accept_uploads(request.FILES.getlist("settings")[:1], request.user))
+    toml = (
+        accept_uploads(request.FILES.getlist("settings"), request.user)[0]
+        if "settings" in request.FILES
+        else None
+    )
+    config = starting_config(typed(request, "template") or "similarity", {}, toml)
     study = create_study(typed(request, "name"), request.user, config, files, {}, Draw.LATER)
     return redirect("console:data", study.name)
 

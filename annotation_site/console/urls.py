@@ -2,19 +2,9 @@ from functools import partial
 
 from django.urls import include, path
 
-from annotation_site.console import (
-    accounts,
-    annotators,
-    dashboard,
-    data,
-    design,
-    launch,
-    manage,
-    pairs,
-    results,
-    studies,
-)
+from annotation_site.console import accounts, annotators, dashboard, manage, pairs, results, studies
 from annotation_site.console.pages import OpenPage, PrivatePage
+from annotation_site.console.setup import data, design, launch, questions, wording
 from annotation_site.studies.services.results.export import ExportFile
 
 # Route name: (address under the study's own, page).
@@ -24,7 +14,26 @@ STUDY_PAGES = {
     "data": ("data/", PrivatePage(data.show, add=data.add, remove=data.remove, confirm=data.confirm)),
     "design": ("design/", PrivatePage(design.show, save=design.save)),
     "forecast": ("design/forecast/", PrivatePage(design.show_forecast)),
-    "wording": ("wording/", PrivatePage(design.show_wording, save=design.save_wording)),
+    "questions": (
+        "questions/",
+        PrivatePage(
+            questions.show,
+            move_scale=questions.move_scale,
+            rounds=questions.save_rounds,
+            move_round=questions.move_round,
+            move_practice=questions.move_practice,
+            restore_practice=questions.restore_practice,
+        ),
+    ),
+    "scale": (
+        "questions/scale/",
+        PrivatePage(questions.show_scale, save=questions.save_scale, remove=questions.remove_scale),
+    ),
+    "practice": (
+        "questions/practice/",
+        PrivatePage(questions.show_practice, save=questions.save_practice, remove=questions.remove_practice),
+    ),
+    "wording": ("wording/", PrivatePage(wording.show, save=wording.save)),
     "pairs": ("pairs/", PrivatePage(pairs.show_all, build=pairs.build, swap=pairs.swap)),
     "pair": ("pair/", PrivatePage(pairs.show_one, leave_out=pairs.leave_out, restore=pairs.restore)),
     "launch": (

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
+from typing import Any
 
 from django.contrib.auth.models import User
 
+from analysis.config.files import parse_config, read_config, template_settings
 from analysis.config.pitfalls import refuse_pitfalls
 from analysis.config.settings import StudyConfig
+from analysis.errors import InputError
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from annotation_site.studies.jobs import start_job
 from annotation_site.studies.models import Job, Study
-from annotation_site.studies.services.setup import lifecycle
+from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.studies.services.setup.build import draw_blueprint
 from annotation_site.studies.services.setup.files import check_tables, check_texts
 
@@ -23,6 +26,14 @@ class Draw(Enum):
     NOW = auto()  # The study opens at once.
     IN_WORKER = auto()
     LATER = auto()  # Once the researcher has chosen the columns.
+
+
+def starting_config(template: str, settings: Mapping[str, Any], file: Upload | None) -> StudyConfig:
+    """A template with some settings changed, or else a study.toml."""
+    chosen = drafts.merged(template_settings(template), settings)
+    if file and chosen:
+        raise InputError("A study.toml holds every setting. Give it, or a template and settings, not both.")
+    return read_config(file) if file else parse_config(chosen)
 
 
 def create_study(

@@ -9,6 +9,8 @@ from django.test import Client
 from annotation_site.studies.models import Job
 from annotation_site.studies.tasks import run_job
 
+TICKED = ("checkbox", "radio")
+
 
 class Forms(HTMLParser):
     """What each form of a page would send if nobody touched it, by the form's action."""
@@ -32,7 +34,7 @@ class Forms(HTMLParser):
         elif tag == "option" and ("selected" in attrs or self._open[1] not in self._fields):
             self._fields[self._open[1]] = [attrs["value"]]
         elif (
-            tag == "input" and attrs["type"] != "file" and (attrs["type"] != "checkbox" or "checked" in attrs)
+            tag == "input" and attrs["type"] != "file" and (attrs["type"] not in TICKED or "checked" in attrs)
         ):
             self._fields.setdefault(name, []).append(attrs.get("value", ""))
 

@@ -5,15 +5,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.config.files import parse_config, read_config
-from analysis.config.settings import StudyConfig
-from analysis.errors import InputError
+from analysis.config.kind_defaults import TEMPLATES
 from annotation_site.api.base import Notes, Resource, link
 from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import JobSerializer
 from annotation_site.api.resources.uploads import column_map
 from annotation_site.studies import jobs, models
-from annotation_site.studies.creation import Draw, create_study
+from annotation_site.studies.creation import Draw, create_study, starting_config
 from annotation_site.studies.services.accounts import access
 from annotation_site.studies.services.fieldwork import review, seats
 from annotation_site.studies.services.fieldwork.status import study_status
@@ -104,14 +102,15 @@ class StudyName(Input):
 
 
 class NewDraft(StudyName):
-    settings = ObjectField(required=False, help_text="The keys of study.toml, as JSON")
+    template = serializers.ChoiceField(list(TEMPLATES), default="similarity", help_text="The kind of study")
+    settings = ObjectField(required=False, help_text="Keys of study.toml that change the template, as JSON")
 
 
 class NewStudy(NewDraft):
     files = serializers.ListField(
         child=serializers.FileField(), required=False, help_text="Responses or pairs"
     )
-    config = serializers.FileField(required=False, help_text="A study.toml, in place of `settings`")
+    config = serializers.FileField(required=False, help_text="A study.toml, in place of those two")
     columns = ObjectField(required=False, help_text='Headers that are not recognised: {"response": "reply"}')
 
 
@@ -139,7 +138,8 @@ class Studies(Resource):
         Send files as `multipart/form-data`. Wait for the reply's `job`, then open the study.
         """
         new = self.body(NewStudy)
-        config = self._config(new)
+        toml = accept_uploads([new["config"]], self.user)[0] if "config" in new else None
+        config = starting_config(new["template"], new.get("settings", {}), toml)
         files = accept_uploads(new["files"], self.user) if "files" in new else []
         columns = column_map(new.get("columns", {}))
         study = create_study(new["name"], self.user, config, files, columns, Draw.IN_WORKER)
@@ -188,11 +188,3 @@ class Studies(Resource):
         return self.reply(
             StudySerializer, lifecycle.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
         )
-
-    def _config(self, new: dict[str, Any]) -> StudyConfig:
-        if "config" not in new:
-            return parse_config(new.get("settings", {}))
-        if new.get("settings"):
-            raise InputError("Give either config or settings, not both.")
-        [file] = accept_uploads([new["config"]], self.user)
-        return read_config(file)

@@ -73,7 +73,13 @@ def test_uploads_are_throttled(ada, draft, monkeypatch):
 
 
 def test_untouched_forms_set_nothing(ada, draft):
-    for page, action in [("data", "confirm"), ("design", "save"), ("wording", "save"), ("launch", "save")]:
+    for page, action in [
+        ("data", "confirm"),
+        ("design", "save"),
+        ("wording", "save"),
+        ("launch", "save"),
+        ("questions", "rounds"),
+    ]:
         ada.send(f"pilot/{page}/", action)
     draft.refresh_from_db()
     assert (draft.requested, draft.columns) == ({}, {})
@@ -148,7 +154,8 @@ def test_rewording_keeps_the_pairs_and_the_attention_check(ada):
     study = make_study(owner=ada.user)
     pairs = list(study.pairs.values_list("pk"))
     ada.send("pilot/design/", "save")
-    ada.send("pilot/wording/", "save", {"text.consent": "Yes?\r\nGood.", "scales.form.5": "The same"})
+    ada.send("pilot/wording/", "save", {"text.consent": "Yes?\r\nGood."})
+    ada.send("pilot/questions/scale/?name=form", "save", {"labels": "1\r\n2\r\n3\r\n4\r\nThe same"})
     study.refresh_from_db()
     assert study.requested["text"] == {"consent": "Yes?\nGood."}
     assert (study.config.scales[2].labels[-1], study.config.scales[2].identical) == ("The same", 5)

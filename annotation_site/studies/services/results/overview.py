@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, Left
 from analysis.kinds import PAIRS_IN_USE, Action, Kind
 from annotation_site.studies.models import Answer, Event, Job, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.accounts.access import visible_studies
+from annotation_site.studies.services.setup.build import TEXTS
 
 LATEST = 5
 LONGEST_HISTORY = 100
@@ -90,7 +91,7 @@ def pair_ids(study: Study, only: str = "") -> QuerySet[Pair, int]:
 
 def pair_excerpts(ids: list[int]) -> QuerySet[Pair, Any]:
     # One character more than is shown, which tells a page that the text goes on.
-    texts = {f"{text}_start": Left(text, EXCERPT + 1) for text in ("prompt", "response_a", "response_b")}
+    texts = {f"{text}_start": Left(text, EXCERPT + 1) for text in TEXTS}
     fields = ("name", "kind", "stratum", "model_a", "model_b", "left_out")
     return Pair.objects.filter(pk__in=ids).values(*fields, **texts)
 

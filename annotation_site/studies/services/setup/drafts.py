@@ -92,12 +92,21 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
 def amend_settings(study: Study, changes: Mapping[str, Any]) -> None:
     """Change some settings and keep the rest. None returns a setting to its default."""
     study.lock()
-    change_settings(study, _merged(study.requested, changes))
+    change_settings(study, merged(study.requested, changes))
 
 
 def amended(study: Study, changes: Mapping[str, Any]) -> StudyConfig:
     """What `amend_settings` would ask for."""
-    return parse_config(_merged(study.requested, changes))
+    return parse_config(merged(study.requested, changes))
+
+
+def merged(old: Any, change: Any) -> Any:
+    """Settings with a change laid over them. None removes a key, and a list is replaced whole."""
+    if not isinstance(change, Mapping):
+        return change
+    old = old if isinstance(old, Mapping) else {}
+    kept = {key: value for key, value in old.items() if key not in change}
+    return kept | {key: merged(old.get(key), value) for key, value in change.items() if value is not None}
 
 
 def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
@@ -168,16 +177,10 @@ def _version(study: Study) -> tuple[object, ...]:
 
 
 def _build_inputs(study: Study) -> tuple[object, ...]:
-    files = list(study.files.values_list("pk"))
-    return files, study.columns, study.requested.get("design", {}), study.requested.get("metrics", {})
-
-
-def _merged(old: Any, change: Any) -> Any:
-    if not isinstance(change, Mapping):
-        return change
-    old = old if isinstance(old, Mapping) else {}
-    kept = {key: value for key, value in old.items() if key not in change}
-    return kept | {key: _merged(old.get(key), value) for key, value in change.items() if value is not None}
+    files, wanted = list(study.files.values_list("pk")), parse_config(study.requested)
+    set_by_researcher = study.requested.get("design", {}), study.requested.get("metrics", {})
+    # The scales decide the kind of study, and with it the design's defaults.
+    return files, study.columns, set_by_researcher, wanted.kind, wanted.design
 
 
 def _frozen_part(config: StudyConfig) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from django.shortcuts import redirect
 from analysis.config.recruiting import Recruiting
 from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
-from annotation_site.console.fields import Field, changed, fields
 from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.console.setup.fields import Field, changed, names_in, setting_fields
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.fieldwork import recruiting, seats
 from annotation_site.studies.services.fieldwork.status import study_status
@@ -63,4 +63,4 @@ def invitations(request: Request, study: Study) -> HttpResponse:
 
 
 def _fields(study: Study) -> list[Field]:
-    return fields(study.requested, "recruiting", Recruiting.model_fields)
+    return setting_fields(study, names_in("recruiting", Recruiting))

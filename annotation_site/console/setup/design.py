@@ -1,0 +1,129 @@
+"""The design, with its consequences."""
+
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from pydantic import ValidationError
+
+from analysis.config.files import PAPER_ROUNDS
+from analysis.config.settings import DEFAULT_SCALES, DesignSettings, QualitySettings, Round, StudyConfig
+from analysis.design.planning import Assumptions, forecast
+from analysis.design.sizes import expected_design
+from analysis.errors import InputError
+from analysis.kinds import StudyKind
+from analysis.metrics.catalog import METRICS
+from annotation_site.console.pages import Request, page
+from annotation_site.console.setup.fields import Field, Widget, changed, names_in, setting_fields
+from annotation_site.studies.models import Study
+from annotation_site.studies.services.setup import drafts
+
+SIZE = ["design.annotators", "design.main_pairs", "design.raters_per_pair"]
+CONTROLS = ["design.halo_pairs", "design.repeats", "design.catch_pairs"]
+DISPLAY = ["design.show", "design.swap_sides"]
+# Hidden unless they are set, in which case the researcher may need to empty them.
+NOT_FOR_KIND = {
+    StudyKind.PREFERENCE: {"halo_pairs"},
+    StudyKind.SINGLE: {"halo_pairs", "catch_pairs", "swap_sides"},
+}
+SCHEDULES: dict[str, list[Any]] = {"one": [], "paper": PAPER_ROUNDS}
+
+
+def show(request: Request, study: Study) -> HttpResponse:
+    return page(
+        request,
+        "design",
+        study=study,
+        groups=_design_fields(study),
+        metrics=list(dict.fromkeys([*METRICS, *_included(study)])),
+        included=request.POST.getlist("include") if request.POST else _included(study),
+        initially_included=_initially_included(study, request.POST),
+        assumptions=Assumptions(),
+        **_consequences(study, request.POST),
+    )
+
+
+def show_forecast(request: Request, study: Study) -> HttpResponse:
+    return page(request, "forecast", study=study, **_consequences(study, request.GET))
+
+
+def save(request: Request, study: Study) -> HttpResponse:
+    changes = _design_changes(study, request.POST)
+    if drafts.calls_for_redraw(study, wanted := drafts.amended(study, changes)):
+        expected_design(wanted.design, [])  # Refuses now what no data could seat.
+    drafts.amend_settings(study, changes)
+    return redirect("console:wording", study.name)
+
+
+def _design_fields(study: Study) -> dict[str, list[Field]]:
+    unused = NOT_FOR_KIND.get(study.config.kind, set()) - study.requested.get("design", {}).keys()
+    hidden = {f"design.{key}" for key in unused}
+    groups = {
+        "size": SIZE,
+        "controls": CONTROLS,
+        "display": DISPLAY,
+        "sampling": names_in("design", DesignSettings, without=SIZE + CONTROLS + DISPLAY),
+        "metrics": ["metrics.language", "metrics.encoder"],
+        "quality": names_in("quality", QualitySettings),
+    }
+    return {
+        group: setting_fields(study, [name for name in names if name not in hidden])
+        for group, names in groups.items()
+    } | {"schedule": _schedule_fields(study.config)}
+
+
+def _schedule_fields(config: StudyConfig) -> list[Field]:
+    """A short way to the paper's two rounds, for a study with its scales."""
+    if {scale.name for scale in config.scales} != {scale.name for scale in DEFAULT_SCALES}:
+        return []
+    known = (
+        name for name, rounds in SCHEDULES.items() if config.rounds == [Round(**each) for each in rounds]
+    )
+    options = [
+        ("one", "One round with every scale"),
+        ("paper", "Overall first, then meaning and form a day later"),
+    ]
+    if (current := next(known, "custom")) == "custom":
+        options.append(("custom", "As set under Questions"))
+    return [Field("rounds", "Rounds", Widget.MENU, current, options=tuple(options))]
+
+
+def _design_changes(study: Study, sent: QueryDict) -> dict[str, Any]:
+    changes = changed((field for group in _design_fields(study).values() for field in group), sent)
+    if (schedule := changes.pop("rounds", None)) in SCHEDULES:
+        changes["rounds"] = SCHEDULES[schedule] or None
+    # A browser sends nothing for unticked boxes, so the hidden list shows that the form was sent.
+    before, ticked = set(_initially_included(study, sent)), sent.getlist("include")
+    if "initial-include" in sent and set(ticked) != before:
+        kept = [name for name in _included(study) if name in ticked or name not in before]
+        added = [name for name in ticked if name not in before and name not in kept]
+        changes.setdefault("metrics", {})["include"] = kept + added or None
+    return changes
+
+
+def _included(study: Study) -> list[str]:
+    return study.config.metrics.include or []
+
+
+def _initially_included(study: Study, sent: QueryDict) -> list[str]:
+    return list(filter(None, sent.getlist("initial-include", _included(study))))
+
+
+def _consequences(study: Study, sent: QueryDict) -> dict[str, Any]:
+    notes: list[str] = []
+    try:
+        config = drafts.amended(study, _design_changes(study, sent))
+        as_drawn = study.seats.exists() and not drafts.calls_for_redraw(study, config)
+        design = study.config.design if as_drawn else expected_design(config.design, notes)
+        assumed = _assumptions(config, sent)
+        return {"forecast": forecast(design, assumed), "as_drawn": as_drawn, "notes": notes}
+    except InputError as error:
+        return {"forecast": None, "notes": [str(error)]}
+
+
+def _assumptions(config: StudyConfig, sent: QueryDict) -> Assumptions:
+    given = {name: sent[name] for name in ("seconds_per_pair", "hourly_rate") if sent.get(name)}
+    try:
+        return Assumptions.model_validate({**given, "rounds": len(config.schedule)})
+    except ValidationError:
+        raise InputError("Give the seconds per pair and the hourly rate as positive numbers.") from None
