@@ -12,7 +12,11 @@ from annotation_site.studies.services.results import rating_rows
 
 
 class RatingSerializer(serializers.Serializer):
-    """A row of ratings.csv. Every other key is a scale, null until its round is answered."""
+    """A row of ratings.csv. Other keys are the models, and the scales: null until their round is answered.
+
+    Points and sliders are numbers, a choice is its label, and a text is as typed. A preference is `a`, `tie`
+    or `b`, for the pair's own responses whatever the screen showed; a graded one adds `NAME_strength`.
+    """
 
     annotator = serializers.CharField()
     pair_id = serializers.CharField(help_text="A repeat has its main pair's id")

@@ -125,3 +125,20 @@ def test_a_pair_id_may_hold_a_slash(ada, study):
     study.pairs.filter(pk=study.pairs.filter(kind="main")[0].pk).update(name="dev/7 é")
     assert ada.get("pilot/pairs/dev%2F7%20%C3%A9/")["pair_id"] == "dev/7 é"
     assert ada.post("pilot/pairs/dev/7 é/leave-out/", {"reason": "Cut off"})["left_out"] == "Cut off"
+
+
+def test_settings_change_the_template_and_a_file_replaces_both(ada):
+    ada.post("", {"name": "pilot", "template": "quality", "settings": {"design": {"seed": 7}}}, 201)
+    settings = ada.get("pilot/settings/")
+    assert (settings["design"]["show"], settings["design"]["seed"]) == ("single", 7)
+    assert [scale["name"] for scale in settings["scales"]] == ["quality"]
+    assert "not a valid choice" in ada.post("", {"name": "other", "template": "ranking"}, 400)
+    assert "not both" in ada.upload("", 400, name="other", template="quality", config=file("s.toml", "#"))
+
+
+def test_the_schema_describes_every_type_of_scale(ada):
+    schemas = ada.get("/api/v1/schema/", format="json")["components"]["schemas"]
+    listed = schemas["StudyConfig"]["properties"]["scales"]["items"]["oneOf"]
+    types = [schemas[each["$ref"].rpartition("/")[2]]["properties"] for each in listed]
+    assert [each["type"]["const"] for each in types] == ["points", "preference", "slider", "choice", "text"]
+    assert {"low", "high"} < types[2].keys()
