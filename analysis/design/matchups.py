@@ -33,7 +33,7 @@ def schedule(
     uses, component, connecting = np.zeros(size), np.arange(size), True
     while possible.any():
         due = possible.copy()
-        waiting = due.any(axis=1)
+        waiting = due.sum(axis=1) > 0
         while waiting.any():
             options, ready = due, waiting
             if connecting:

@@ -14,6 +14,8 @@ USUAL_LOAD = 90 * 3 / 8
 LEAST_USEFUL_LOAD = 10
 # With one prompt a model's mean has no interval.
 FEWEST_PROMPTS = 2
+# With two pairs each the models form a ring, along which errors add up.
+FEWEST_PAIRS_PER_MODEL = 4
 
 
 def lower(settings: DesignSettings, name: str, most: int, reason: str, notes: list[str]) -> DesignSettings:
@@ -46,7 +48,7 @@ def main_pairs_for_models(settings: DesignSettings, kind: StudyKind, models: int
         )
     if "main_pairs" not in settings.model_fields_set:
         prompts = min(max(FEWEST_PROMPTS, ceil(wanted / models)), MAX_MAIN_PAIRS // models)
-        return models * prompts if single else max(wanted, models)
+        return models * prompts if single else max(wanted, models * FEWEST_PAIRS_PER_MODEL // 2)
     if wanted < (least := models if single else models - 1):
         raise InputError(
             f"design.main_pairs is {wanted:,}, too few to compare {models} models. "

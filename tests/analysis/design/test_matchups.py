@@ -64,7 +64,7 @@ def test_models_meet_evenly_and_are_connected_and_their_sides_are_balanced(model
 def test_the_default_size_grows_to_connect_many_models_and_a_set_one_is_refused():
     table = numbered_responses(3, 100)
     sample, mains = draw(table)
-    assert len(mains) == sample.settings.main_pairs == len(reachable(mains)) == 100
+    assert len(mains) == sample.settings.main_pairs == 200 and len(reachable(mains)) == 100
     with pytest.raises(InputError, match=r"too few to compare 100 models. Set it to at least 99"):
         draw(table, main_pairs=90)
 

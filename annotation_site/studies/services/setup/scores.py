@@ -10,7 +10,7 @@ import analysis
 from analysis.config.settings import MetricSettings, StudyConfig
 from analysis.errors import grouped, suggest
 from analysis.kinds import Kind, Level, StudyKind
-from analysis.metrics.catalog import METRICS, metric_for, score_columns, unavailable_signature
+from analysis.metrics.catalog import METRICS, Need, metric_for, score_columns, unavailable_signature
 from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
@@ -60,8 +60,10 @@ def rescore(
 
 
 def default_metrics(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
-    """All of them, or only those of one response where the study has no use for a similarity."""
-    return [name for name, metric in METRICS.items() if metric.per_response or _compares(config, pairs)]
+    """All of them or, where the study has no use for a similarity, the quick ones of one response."""
+    if _compares(config, pairs):
+        return list(METRICS)
+    return [name for name, entry in METRICS.items() if entry.per_response and Need.EMOTION not in entry.needs]
 
 
 def score_pairs(
@@ -91,21 +93,18 @@ def comparison_notes(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
     """What single responses were compared with."""
     if config.kind != StudyKind.SINGLE:
         return []
-    with_reference, with_either = (
-        (pairs["reference"].str.strip() != "").sum(),
-        (_counterparts(pairs) != "").sum(),
-    )
-    if not with_either:
+    if not _compares(config, pairs):
         return [
             "There is no reference or source to compare a response with, so only its own values are scored."
         ]
-    counts = {
-        "its reference": with_reference,
-        "its source": with_either - with_reference,
-        "nothing": len(pairs) - with_either,
-    }
-    used = [f"{text} ({count:,})" if count < len(pairs) else text for text, count in counts.items() if count]
-    return [f"The metrics compare each response with {' or '.join(used)}."]
+    referenced = pairs["reference"].str.strip() != ""
+    if referenced.all() or not referenced.any():
+        return [
+            f"The metrics compare each response with its {'reference' if referenced.all() else 'source'}."
+        ]
+    return [
+        "The metrics compare a response with its reference. Some have none: their source, if any, is used."
+    ]
 
 
 def add_own_scores(study: Study, file: Upload) -> list[str]:
