@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import floor, log10
+from typing import Any
 
 import pandas as pd
 
@@ -92,6 +93,13 @@ class Cell:
     text: str
     detail: str = ""  # such as an interval, set smaller
     strong: bool = False
+
+
+def estimate_cell(row: Any, strong: bool = False, signed: bool = False) -> Cell:
+    """From a tidy table's row, with `estimate`, `ci_low` and `ci_high`."""
+    return Cell(
+        estimate(row.estimate, row.ci_low, row.ci_high, signed), bounds(row.ci_low, row.ci_high), strong
+    )
 
 
 def share_cell(share: float, low: float, high: float, digits: int = 0, strong: bool = False) -> Cell:

@@ -1,7 +1,7 @@
 """A report's files, made in memory first so that a failure leaves nothing half written."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -23,6 +23,15 @@ def check_folder(out: str | PathLike[str]) -> None:
     existing = next(path for path in (Path(out), *Path(out).resolve().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"{existing} is a file. Give a folder for the report.")
+
+
+def file_names(prefix: str, scales: Iterable[str]) -> dict[str, str]:
+    """A safe and distinct name, such as `forest-meaning`, for a file of each scale."""
+    names: dict[str, str] = {}
+    for number, scale in enumerate(scales, start=1):
+        name = re.sub(r"[^a-z0-9]+", "-", f"{prefix} {scale.lower()}")[:50].strip("-")
+        names[scale] = f"{name}-{number}" if name == prefix or name in names.values() else name
+    return names
 
 
 def report_files(

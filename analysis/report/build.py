@@ -10,12 +10,11 @@ from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder, report_files, write_folder
 from analysis.rendering.html import render_template
 from analysis.rendering.results import Finding
-from analysis.report import facts, figures, tables
+from analysis.report import facts, figures, reasons, tables
 from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle
-from analysis.tables.caveats import stamp
 from analysis.tables.reader import Source
 
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 100_000
@@ -36,7 +35,7 @@ def analyze(
     bootstrap: int = 0,
     progress: Progress = silent,
 ) -> Results:
-    """Agreement between raters, and how well each metric follows them.
+    """Agreement between raters, the models' ranking, and how well each metric follows them.
 
     Args:
         ratings: A bundle or its folder, or a file or DataFrame of ratings.
@@ -78,7 +77,7 @@ def analyze(
 
 def _write(out: Path, inputs: Inputs, results: Results, found: list[Finding], resamples: int) -> None:
     pictures = figures.draw_figures(inputs, results)
-    displays = tables.display_tables(results, stamp(inputs.caveats))
+    displays = tables.display_tables(inputs, results)
     files = report_files(results.tables, pictures, displays, inputs.caveats)
     context = facts.facts(inputs, results, resamples) | {
         "results": results,
@@ -87,6 +86,7 @@ def _write(out: Path, inputs: Inputs, results: Results, found: list[Finding], re
         "pictures": pictures,
         "tables": displays,
         "examples": facts.examples(inputs, results),
+        "reasons": reasons.shown_reasons(inputs, results.reasons),
         "table_notes": tables.table_notes(results),
     }
     context["paragraphs"] = render_template(__package__, "paragraphs.md", **context).strip()

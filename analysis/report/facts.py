@@ -2,14 +2,18 @@
 
 from typing import Any
 
+import pandas as pd
+
 from analysis.errors import plural
-from analysis.kinds import Kind
-from analysis.metrics.catalog import metric_for
+from analysis.kinds import Kind, Level
 from analysis.quality import LONGEST_READ_SECONDS
+from analysis.rendering.display import range_of
 from analysis.report.annotators import was_checked
+from analysis.report.grouping import catalog_entry
 from analysis.report.history import history
 from analysis.report.inputs import Inputs
 from analysis.report.results import Results
+from analysis.stats.alpha import REPORTED_ALPHA
 from analysis.stats.resampling import GROUPS, MAX_CLUSTERS
 from analysis.tables.caveats import Caveat
 
@@ -17,31 +21,34 @@ EXAMPLES_EACH_WAY = 2
 
 
 def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
-    alphas, two_way = (
-        results.agreement[results.agreement["statistic"] == name].set_index("scale")["estimate"].dropna()
-        for name in ("alpha_ordinal", "icc_q_k")
-    )
     sizes, clusters = inputs.main.groupby("pair_id").size(), inputs.clusters.nunique()
     people = results.annotator_checks.to_dict("records")
-    texts = inputs.texts.reindex(sizes.index, columns=["model_a", "model_b"]).stack().dropna()
     return {
         "title": inputs.config.title if inputs.config else "Ratings report",
         "config": inputs.config,
         "manifest": inputs.bundle.manifest if inputs.bundle else {},
         "simulated": Caveat.SIMULATED in inputs.caveats,
-        "scales": {
-            scale: inputs.limits.get(scale) or (inputs.values[scale].min(), inputs.values[scale].max())
-            for scale in inputs.scales
-        },
+        "kind": inputs.kind,
+        "item": inputs.item,
+        "scales": {scale: _answers(inputs, scale) for scale in inputs.scales},
+        "graded": inputs.graded,
+        "preferences": inputs.preferences,
+        "ordered": inputs.ordered,
+        "reported_alphas": list(dict.fromkeys(REPORTED_ALPHA[inputs.level(s)] for s in inputs.scales)),
         "pairs": len(sizes),
         "ratings": len(inputs.main),
         "raters_per_pair": " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()})),
         "prompts": inputs.prompts[inputs.prompts != ""].nunique(),
-        "models": sorted(set(texts) - {""}),
+        "models": sorted(set(inputs.models.stack()) - {""}),
         "stratified": "stratum" in inputs.texts and inputs.texts["stratum"].notna().any(),
         "controls": _controls(inputs),
-        "alphas": alphas.to_dict(),
-        "two_way": len(two_way) > 0,
+        "alphas": {
+            level: cells["estimate"].dropna().to_dict()
+            for level, cells in results.reported_alphas.groupby("level", sort=False)
+            if cells["estimate"].notna().any()
+        },
+        "two_way": results.statistic("icc_q_k")["estimate"].notna().any(),
+        "meetings": _meetings(results.head_to_head),
         "tests": int(results.correlations.loc[results.correlations["method"] == "spearman", "p"].count()),
         "has_intervals": any(
             table["ci_low"].notna().any() for table in (results.agreement, results.correlations)
@@ -57,7 +64,7 @@ def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
         "metrics_compared": results.correlations.dropna(subset="estimate")["metric"].nunique(),
         "standardize": inputs.standardize,
         "resamples": resamples,
-        "unit": "prompt" if clusters < len(sizes) else "pair",
+        "unit": "prompt" if clusters < len(sizes) else inputs.item,
         "clusters": clusters,
         "groups": GROUPS if clusters > MAX_CLUSTERS else 0,
     }
@@ -68,9 +75,22 @@ def examples(inputs: Inputs, results: Results) -> list[dict[str, Any]]:
     if results.disagreements.empty:
         return []
     shown = results.disagreements.groupby(["scale", "higher"]).head(EXAMPLES_EACH_WAY)
-    columns = ["prompt", "model_a", "model_b", "response_a", "response_b"]
-    texts = inputs.texts.reindex(inputs.means.index, columns=columns).astype(object).fillna("")
-    return shown.join(texts, on="pair_id").to_dict("records")
+    return inputs.with_texts(shown)
+
+
+def _answers(inputs: Inputs, scale: str) -> str:
+    """What could be answered, in a few words."""
+    low, high = inputs.limits.get(scale) or (inputs.values[scale].min(), inputs.values[scale].max())
+    words = {
+        Level.PREFERENCE: "a preference",
+        Level.NOMINAL: f"a choice of {len(inputs.codes.get(scale, ()))}",
+    }
+    return words.get(inputs.level(scale), f"{low:g} to {high:g}")
+
+
+def _meetings(head_to_head: pd.DataFrame) -> str:
+    """In how many pairs two models met, if they did."""
+    return range_of(head_to_head["n"], "{:,}".format) if len(head_to_head) else ""
 
 
 def _controls(inputs: Inputs) -> list[str]:
@@ -78,7 +98,7 @@ def _controls(inputs: Inputs) -> list[str]:
     kinds = items["kind"].value_counts()
     controls = (
         (items.loc[items["kind"] == Kind.HALO, "pair_id"].nunique(), "halo pair", "alike in form only"),
-        (kinds.get(Kind.REPEAT, 0), "repeat", "of a pair that the person had rated"),
+        (kinds.get(Kind.REPEAT, 0), "repeat", f"of a {inputs.item} that the person had rated"),
         (kinds.get(Kind.CATCH, 0), "catch item", "with one text on both sides"),
     )
     return [f"{plural(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
@@ -108,10 +128,10 @@ def _metrics(inputs: Inputs) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "description": entry.description if (entry := metric_for(name)) else "",
+            "description": entry.description if (entry := catalog_entry(name)) else "",
             "signature": "",
             "note": "",
         }
-        | inputs.signatures.get(name, {})
-        for name in inputs.scores
+        | inputs.signatures.get(name, inputs.signatures.get(name.removesuffix("_a"), {}))
+        for name in inputs.metrics
     ]

@@ -1,6 +1,5 @@
 """The report's figures."""
 
-import re
 from functools import partial
 from math import ceil
 from typing import Any
@@ -13,9 +12,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis.rendering import style
 from analysis.rendering.display import coefficient, number
+from analysis.rendering.folder import file_names
 from analysis.rendering.style import BLUE, COLUMN, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
 from analysis.report.grouping import by_dimension, strongest, verdicts
 from analysis.report.inputs import Inputs
+from analysis.report.ranking.figures import ranking_figures
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, attainable, comparable
 from analysis.stats.resampling import LEVEL
@@ -33,12 +34,12 @@ RHO_COLOURS = {"cmap": style.DIVERGING, "vmin": -1, "vmax": 1}
 def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
     draw = partial(draw_picture, stamp=stamp(inputs.caveats))
-    pictures: dict[str, Picture] = {}
+    pictures = ranking_figures(
+        results.models, "z-score" if inputs.standardize else "rating", stamp(inputs.caveats)
+    )
     ranked = {scale: cells for scale in inputs.scales if len(cells := results.ranked(scale))}
-    for scale, cells in ranked.items():
-        name = re.sub(r"[^a-z0-9]+", "-", f"forest {scale.lower()}")[:50].strip("-")
-        name += f"-{len(pictures) + 1}" if name == "forest" or name in pictures else ""
-        size = (COLUMN, 1.6 + 0.15 * min(len(cells), MOST_METRICS))
+    for scale, name in file_names("forest", ranked).items():
+        size = (COLUMN, 1.6 + 0.15 * min(len(ranked[scale]), MOST_METRICS))
         description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
         pictures[name] = draw(
             partial(_forest, inputs=inputs, results=results, scale=scale), size, description
@@ -113,7 +114,8 @@ def _is_inverse(cells: pd.DataFrame) -> pd.Series:
 
 def _reach(inputs: Inputs, results: Results, scale: str) -> pd.Series:
     """Each metric's ceiling as a share of the scale's. Ties lower it, and a distance's is negative."""
-    cells, scores = results.ranked(scale), inputs.main_scores[inputs.means[scale].notna()]
+    cells, chosen = results.ranked(scale), inputs.score_set(scale)
+    scores = chosen.counted(chosen.scores[chosen.means[scale].notna()])
     return scores[cells.index].apply(attainable) * np.where(_is_inverse(cells), -1, 1)
 
 
@@ -169,12 +171,16 @@ def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], co
     crowded = len(inputs.means) > MOST_VECTOR_POINTS
     dots = {"markersize": 1.5, "alpha": 0.2} if crowded else {"markersize": 4, "alpha": 0.45}
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
-        row[0].set_ylabel(f"{label(scale)}, mean {'z-score' if inputs.standardize else 'rating'}")
+        chosen = inputs.score_set(scale)
+        mean = "mean z-score" if inputs.standardize else "mean rating"
+        row[0].set_ylabel(f"{label(scale)}, {'B (−1) to A (+1)' if chosen.mirrored else mean}")
         cells = cells.loc[comparable(cells).index.union(cells.index, sort=False)]
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
-            points = inputs.main_scores[metric], inputs.means[scale]
+            points = chosen.scores[metric], chosen.means[scale]
             axes.plot(*points, "o", color=BLUE, markeredgewidth=0, rasterized=crowded, **dots)
-            axes.set_xlabel(f"{label(metric)} (ρ = {coefficient(cell['estimate'])})")
+            axes.set_xlabel(
+                f"{label(metric)}{', A less B' * chosen.mirrored} (ρ = {coefficient(cell['estimate'])})"
+            )
             axes.locator_params(axis="x", nbins=4)
             axes.locator_params(axis="y", nbins=5, integer=True)
             if points[0].nunique() == 2:
@@ -189,14 +195,20 @@ def _distributions(figure: Figure, inputs: Inputs, shape: tuple[int, int]) -> No
     for axes, scale in zip(grid.flat, inputs.scales, strict=False):
         ratings = inputs.rows(scale, raw=True)["rating"]
         low, high = inputs.limits.get(scale, (ratings.min(), ratings.max()))
-        if ratings.mod(1).any() or high - low >= MOST_BARS:
+        axes.set(title=label(scale), xlabel=f"Rating (mean {number(ratings.mean())})")
+        if codes := inputs.codes.get(scale):
+            shares = ratings.value_counts(normalize=True).reindex(codes.values(), fill_value=0).to_numpy()
+            axes.bar(range(len(codes)), shares, color=BLUE, width=0.75)
+            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len("".join(codes)) > 20 else {}
+            axes.set_xticks(range(len(codes)), map(label, codes), **slant)
+            axes.set_xlabel("Answer")
+        elif ratings.mod(1).any() or high - low >= MOST_BARS:
             shares = np.full(len(ratings), 1 / len(ratings))
             axes.hist(ratings, bins=20, range=(low, high), weights=shares, color=BLUE, rwidth=0.9)
         else:
             counts = ratings.value_counts(normalize=True).reindex(np.arange(low, high + 1), fill_value=0)
             axes.bar(counts.index, counts, color=BLUE, width=0.75)
             axes.set_xticks(counts.index)
-        axes.set(title=label(scale), xlabel=f"Rating (mean {number(ratings.mean())})")
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y")

@@ -6,12 +6,14 @@ from math import ceil
 import pandas as pd
 
 from analysis.errors import plural
+from analysis.kinds import Level
 from analysis.rendering.display import coefficient, estimate, interval_words, number, percent, series
 from analysis.rendering.results import Finding
 from analysis.report.annotators import was_checked
-from analysis.report.checks import Effect, Variant
+from analysis.report.checks import TRAITS, Effect, Variant
 from analysis.report.grouping import verdicts
 from analysis.report.inputs import Inputs
+from analysis.report.ranking.findings import ranking_findings
 from analysis.report.results import OUTCOME, Results
 from analysis.stats.chance import Chance, against_chance
 from analysis.stats.correlation import Verdict
@@ -44,9 +46,15 @@ def warnings(inputs: Inputs) -> list[str]:
 
 def findings(inputs: Inputs, results: Results) -> list[Finding]:
     """A topic and its sentences, for each topic that these data speak to."""
-    found = [("Agreement", _agreement(inputs, results))]
-    if "correlations" not in results.omitted:
-        found += [(f"Metrics for {scale}", _metrics(results, scale)) for scale in inputs.scales]
+    found = ranking_findings(results.models, results.model_correlations)
+    found.append(("Agreement", _agreement(inputs, results)))
+    scored = [scale for scale in inputs.ordered if len(inputs.score_set(scale).scores.columns)]
+    found += [(f"Metrics for {scale}", _metrics(results, scale, inputs.item)) for scale in scored]
+    if len(results.traits):
+        found += [
+            (f"What wins on {scale}", _traits(cells))
+            for scale, cells in results.traits.groupby("scale", sort=False)
+        ]
     if len(results.regression):
         found.append((f"What {OUTCOME} ratings follow", _regression(results.regression)))
     if len(results.halo):
@@ -54,41 +62,44 @@ def findings(inputs: Inputs, results: Results) -> list[Finding]:
     if len(results.presentation):
         found.append(("Side and order", _presentation(results.presentation)))
     if len(results.annotator_checks):
-        found.append(("Annotators", _annotators(results)))
+        found.append(("Annotators", _annotators(results, inputs.item)))
     return [(topic, text) for topic, text in found if text]
 
 
 def _agreement(inputs: Inputs, results: Results) -> str:
-    cells = {name: part.set_index("scale") for name, part in results.agreement.groupby("statistic")}
-    alphas, sentences = cells["alpha_ordinal"], []
-    if len(defined := alphas.dropna(subset="estimate")):
-        values = series(
-            (f"{coefficient(cell.estimate)} for {cell.Index}" for cell in defined.itertuples()), 12
+    alphas, sentences = results.reported_alphas, []
+    defined = alphas.dropna(subset="estimate")
+    for level, group in defined.groupby("level", sort=False):
+        values = series((f"{coefficient(cell.estimate)} for {cell.Index}" for cell in group.itertuples()), 12)
+        subject = (
+            "Single ratings, as z-scores,"
+            if inputs.standardize and level != Level.NOMINAL
+            else "Single ratings"
         )
-        subject = "Single ratings, as z-scores," if inputs.standardize else "Single ratings"
-        sentences.append(
-            f"{subject} agreed with an ordinal alpha of {values}, where 0 is chance and 1 is perfect."
-        )
+        meaning = "" if sentences else ", where 0 is chance and 1 is perfect"
+        article = "a" if level == Level.NOMINAL else "an"
+        sentences.append(f"{subject} agreed with {article} {level} alpha of {values}{meaning}.")
     sentences += _chance(inputs, defined)
     for note, undefined in alphas[alphas["estimate"].isna()].groupby("note"):
         sentences.append(f"For {series(undefined.index)}, alpha is {note[0].lower()}{note[1:]}")
-    exact = cells["exact"]["estimate"]
+    exact = results.statistic("exact")["estimate"]
     # Alpha is near 0 when almost every rating is the same, however well people match.
     for scale in exact.index[(exact >= 0.8) & (alphas["estimate"] < 0.4)]:
         sentences.append(f"Ratings of {scale} barely vary, and {percent(exact[scale])} match exactly.")
 
-    of_mean = cells["icc_q_k"].where(cells["icc_q_k"]["estimate"].notna(), cells["icc_1_k"], axis=0)
+    two_way = results.statistic("icc_q_k")
+    of_mean = two_way.where(two_way["estimate"].notna(), results.statistic("icc_1_k"), axis=0)
     if len(of_mean := of_mean.dropna(subset="ci_low")):
         shown = of_mean["estimate"].apply(number, unlike=(*GRADE_STARTS, 1))
         grades = (f"{_grade(cell)} for {scale} ({shown[scale]})" for scale, cell in of_mean.iterrows())
-        sentences.append(f"The reliability of a pair's mean rating is {series(grades, 12)}.")
+        sentences.append(f"The reliability of a {inputs.item}'s mean rating is {series(grades, 12)}.")
     return " ".join(sentences)
 
 
 def _chance(inputs: Inputs, alphas: pd.DataFrame) -> list[str]:
     """A sentence on chance agreement for each scale whose alpha is not clearly above zero."""
     found = {
-        scale: against_chance(inputs.rows(scale), cell["ci_low"], cell["ci_high"])
+        scale: against_chance(inputs.rows(scale), cell["ci_low"], cell["ci_high"], cell["level"])
         for scale, cell in alphas[~(alphas["ci_low"] > 0)].iterrows()
     }
     return [
@@ -103,31 +114,31 @@ def _grade(cell: pd.Series) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _metrics(results: Results, scale: str) -> str:
+def _metrics(results: Results, scale: str, item: str) -> str:
     cells, verdict = results.ranked(scale), verdicts(results, scale)
     if cells.empty:
         return "No correlation could be computed, so no metric was tested. The table gives the reasons."
     leading = list(verdict.index[verdict == Verdict.TIED])
-    sentences = [_leaders(cells, verdict, *leading)] if leading else []
+    sentences = [_leaders(cells, verdict, item, *leading)] if leading else []
     top, largest = cells.iloc[0], cells.index[0]
     if largest not in leading:
         if not leading:
-            sentences.append("Too few pairs vary to test any metric soundly.")
+            sentences.append(f"Too few {item}s vary to test any metric soundly.")
         sentences.append(
             f"The largest correlation, ρ = {coefficient(top['estimate'])} for {largest}, "
             "has no interval to judge it by."
         )
-    if undefined := results.correlations["metric"].nunique() - len(cells):
+    if undefined := results.correlations.query("scale == @scale")["metric"].nunique() - len(cells):
         sentences.append(f"For {plural(undefined, 'other metric')}, no correlation could be computed.")
     return " ".join(sentences)
 
 
-def _leaders(cells: pd.DataFrame, verdict: pd.Series, best: str, *tied: str) -> str:
+def _leaders(cells: pd.DataFrame, verdict: pd.Series, item: str, best: str, *tied: str) -> str:
     top, clear = cells.loc[best], cells["p_adjusted"] < LEVEL
     interval = _interval(top) if pd.notna(top["ci_low"]) else "too strong for an interval"
     value = f"ρ = {_value(top)}, {interval}"
     if top["n"] < 0.8 * cells["n"].max():
-        value += f", on only {plural(int(top['n']), 'pair')}"
+        value += f", on only {plural(int(top['n']), item)}"
     tracking = int(clear.sum())
     if len(cells) == 1:
         verb = "runs against" if top["estimate"] < 0 else "tracks"
@@ -184,30 +195,54 @@ def _halo(table: pd.DataFrame) -> str:
     return text
 
 
+def _traits(table: pd.DataFrame) -> str:
+    sentences = []
+    for cell in table.dropna(subset="estimate").itertuples():
+        won = f"{percent(cell.estimate)} of answers ({interval_words(cell.ci_low, cell.ci_high, percent)})"
+        verdict = "" if cell.p_adjusted < LEVEL else ", which may be chance"
+        sentences.append(f"{TRAITS[cell.trait].capitalize()} won {won}{verdict}.")
+    if (table["p_adjusted"] < LEVEL).any():
+        sentences.append("That shows what goes with winning, not what causes it.")
+    return " ".join(sentences)
+
+
 def _presentation(table: pd.DataFrame) -> str:
-    """Empty unless an effect is significant after adjustment."""
-    clear = table[benjamini_hochberg(table["p"]) < LEVEL]
+    """The pull of the left side, and any other effect that is significant after adjustment."""
     causes = {
         Effect.SIDE: "when the responses changed sides",
         Effect.ORDER: "from the first item to the last",
     }
-    return " ".join(
-        f"Ratings of {cell['scale']} moved by {_value(cell, signed=True)} points "
-        f"{causes[cell['effect']]} ({_interval(cell)})."
-        for _, cell in clear.iterrows()
-    )
+    sentences = []
+    for (_, cell), is_clear in zip(table.iterrows(), benjamini_hochberg(table["p"]) < LEVEL, strict=True):
+        if cell["effect"] == Effect.LEFT:
+            sentences.append(_left_pull(cell, is_clear))
+        elif is_clear:
+            sentences.append(
+                f"Ratings of {cell['scale']} moved by {_value(cell, signed=True)} points "
+                f"{causes[cell['effect']]} ({_interval(cell)})."
+            )
+    return " ".join(sentences)
 
 
-def _annotators(results: Results) -> str:
+def _left_pull(cell: pd.Series, is_clear: bool) -> str:
+    share, low, high = (1 + cell[["estimate", "ci_low", "ci_high"]]) / 2
+    interval = f" ({interval_words(max(low, 0), min(high, 1), percent)})" if pd.notna(low) else ""
+    text = f"On {cell['scale']}, the left response won {percent(share)} of answers{interval}"
+    if is_clear:
+        return f"{text}: raters lean {'left' if share > 0.5 else 'right'}."
+    return f"{text}, which shows no clear pull of either side." if interval else f"{text}."
+
+
+def _annotators(results: Results, item: str) -> str:
     people = results.annotator_checks
     kept = people[people["counted"]]
     flagged, everyone = int((kept["flags"] != "").sum()), plural(len(kept), "counted annotator")
     text = f"Of {everyone}, {flagged or 'none'} raised a quality flag."
     if (unchecked := int((~was_checked(kept)).sum())) == len(kept):
-        text = f"The {everyone} rated too few pairs for any quality check."
+        text = f"The {everyone} rated too few {item}s for any quality check."
     elif unchecked:
         text += f" For {unchecked:,} of them, there are too few ratings for any check."
-    table = results.sensitivity
+    table = results.sensitivity.reindex(columns=["variant", "statistic", "change"])
     changes = table.loc[
         (table["variant"] == Variant.WITHOUT_FLAGGED) & (table["statistic"] == "spearman"), "change"
     ]

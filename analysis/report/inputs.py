@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from analysis.config.files import parse_config
+from analysis.config.questions import Worded
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, listing, plural, suggest
-from analysis.kinds import Kind
+from analysis.kinds import Kind, Level, StudyKind
 from analysis.metrics.own_scores import with_own_scores
+from analysis.report.score_sets import ScoreSet, score_sets
 from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
 from analysis.tables.ratings import read_ratings
@@ -23,6 +26,8 @@ from analysis.tables.texts import read_texts
 
 # With fewer prompts than this, an interval over prompts says nothing.
 MIN_PROMPTS = 5
+UNORDERED = "A choice has no order, so it has no mean to rank or correlate."
+SIDES = ["model_a", "model_b"]
 
 
 class NotApplicable(Exception):
@@ -43,10 +48,46 @@ class Inputs:
     signatures: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
+    levels: dict[str, Level] = field(default_factory=dict)  # of the scales that are not ordinal
+    codes: dict[str, dict[str, int]] = field(default_factory=dict)  # the number for each answer in words
+    reasons: pd.DataFrame = field(default_factory=pd.DataFrame)  # a column per text scale, beside `keys`
 
     @property
     def scales(self) -> list[str]:
         return list(self.values.columns)
+
+    def level(self, scale: str) -> Level:
+        return self.levels.get(scale, Level.ORDINAL)
+
+    def scales_at(self, *levels: Level) -> list[str]:
+        return [scale for scale in self.scales if self.level(scale) in levels]
+
+    @property
+    def graded(self) -> list[str]:
+        """The scales that run from low to high: points and sliders."""
+        return self.scales_at(Level.ORDINAL, Level.INTERVAL)
+
+    @property
+    def preferences(self) -> list[str]:
+        return self.scales_at(Level.PREFERENCE)
+
+    @property
+    def ordered(self) -> list[str]:
+        """The scales whose answers have a mean: all but choices."""
+        return self.scales_at(Level.ORDINAL, Level.INTERVAL, Level.PREFERENCE)
+
+    @property
+    def kind(self) -> StudyKind:
+        if self.config:
+            return self.config.kind
+        if self.preferences:
+            return StudyKind.PREFERENCE
+        return StudyKind.SINGLE if "model" in self.keys else StudyKind.SIMILARITY
+
+    @property
+    def item(self) -> str:
+        """The word for what was rated."""
+        return "response" if self.kind == StudyKind.SINGLE else "pair"
 
     @property
     def has_annotators(self) -> bool:
@@ -65,6 +106,13 @@ class Inputs:
         return prompts if (prompts != "").any() else from_texts
 
     @cached_property
+    def models(self) -> pd.DataFrame:
+        """Each main pair's `SIDES`, or "" where not known. A single response is on side A."""
+        keys = self.main.drop_duplicates("pair_id").set_index("pair_id").rename(columns={"model": "model_a"})
+        known = keys if "model_a" in keys else self.texts
+        return known.reindex(self.prompts.index, columns=SIDES).astype(object).fillna("")
+
+    @cached_property
     def clusters(self) -> pd.Series:
         """What resampling keeps together: a prompt's pairs, or else each pair by itself."""
         alone = "pair " + self.prompts.index.to_series()
@@ -73,17 +121,39 @@ class Inputs:
 
     @cached_property
     def analysed(self) -> pd.DataFrame:
-        """The main ratings as the statistics see them: raw, or as each rater's z-scores."""
+        """The main ratings as the statistics see them: raw, or if graded as each rater's z-scores."""
         values = self.values.loc[self.main.index]
-        return z_scores(values, self.main["annotator"]) if self.standardize else values
+        if self.standardize:
+            values[self.graded] = z_scores(values[self.graded], self.main["annotator"])
+        return values
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        return self.means_of(self.analysed)
+        return self.means_of(self.analysed[self.ordered])
 
     @cached_property
     def main_scores(self) -> pd.DataFrame:
         return self.scores.reindex(self.prompts.index)
+
+    @cached_property
+    def score_sets(self) -> list[ScoreSet]:
+        return score_sets(self.main_scores, self.means, self.preferences)
+
+    def score_set(self, scale: str) -> ScoreSet:
+        return next(each for each in self.score_sets if scale in each.means)
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that some scale is compared with."""
+        return list(dict.fromkeys(name for each in self.score_sets for name in each.scores))
+
+    @property
+    def why_no_metrics(self) -> str:
+        if not self.ordered:
+            return UNORDERED
+        if len(self.scores.columns):
+            return "A preference needs each response's own scores, in columns NAME_a and NAME_b."
+        return "No metric scores were given."
 
     def means_of(self, values: pd.DataFrame) -> pd.DataFrame:
         # Rounded, or the order of addition would break ties between equal means.
@@ -95,6 +165,28 @@ class Inputs:
         values = self.analysed if kind == Kind.MAIN and not raw else self.values.loc[keys.index]
         rows = keys.assign(cluster=keys["pair_id"].map(self.clusters), rating=values[scale])
         return rows.dropna(subset="rating")
+
+    def with_texts(self, table: pd.DataFrame) -> list[dict[str, Any]]:
+        """Each row of a table of main pairs, with its pair's texts and models; "" where we lack them."""
+        columns = ["prompt", "source", "reference", "response_a", "response_b"]
+        texts = self.texts.reindex(self.prompts.index, columns=columns).astype(object).fillna("")
+        return table.join(texts.join(self.models), on="pair_id").to_dict("records")
+
+    def shown(self, scale: str) -> pd.DataFrame:
+        """The raw main `rows`, with what is known of their showing: `swapped`, and `order` from 0 to 1."""
+        rows = self.rows(scale, raw=True)
+        if not self.bundle or not self.config:
+            return rows
+        number = next(n for n, round_ in enumerate(self.config.schedule, start=1) if scale in round_.scales)
+        trials = self.bundle.trials[self.bundle.trials["round"] == number]
+        trials = trials.assign(order=(trials["position"] - 1) / (trials["position"] - 1).clip(lower=1).max())
+        key = ["annotator", "pair_id", "kind"]
+        return rows.merge(trials[[*key, "swapped", "order"]], on=key)
+
+
+def by_scale(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table, whose first column is `scale`."""
+    return pd.concat(tables, names=["scale", None]).reset_index("scale").reset_index(drop=True)
 
 
 def z_scores(values: pd.DataFrame, annotators: pd.Series) -> pd.DataFrame:
@@ -132,7 +224,7 @@ def load_inputs(
             inputs.caveats = caveats_beside(Path(source))
     inputs.standardize = standardize
     if scale_range:
-        inputs.limits = dict.fromkeys(inputs.scales, scale_range)
+        inputs.limits = inputs.limits | dict.fromkeys(inputs.graded, scale_range)
     _check_ratings(inputs, name)
     if texts is not None:
         _add_texts(inputs, texts)
@@ -140,9 +232,10 @@ def load_inputs(
         _add_scores(inputs, read_scores(metrics, pair), _name(metrics))
     if 0 < inputs.prompts[inputs.prompts != ""].nunique() < MIN_PROMPTS:
         inputs.notes.append(
-            f"There are fewer than {MIN_PROMPTS} prompts, so pairs are treated as independent "
+            f"There are fewer than {MIN_PROMPTS} prompts, so {inputs.item}s are treated as independent "
             "and the intervals hold for these prompts only."
         )
+    inputs.notes += [note for each in inputs.score_sets for note in each.notes]
     return inputs
 
 
@@ -171,6 +264,9 @@ def _from_bundle(bundle: Bundle, scales: Sequence[str] | None, notes: list[str])
         signatures=bundle.manifest.get("metrics", {}),
         notes=notes,
         caveats=bundle.caveats,
+        levels={scale.name: scale.level for scale in config.scales},
+        codes={scale.name: scale.codes for scale in config.scales if isinstance(scale, Worded)},
+        reasons=rows.filter([scale.name for scale in config.scales if scale.level == Level.TEXT]),
     )
 
 
@@ -179,6 +275,8 @@ def _check_ratings(inputs: Inputs, name: str) -> None:
         raise located(name, "there are no counted ratings of main pairs, so there is nothing to report yet.")
     if inputs.standardize and not inputs.has_annotators:
         raise located(name, "--standardize needs to know who gave each rating. Name the column: --annotator.")
+    if inputs.standardize and not inputs.graded:
+        raise located(name, "--standardize is for points and sliders, and there are none. Leave it out.")
     for scale in inputs.scales:
         low, high = inputs.limits.get(scale, (-1e12, 1e12))
         if not low < high:
@@ -212,13 +310,14 @@ def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
     short = Path(name).name  # Notes go into the report, which should not show the researcher's folders.
     if len(lost):
         inputs.notes.append(
-            f"{short}: no scores for {len(lost):,} of {plural(len(rated), 'rated pair')} ({listing(lost)}). "
+            f"{short}: no scores for {len(lost):,} of {plural(len(rated), f'rated {inputs.item}')} "
+            f"({listing(lost)}). "
             f"Its metrics are correlated on the other {len(rated) - len(lost):,}."
         )
     known = scores["pair_id"].isin(inputs.keys["pair_id"]) | scores["pair_id"].isin(inputs.texts.index)
     if len(spare := scores["pair_id"][~known]):
         message = (
-            f"no ratings for {plural(len(spare), 'pair')} ({listing(spare)}); those scores are not used."
+            f"no ratings for {plural(len(spare), inputs.item)} ({listing(spare)}); those scores are not used."
         )
         inputs.notes.append(str(located(short, message, spare.index)))
     inputs.scores = scores.set_index("pair_id")

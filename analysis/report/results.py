@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.kinds import Level
 from analysis.progress import Progress
 from analysis.rendering.results import TidyResults
-from analysis.report import checks
-from analysis.report.annotators import annotator_checks
-from analysis.report.inputs import Inputs, NotApplicable
+from analysis.report import checks, reasons
+from analysis.report.annotators import ANONYMOUS, annotator_checks
+from analysis.report.inputs import UNORDERED, Inputs, NotApplicable, by_scale
+from analysis.report.ranking import results as ranking
 from analysis.stats import correlation
-from analysis.stats.agreement import agreement, reliability
+from analysis.stats.agreement import MIN_SHARED_PAIRS, agreement, cohens_kappas, reliability
 from analysis.stats.regression import regress
 
-NO_METRICS = "No metric scores were given."
 OUTCOME = "overall"
 DISAGREEMENTS_EACH_WAY = 5
 
@@ -25,7 +26,12 @@ class Results(TidyResults):
     """A table that does not apply is empty, and `omitted` holds the reason under its name."""
 
     agreement: pd.DataFrame
+    kappas: pd.DataFrame
     reliability: pd.DataFrame
+    models: pd.DataFrame
+    head_to_head: pd.DataFrame
+    model_correlations: pd.DataFrame
+    traits: pd.DataFrame
     correlations: pd.DataFrame
     comparisons: pd.DataFrame
     metric_correlations: pd.DataFrame
@@ -38,7 +44,19 @@ class Results(TidyResults):
     sensitivity: pd.DataFrame
     pair_means: pd.DataFrame
     disagreements: pd.DataFrame
+    reasons: pd.DataFrame
     omitted: dict[str, str]
+
+    @property
+    def reported_alphas(self) -> pd.DataFrame:
+        """By scale, the row of `agreement` to report, which is its first, and that alpha's `level`."""
+        first = self.agreement.drop_duplicates("scale").set_index("scale")
+        return first.assign(level=first["statistic"].map({f"alpha_{level}": level for level in Level}))
+
+    def statistic(self, name: str) -> pd.DataFrame:
+        """One statistic of `agreement` by scale, empty for the scales that it does not suit."""
+        cells = self.agreement[self.agreement["statistic"] == name].set_index("scale")
+        return cells.reindex(self.agreement["scale"].unique())
 
     def ranked(self, scale: str) -> pd.DataFrame:
         """A scale's defined Spearman correlations by metric, strongest first, whatever the sign."""
@@ -49,13 +67,16 @@ class Results(TidyResults):
 
 def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
     tables: dict[str, pd.DataFrame] = {}
-    scores, means, clusters = inputs.main_scores, inputs.means, inputs.clusters.to_numpy()
+    rankings = ranking.rank_models(inputs)
     steps: dict[str, Callable[[], pd.DataFrame]] = {
         "agreement": lambda: _agreement(inputs),
-        "reliability": lambda: pd.DataFrame(
-            {"scale": s} | reliability(inputs.rows(s)) for s in inputs.scales
-        ),
-        "correlations": lambda: correlation.correlate(scores, means, clusters, resamples=resamples),
+        "kappas": lambda: _kappas(inputs),
+        "reliability": lambda: _reliability(inputs),
+        "models": lambda: ranking.models(inputs, rankings),
+        "head_to_head": lambda: ranking.head_to_head(inputs, rankings),
+        "model_correlations": lambda: ranking.model_correlations(inputs, rankings),
+        "traits": lambda: checks.traits(inputs),
+        "correlations": lambda: _correlations(inputs, resamples),
         "comparisons": lambda: _comparisons(inputs, tables["correlations"]),
         "metric_correlations": lambda: _metric_correlations(inputs),
         "regression": lambda: _regression(inputs),
@@ -67,8 +88,9 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
         "sensitivity": lambda: checks.sensitivity(inputs, tables["annotator_checks"]),
         "pair_means": lambda: _pair_means(inputs),
         "disagreements": lambda: _disagreements(inputs, tables["correlations"]),
+        "reasons": lambda: reasons.reasons(inputs),
     }
-    omitted = {} if len(scores.columns) else {"correlations": NO_METRICS}
+    omitted = {} if inputs.metrics else {"correlations": inputs.why_no_metrics}
     for done, (name, step) in enumerate(steps.items()):
         progress("Computing statistics", done, len(steps))
         try:
@@ -86,66 +108,114 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
 
 
 def _agreement(inputs: Inputs) -> pd.DataFrame:
-    parts = {scale: agreement(inputs.rows(scale), inputs.limits.get(scale)) for scale in inputs.scales}
-    return pd.concat(parts, names=["scale", None]).reset_index("scale").reset_index(drop=True)
-
-
-def _comparisons(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
-    table = correlation.compare_with_best(
-        inputs.main_scores, inputs.means, inputs.clusters.to_numpy(), correlations
+    return by_scale(
+        {
+            s: agreement(inputs.rows(s), inputs.limits.get(s), inputs.level(s), inputs.item)
+            for s in inputs.scales
+        }
     )
-    if table.empty:
-        raise NotApplicable("Fewer than two metrics could be tested." if len(correlations) else NO_METRICS)
+
+
+def _kappas(inputs: Inputs) -> pd.DataFrame:
+    if not (scales := inputs.scales_at(Level.PREFERENCE, Level.NOMINAL)):
+        raise NotApplicable("Cohen's kappa is for preferences and choices.")
+    if not inputs.has_annotators:
+        raise NotApplicable(ANONYMOUS)
+    if (table := by_scale({scale: cohens_kappas(inputs.rows(scale)) for scale in scales})).empty:
+        raise NotApplicable(f"No two annotators share {MIN_SHARED_PAIRS} {inputs.item}s.")
     return table
 
 
+def _reliability(inputs: Inputs) -> pd.DataFrame:
+    if not inputs.ordered:
+        raise NotApplicable(UNORDERED)
+    return pd.DataFrame({"scale": scale} | reliability(inputs.rows(scale)) for scale in inputs.ordered)
+
+
+def _correlations(inputs: Inputs, resamples: int) -> pd.DataFrame:
+    clusters = inputs.clusters.to_numpy()
+    parts = [
+        correlation.correlate(each.scores, each.means, clusters, resamples=resamples, mirrored=each.mirrored)
+        for each in inputs.score_sets
+    ]
+    return correlation.with_adjusted_p(_stacked(parts, correlation.CORRELATION_COLUMNS))
+
+
+def _comparisons(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
+    clusters = inputs.clusters.to_numpy()
+    parts = [
+        correlation.compare_with_best(each.scores, each.means, clusters, correlations, each.mirrored)
+        for each in inputs.score_sets
+    ]
+    if (table := _stacked(parts, correlation.COMPARISON_COLUMNS)).empty:
+        raise NotApplicable(
+            "Fewer than two metrics could be tested." if len(correlations) else inputs.why_no_metrics
+        )
+    return table
+
+
+def _stacked(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    filled = [part for part in parts if len(part)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)
+
+
 def _metric_correlations(inputs: Inputs) -> pd.DataFrame:
-    scores = inputs.main_scores.loc[:, inputs.main_scores.nunique() > 1]
+    """Of the first score set, since a metric's name can stand for other values in the second."""
+    if not inputs.metrics:
+        raise NotApplicable(inputs.why_no_metrics)
+    chosen = next(each for each in inputs.score_sets if len(each.scores.columns))
+    scores = chosen.scores.loc[:, chosen.counted(chosen.scores).nunique() > 1]
     if len(scores.columns) < 2:
-        raise NotApplicable("Fewer than two metrics vary." if len(inputs.scores.columns) else NO_METRICS)
-    return correlation.spearman_table(scores, scores).rename(columns={"first": "metric", "second": "other"})
+        raise NotApplicable("Fewer than two metrics vary.")
+    return chosen.spearman(scores, scores).rename(columns={"first": "metric", "second": "other"})
 
 
 def _regression(inputs: Inputs) -> pd.DataFrame:
-    predictors = [scale for scale in inputs.scales if scale != OUTCOME]
-    if OUTCOME not in inputs.scales or len(predictors) < 2:
+    predictors = [scale for scale in inputs.graded if scale != OUTCOME]
+    if OUTCOME not in inputs.graded or len(predictors) < 2:
         raise NotApplicable(f"It needs a scale named {OUTCOME} and at least two others.")
     ratings = inputs.analysed[[OUTCOME, *predictors]].dropna()
     rows = inputs.rows(OUTCOME).loc[ratings.index]
     if rows["pair_id"][rows["pair_id"].duplicated()].nunique() < correlation.MIN_OFF_MODE:
         raise NotApplicable(
-            f"Under {correlation.MIN_OFF_MODE} pairs were rated twice or more on every scale."
+            f"Under {correlation.MIN_OFF_MODE} {inputs.item}s were rated twice or more on every scale."
         )
     return regress(rows, ratings)
 
 
 def _pair_means(inputs: Inputs) -> pd.DataFrame:
-    rows = pd.concat(inputs.rows(scale).assign(scale=scale) for scale in inputs.scales)
+    if not inputs.ordered:
+        raise NotApplicable(UNORDERED)
+    rows = pd.concat(inputs.rows(scale).assign(scale=scale) for scale in inputs.ordered)
     return rows.groupby(["pair_id", "scale"])["rating"].agg(n="size", mean="mean", sd="std").reset_index()
 
 
 def _disagreements(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
     """The pairs that people and each scale's strongest graded metric rank furthest apart."""
-    graded = inputs.main_scores.columns[inputs.main_scores.nunique() > 2]
-    usable = correlation.comparable(correlations[correlations["method"] == "spearman"])
-    if not len(usable := usable[usable["metric"].isin(graded)]):
-        raise NotApplicable(
-            "No metric with more than two values could be tested." if len(correlations) else NO_METRICS
-        )
     parts = []
+    usable = correlation.comparable(correlations[correlations["method"] == "spearman"])
     for scale, cells in usable.groupby("scale", sort=False):
+        chosen = inputs.score_set(scale)
+        graded = chosen.scores.columns[chosen.counted(chosen.scores).nunique() > 2 + chosen.mirrored]
+        if (cells := cells[cells["metric"].isin(graded)]).empty:
+            continue
         best = cells.loc[cells["estimate"].abs().idxmax()]
-        table = pd.DataFrame(
-            {"mean": inputs.means[scale], "score": inputs.main_scores[best["metric"]]}
-        ).dropna()
-        oriented = table * [1, -1 if best["estimate"] < 0 else 1]
-        table[["people_percentile", "metric_percentile"]] = 100 * (oriented.rank() - 0.5) / len(table)
+        table = pd.DataFrame({"mean": chosen.means[scale], "score": chosen.scores[best["metric"]]}).dropna()
+        oriented = chosen.counted(table * [1, -1 if best["estimate"] < 0 else 1])
+        percentiles = 100 * (oriented.rank() - 0.5) / len(oriented)
+        table[["people_percentile", "metric_percentile"]] = percentiles.iloc[: len(table)]
         gap = table["people_percentile"] - table["metric_percentile"]
         table = table.assign(scale=scale, metric=best["metric"], higher=np.where(gap > 0, "people", "metric"))
         widest = gap[gap != 0].abs().sort_values(ascending=False, kind="stable").index
         parts.append(table.loc[widest].groupby("higher").head(DISAGREEMENTS_EACH_WAY).reset_index())
+    if not parts:
+        raise NotApplicable(
+            "No metric with more than two values could be tested."
+            if len(correlations)
+            else inputs.why_no_metrics
+        )
     if not sum(map(len, parts)):
-        raise NotApplicable("The strongest metric ranks every pair as the raters do.")
+        raise NotApplicable(f"The strongest metric ranks every {inputs.item} as the raters do.")
     columns = [
         "scale",
         "metric",

@@ -1,7 +1,8 @@
 """The report's tables, worded once for both the page and LaTeX."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import pandas as pd
 
@@ -10,23 +11,26 @@ from analysis.rendering.display import (
     Cell,
     Display,
     Row,
-    bounds,
     coefficient,
-    estimate,
+    estimate_cell,
     number,
     p_value,
     percent,
     share_cell,
 )
-from analysis.report.checks import Effect, Variant
+from analysis.report.checks import TRAITS, Effect, Variant
 from analysis.report.grouping import by_dimension
+from analysis.report.inputs import Inputs
+from analysis.report.ranking.tables import ranking_tables
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
 from analysis.stats.regression import Fit
 from analysis.stats.resampling import LEVEL
+from analysis.tables.caveats import stamp
 
 AGREEMENT = {
     "Single ratings": {
+        "alpha_nominal": "Krippendorff's alpha, nominal",
         "alpha_ordinal": "Krippendorff's alpha, ordinal",
         "alpha_interval": "Krippendorff's alpha, interval",
         "icc_a_1": "ICC(A,1)",
@@ -35,36 +39,46 @@ AGREEMENT = {
         "exact": "Exact agreement",
         "within_one": "Within one point",
     },
-    "A pair's mean rating": {"icc_q_k": "ICC(Q,k)", "icc_1_k": "ICC(1,k)"},
+    "The mean rating": {"icc_q_k": "ICC(Q,k)", "icc_1_k": "ICC(1,k)"},
 }
 METHOD_NAMES = {"spearman": "Spearman's ρ", "kendall": "Kendall's tau-b", "pearson": "Pearson's r"}
-EFFECTS = {Effect.SIDE: "Responses swapped", Effect.ORDER: "Last item against first"}
+EFFECTS = {
+    Effect.SIDE: "Responses swapped",
+    Effect.ORDER: "Last item against first",
+    Effect.LEFT: "Left less right, as shares of answers",
+}
 ANNOTATOR_KEY = {
     "Catch": "identical pairs rated as such",
-    "Repeats": "mean distance between two answers to one pair",
+    "Repeats": "mean distance between two answers to one item",
     "Others": "correlation with co-raters",
     "Leniency": "points above co-raters, over all scales",
 }
 MOST_ANNOTATORS = 50
+MOST_KAPPAS = 30
 
 
-def display_tables(results: Results, stamp: str) -> dict[str, Display]:
-    """Each table that applies, by its file name. `stamp` goes into each caption."""
-    builders = {
-        "comparisons": _comparisons,
+def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
+    """Each table that applies, by its file name. Each caption ends with the study's caveats."""
+    item = inputs.item
+    builders: dict[str, Callable[[Results], Display]] = {
+        "kappas": partial(_kappas, item=item),
+        "traits": _traits,
+        "comparisons": partial(_comparisons, item=item),
         "regression": _regression,
         "halo_pairs": _halo,
-        "consistency": _consistency,
+        "consistency": partial(_consistency, item=item),
         "presentation": _presentation,
         "sensitivity": _sensitivity,
         "annotator_checks": _annotators,
     }
-    tables = {"agreement": _agreement(results)}
+    tables = {"agreement": _agreement(results, item)}
+    tables |= ranking_tables(results.models, results.head_to_head, results.model_correlations, item)
     if len(results.correlations):
-        tables |= {method: _correlations(results, method) for method in METHOD_NAMES}
+        tables |= {method: _correlations(inputs, results, method) for method in METHOD_NAMES}
     tables |= {name: build(results) for name, build in builders.items() if name not in results.omitted}
+    caveats = stamp(inputs.caveats)
     return {
-        name: replace(table, caption=f"{table.caption} {stamp}".strip()) for name, table in tables.items()
+        name: replace(table, caption=f"{table.caption} {caveats}".strip()) for name, table in tables.items()
     }
 
 
@@ -72,9 +86,12 @@ def table_notes(results: Results) -> dict[str, list[str]]:
     """Why cells are empty or lack an interval, for the page to list under each table."""
     names = {statistic: name for group in AGREEMENT.values() for statistic, name in group.items()}
     spearman = results.correlations[results.correlations["method"] == "spearman"]
+    by_model = results.model_correlations
     return {
         "agreement": _notes(results.agreement, results.agreement["statistic"].map(names)),
         "spearman": _notes(spearman, spearman["metric"]),
+        "models": _notes(results.models, results.models["model"]) if len(results.models) else [],
+        "model_correlations": _notes(by_model, by_model["metric"]) if len(by_model) else [],
     }
 
 
@@ -83,54 +100,88 @@ def _notes(table: pd.DataFrame, subjects: pd.Series) -> list[str]:
     return [f"{'; '.join(names.unique())}. {note}" for note, names in noted]
 
 
-def _estimate(cell: Any, strong: bool = False, signed: bool = False) -> Cell:
-    return Cell(
-        estimate(cell.estimate, cell.ci_low, cell.ci_high, signed), bounds(cell.ci_low, cell.ci_high), strong
-    )
-
-
-def _agreement(results: Results) -> Display:
+def _agreement(results: Results, item: str) -> Display:
     rows: list[Row] = []
+    scales, given = results.agreement["scale"].unique(), set(results.agreement["statistic"])
     for heading, statistics in AGREEMENT.items():
-        rows.append([heading])
-        for statistic, name in statistics.items():
-            cells = results.agreement[results.agreement["statistic"] == statistic].itertuples()
+        rows += [[heading]] if given & statistics.keys() else []
+        for statistic in (statistic for statistic in statistics if statistic in given):
+            name, cells = statistics[statistic], results.statistic(statistic).itertuples()
             if statistic in ("exact", "within_one"):
                 rows.append([name, *(share_cell(cell.estimate, cell.ci_low, cell.ci_high) for cell in cells)])
             else:
-                rows.append([name, *map(_estimate, cells)])
-    rows.append(["Benchmarks for a metric"])
-    for column, name in (
-        ("ceiling", "Approximate ceiling"),
-        ("rater_vs_others", "One rater against the others, ρ"),
-    ):
-        rows.append([name, *map(coefficient, results.reliability[column])])
-    caption = "Agreement on the main pairs, with 95% intervals."
-    return Display(caption, ["", *results.reliability["scale"]], rows)
+                rows.append([name, *map(estimate_cell, cells)])
+    if len(results.reliability):
+        benchmarks = results.reliability.set_index("scale").reindex(scales)
+        rows += [
+            ["Benchmarks for a metric"],
+            ["Approximate ceiling", *map(coefficient, benchmarks["ceiling"])],
+            ["One rater against the others, ρ", *map(coefficient, benchmarks["rater_vs_others"])],
+        ]
+    return Display(f"Agreement on the main {item}s, with 95% intervals.", ["", *scales], rows)
 
 
-def _correlations(results: Results, method: str) -> Display:
+def _kappas(results: Results, item: str) -> Display:
+    table = results.kappas
+    shown = table.nlargest(MOST_KAPPAS, "n").sort_index()
+    rows: list[Row] = [
+        [f"{row.annotator} and {row.other}", row.scale, f"{row.n:,}", coefficient(row.kappa)]
+        for row in shown.itertuples()
+    ]
+    note = (
+        f"The {len(shown)} of {len(table):,} with most in common are shown."
+        if len(shown) < len(table)
+        else ""
+    )
+    header = ["Annotators", "Scale", f"Shared {item}s", "Cohen's kappa"]
+    return Display("Agreement between two annotators at a time.", header, rows, note, (0, 1))
+
+
+def _traits(results: Results) -> Display:
+    rows: list[Row] = []
+    for scale, cells in results.traits.groupby("scale", sort=False):
+        rows += [[scale]] * (results.traits["scale"].nunique() > 1)
+        for cell in cells.itertuples():
+            won = share_cell(cell.estimate, cell.ci_low, cell.ci_high, strong=cell.p_adjusted < LEVEL)
+            rows.append([TRAITS[cell.trait].capitalize(), f"{cell.n:,}", won])
+    return Display(
+        "How often the response with more of a trait was preferred, with 95% intervals.",
+        ["", "Pairs that differ", "Win rate"],
+        rows,
+        "A tie is half a win. Bold: not 50%, at p < 0.05 after Benjamini-Hochberg adjustment.",
+    )
+
+
+def _correlations(inputs: Inputs, results: Results, method: str) -> Display:
     cells = results.correlations[results.correlations["method"] == method]
-    by_metric = dict(iter(cells.groupby("metric", sort=False)))
+    by_metric, scales = dict(iter(cells.groupby("metric", sort=False))), cells["scale"].unique()
     rows: list[Row] = []
     for dimension, metrics in by_dimension(by_metric).items():
         rows += [[dimension.capitalize()]] if dimension else []
         for metric in metrics:
             own = by_metric[metric]
             n = "–".join(f"{count:,}" for count in sorted({own["n"].min(), own["n"].max()}))
-            rows.append([metric, n, *(_estimate(cell, cell.p_adjusted < LEVEL) for cell in own.itertuples())])
+            by_scale = own.set_index("scale").reindex(scales).itertuples()
+            rows.append([metric, n, *(estimate_cell(cell, cell.p_adjusted < LEVEL) for cell in by_scale)])
+    note = f"Bold: p < 0.05 after Benjamini-Hochberg adjustment over the table's {cells['p'].count()} tests."
+    if inputs.preferences:
+        note += (
+            " For a preference, a metric is A's value less B's, and each pair counts in both orientations."
+        )
     return Display(
-        f"{METHOD_NAMES[method]} between each metric and the pairs' mean ratings, with 95% intervals.",
-        ["Metric", "Pairs", *cells["scale"].unique()],
+        f"{METHOD_NAMES[method]} between each metric and the {inputs.item}s' mean ratings, "
+        "with 95% intervals.",
+        ["Metric", f"{inputs.item.capitalize()}s", *scales],
         rows,
-        f"Bold: p < 0.05 after Benjamini-Hochberg adjustment over the table's {cells['p'].count()} tests.",
+        note,
     )
 
 
-def _comparisons(results: Results) -> Display:
+def _comparisons(results: Results, item: str) -> Display:
     table = results.comparisons.rename(columns={"difference": "estimate"})
     cells = {
-        (row.metric, row.scale): _estimate(row, row.verdict == Verdict.BEHIND) for row in table.itertuples()
+        (row.metric, row.scale): estimate_cell(row, row.verdict == Verdict.BEHIND)
+        for row in table.itertuples()
     }
     cells |= {(row.best, row.scale): Cell("best") for row in table.itertuples()}
     scales = table["scale"].unique()
@@ -139,7 +190,7 @@ def _comparisons(results: Results) -> Display:
         for metric in results.correlations["metric"].unique()
     ]
     return Display(
-        "How far each metric's Spearman ρ falls short of the best, on the same pairs, with 95% intervals.",
+        f"How far each metric's Spearman ρ falls short of the best, on the same {item}s, with 95% intervals.",
         ["Metric", *scales],
         rows,
         "Signs are ignored. Bold: weaker than the best, being outside its 95% confidence set. "
@@ -150,14 +201,14 @@ def _comparisons(results: Results) -> Display:
 def _regression(results: Results) -> Display:
     corrected, plain = (results.regression[results.regression["model"] == name] for name in Fit)
     rows: list[Row] = [
-        [cell.predictor, _estimate(cell), p_value(cell.p), number(slope)]
+        [cell.predictor, estimate_cell(cell), p_value(cell.p), number(slope)]
         for cell, slope in zip(corrected.itertuples(), plain["estimate"], strict=True)
     ]
     return Display(
         f"Points of {plain['outcome'].iloc[0]} for one point of each other scale, with 95% intervals.",
         ["Scale", "Corrected for rater noise", "p", "Plain regression"],
         rows,
-        f"The plain regression only describes the pair means (R² = {number(plain['r_squared'].iloc[0])}). "
+        f"The plain regression only describes the means (R² = {number(plain['r_squared'].iloc[0])}). "
         + corrected["note"].iloc[0],
     )
 
@@ -176,12 +227,12 @@ def _halo(results: Results) -> Display:
                 f"Lowest quartile ({found['baseline_pairs'].max():,.0f} pairs)",
                 *map(number, found["baseline_mean"]),
             ],
-            ["Difference", *(_estimate(cell, signed=True) for cell in found.itertuples())],
+            ["Difference", *(estimate_cell(cell, signed=True) for cell in found.itertuples())],
         ]
     return Display("Mean ratings of the halo pairs, and of the least similar main pairs.", ["", *means], rows)
 
 
-def _consistency(results: Results) -> Display:
+def _consistency(results: Results, item: str) -> Display:
     rows: list[Row] = [
         [
             row.scale,
@@ -193,17 +244,24 @@ def _consistency(results: Results) -> Display:
         for row in results.consistency.itertuples()
     ]
     header = ["Scale", "Repeats", "Same answer", "Within one point", "Mean distance"]
-    return Display("Second answers to a pair against the same person's first.", header, rows)
+    return Display(f"Second answers to a {item} against the same person's first.", header, rows)
 
 
 def _presentation(results: Results) -> Display:
-    effects = results.presentation.groupby("effect", sort=False)
+    table = results.presentation
+    scales = table["scale"].unique()
     rows: list[Row] = [
-        [EFFECTS[effect], *(_estimate(cell, signed=True) for cell in cells.itertuples())]
-        for effect, cells in effects
+        [
+            EFFECTS[effect],
+            *(
+                estimate_cell(cell, signed=True)
+                for cell in cells.set_index("scale").reindex(scales).itertuples()
+            ),
+        ]
+        for effect, cells in table.groupby("effect", sort=False)
     ]
-    caption = "Change in rating with side and position, in points, with unadjusted 95% intervals."
-    return Display(caption, ["", *results.presentation["scale"].unique()], rows)
+    caption = "Change in rating with how an item was shown, with unadjusted 95% intervals."
+    return Display(caption, ["", *scales], rows)
 
 
 def _sensitivity(results: Results) -> Display:
@@ -223,7 +281,7 @@ def _sensitivity(results: Results) -> Display:
                 change = MISSING if variant == Variant.AS_REPORTED else number(rho["change"].abs().max())
                 row[2:] = [best, coefficient(rho["estimate"][best]), change]
             rows.append(row)
-    header = ["Treatment", "Ordinal alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
+    header = ["Treatment", "Alpha", "Strongest metric", "Its ρ", "Largest change in a ρ"]
     if "correlations" in results.omitted:
         header, rows = header[:2], [row[:2] for row in rows]
     note = "Removing raters' habits can flatter alpha, so do not quote those rows as agreement."

@@ -7,31 +7,72 @@ where the raters are known.
 import numpy as np
 import pandas as pd
 import pingouin
-from scipy import stats
+from scipy import sparse, stats
 
+from analysis.kinds import Level
 from analysis.stats.alpha import alpha, weighted_alpha
 from analysis.stats.resampling import ATANH, LOG_F, LOGIT, Array, Jackknife, Transform, jackknife, tally
 from analysis.stats.variance import RatingGrid
 
-STATISTICS = [
-    *("alpha_ordinal", "alpha_interval", "icc_1_1", "icc_1_k", "icc_a_1", "icc_q_k"),
-    *("gwet_ac2", "exact", "within_one"),
-]
+ICCS = ["icc_1_1", "icc_1_k", "icc_a_1", "icc_q_k"]
+STATISTICS = {
+    Level.ORDINAL: ["alpha_ordinal", "alpha_interval", *ICCS, "gwet_ac2", "exact", "within_one"],
+    Level.INTERVAL: ["alpha_interval", "alpha_ordinal", *ICCS],
+    Level.PREFERENCE: ["alpha_nominal", "alpha_ordinal", "icc_1_k", "icc_q_k", "exact"],
+    Level.NOMINAL: ["alpha_nominal", "exact"],
+}
 COLUMNS = ["statistic", "n", "estimate", "ci_low", "ci_high", "note"]
 # Ratings with fractions and more distinct values than this come from a slider or are z-scores.
 MAX_FRACTIONAL_POINTS = 21
-NO_OVERLAP = "Undefined: no pair has more than one rating."
+# Two raters with fewer pairs in common get no kappa.
+MIN_SHARED_PAIRS = 10
+NO_OVERLAP = "Undefined: no {item} has more than one rating."
 NO_VARIATION = "Undefined: every rating is the same."
-NO_SHARED_VARIATION = "Undefined: every rating is the same, among pairs rated more than once."
+NO_SHARED_VARIATION = "Undefined: every rating is the same, among {item}s rated more than once."
 
 
-def agreement(rows: pd.DataFrame, limits: tuple[float, float] | None = None) -> pd.DataFrame:
-    """One row per statistic. `limits` are the ends of the scale; by default, of the ratings given."""
-    shared = rows[rows.duplicated("pair_id", keep=False)]
-    cells = dict.fromkeys(STATISTICS, _undefined(0, NO_OVERLAP))
+def agreement(
+    rows: pd.DataFrame,
+    limits: tuple[float, float] | None = None,
+    level: Level = Level.ORDINAL,
+    item: str = "pair",
+) -> pd.DataFrame:
+    """One row per statistic that suits the level.
+
+    `limits` are the ends of the scale; by default, of the ratings given. The notes call a pair `item`.
+    """
+    shared, wanted = rows[rows.duplicated("pair_id", keep=False)], STATISTICS[level]
+    cells = dict.fromkeys(wanted, _undefined(0, NO_OVERLAP))
     if len(shared):
-        cells |= _alphas(shared) | _one_way(rows) | _two_way(rows) | _matches(shared) | _gwet(rows, limits)
-    return pd.DataFrame([{"statistic": name, **cell} for name, cell in cells.items()], columns=COLUMNS)
+        cells |= _alphas(shared, wanted) | _matches(shared)
+        if "icc_1_k" in wanted:
+            cells |= _one_way(rows) | _two_way(rows)
+        if "gwet_ac2" in wanted:
+            cells |= _gwet(rows, limits)
+    table = pd.DataFrame([{"statistic": name, **cells[name]} for name in wanted], columns=COLUMNS)
+    return table.assign(note=[note.format(item=item) for note in table["note"]])
+
+
+def cohens_kappas(rows: pd.DataFrame) -> pd.DataFrame:
+    """Cohen's kappa for every two raters, on the `n` pairs that both answered. NaN if neither ever varies."""
+    rater, raters = pd.factorize(rows["annotator"], sort=True)
+    pair, pairs = pd.factorize(rows["pair_id"])
+    answers = [
+        sparse.csr_array((np.ones(len(at)), (pair[at], rater[at])), (len(pairs), len(raters)))
+        for at in rows.groupby("rating").indices.values()
+    ]
+    answered = tally(pair, rater)
+    shared = (answered.T @ answered).tocoo()
+    kept = (shared.row < shared.col) & (shared.data >= MIN_SHARED_PAIRS)
+    first, second, n = shared.row[kept], shared.col[kept], shared.data[kept]
+    same, chance = np.zeros((2, len(n)))
+    for given in answers if len(n) else ():
+        used = (given.T @ answered).tocsr()
+        same += (given.T @ given).tocsr()[first, second] / n
+        chance += used[first, second] * used[second, first] / n**2
+    kappa = (same - chance) / np.where(chance < 1, 1 - chance, np.nan)
+    table = {"annotator": raters[first], "other": raters[second], "n": n.astype(int), "kappa": kappa}
+    return pd.DataFrame(table).sort_values(["annotator", "other"], ignore_index=True)
 
 
 def reliability(rows: pd.DataFrame) -> dict[str, float]:
@@ -65,10 +106,10 @@ def pair_clusters(rows: pd.DataFrame) -> Array:
     return rows.drop_duplicates("pair_id")["cluster"].to_numpy()
 
 
-def _alphas(shared: pd.DataFrame) -> dict[str, dict]:
+def _alphas(shared: pd.DataFrame, wanted: list[str]) -> dict[str, dict]:
     units, values = pd.factorize(shared["pair_id"])[0], shared["rating"].to_numpy(float)
     cells = {}
-    for level in ("ordinal", "interval"):
+    for level in (level for level in Level if f"alpha_{level}" in wanted):
         resampled = jackknife(weighted_alpha(units, values, level), pair_clusters(shared))
         resampled = Jackknife(np.array(alpha(units, values, level)), resampled.left_out)
         cells[f"alpha_{level}"] = _cell(units.max() + 1, resampled, ATANH, NO_SHARED_VARIATION)
@@ -96,7 +137,7 @@ def _one_way(rows: pd.DataFrame) -> dict[str, dict]:
         found = Jackknife(
             table.set_index("Type").loc[["ICC(1,1)", "ICC(1,k)"], "ICC"].to_numpy(), found.left_out
         )
-    reason = "Undefined: the pairs' means do not differ."
+    reason = "Undefined: the mean ratings do not differ."
     return {"icc_1_1": _cell(n, found[0], ATANH, reason), "icc_1_k": _cell(n, found[1], LOG_F, reason)}
 
 
@@ -115,7 +156,7 @@ def _two_way(rows: pd.DataFrame) -> dict[str, dict]:
 
     # The pair variance is floored after resampling: a floor inside would hide its uncertainty.
     found = jackknife(statistic, pair_clusters(rows))
-    reason = "Undefined: too few shared ratings to tell raters from pairs."
+    reason = "Undefined: too few shared ratings to tell the raters from what they rated."
     return {
         "icc_a_1": _cell(n, found[0], ATANH, reason, floor=0),
         "icc_q_k": _cell(n, found[1], LOG_F, reason, floor=0),
@@ -176,7 +217,7 @@ def _cell(n: int, found: Jackknife, transform: Transform, reason: str = "", floo
     if not np.isfinite(estimate):
         return _undefined(n, reason)
     if not low < high:
-        note = "No interval: too few pairs vary to estimate one."
+        note = "No interval: too few ratings vary to estimate one."
         return {"n": n, "estimate": estimate, "note": note}
     return {"n": n, "estimate": estimate, "ci_low": low, "ci_high": high, "note": ""}
 

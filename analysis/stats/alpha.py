@@ -1,25 +1,32 @@
 """Krippendorff's alpha from one row per rating. Light enough for the web process."""
 
-from typing import Literal
+from typing import Any
 
 import krippendorff
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from analysis.kinds import Level
 from analysis.stats.resampling import Array, Statistic, midranks, tally
 
-Level = Literal["ordinal", "interval"]
+# The alpha to report for each level of scale.
+REPORTED_ALPHA = {
+    Level.ORDINAL: Level.ORDINAL,
+    Level.INTERVAL: Level.INTERVAL,
+    Level.PREFERENCE: Level.NOMINAL,
+    Level.NOMINAL: Level.NOMINAL,
+}
 # The library holds three arrays of pairs x values x values, which rules it out for sliders.
 MAX_LIBRARY_CELLS = 2_000_000
 
 
-def alpha(pairs: ArrayLike, ratings: ArrayLike, level: Level = "ordinal") -> float:
+def alpha(pairs: ArrayLike, ratings: ArrayLike, level: Level = Level.ORDINAL) -> float:
     """Alpha for ratings labelled with their pair. Missing ratings and pairs rated once are left out.
 
     NaN when no pair has two ratings, or when all the ratings that can be compared are equal.
     """
-    values = np.asarray(ratings, dtype=float)
+    values, level = np.asarray(ratings, dtype=float), REPORTED_ALPHA[level]
     given = ~np.isnan(values)
     units, values = pd.factorize(pd.Series(pairs))[0][given], values[given]
     shared = np.bincount(units)[units] > 1
@@ -30,16 +37,17 @@ def alpha(pairs: ArrayLike, ratings: ArrayLike, level: Level = "ordinal") -> flo
     counts = tally(units, codes)
     if counts.shape[0] * len(domain) ** 2 > MAX_LIBRARY_CELLS:
         return float(weighted_alpha(units, values, level)(np.ones((counts.shape[0], 1)))[0])
+    distance: Any = level.value  # The library's names are ours.
     return float(
-        krippendorff.alpha(value_counts=counts.toarray(), value_domain=domain, level_of_measurement=level)
+        krippendorff.alpha(value_counts=counts.toarray(), value_domain=domain, level_of_measurement=distance)
     )
 
 
 def weighted_alpha(units: Array, values: Array, level: Level) -> Statistic:
     """Alpha under weights on the pairs, which `units` numbers from 0; each has two ratings or more.
 
-    The ordinal distance between two values is the squared difference of their midranks, so both
-    levels come down to sums of squares and need no table of values against values.
+    The ordinal distance between two values is the squared difference of their midranks, so every
+    level comes down to sums of squares and needs no table of values against values.
     """
     codes, domain = pd.factorize(values, sort=True)
     counts = tally(units, codes)
@@ -48,10 +56,14 @@ def weighted_alpha(units: Array, values: Array, level: Level) -> Statistic:
     def statistic(weights: Array) -> Array:
         tied = counts.T @ weights
         total = tied.sum(axis=0)
-        points = midranks(tied) if level == "ordinal" else domain[:, None] - domain @ tied / total
-        within = (sizes * (counts @ points**2) - (counts @ points) ** 2) / (sizes - 1)
+        if level == Level.NOMINAL:
+            within = (sizes**2 - counts.power(2).sum(axis=1)[:, None]) / (sizes - 1)
+            expected = (total - (tied**2).sum(axis=0) / total) / (total - 1)
+        else:
+            points = midranks(tied) if level == Level.ORDINAL else domain[:, None] - domain @ tied / total
+            within = (sizes * (counts @ points**2) - (counts @ points) ** 2) / (sizes - 1)
+            expected = (tied * points**2).sum(axis=0) / (total - 1)
         observed = (weights * within).sum(axis=0) / total
-        expected = (tied * points**2).sum(axis=0) / (total - 1)
         return np.where((tied > 0).sum(axis=0) > 1, 1 - observed / expected, np.nan)
 
     return statistic

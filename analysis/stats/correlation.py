@@ -2,6 +2,9 @@
 
 `scores` (a column per metric) and `means` (a column per scale) have one row per pair, in the order
 of `clusters`. Either may have gaps: each cell uses the pairs that have both of its values.
+
+With `mirrored`, both are A's lead over B, and each pair counts in both orientations. Which response a
+file calls A then changes nothing.
 """
 
 from collections import defaultdict
@@ -13,10 +16,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.errors import plural
 from analysis.stats import kernels
 from analysis.stats.confidence_set import exclusion_p
-from analysis.stats.resampling import ATANH, LEVEL, Array, benjamini_hochberg, bootstrap, jackknife
+from analysis.stats.resampling import ATANH, LEVEL, Array, Statistic, benjamini_hochberg, bootstrap, jackknife
 
 METHODS = {
     "spearman": (kernels.spearman, stats.spearmanr),
@@ -35,7 +37,7 @@ CORRELATION_COLUMNS = [
 COMPARISON_COLUMNS = [
     *("scale", "best", "metric", "n", "difference", "ci_low", "ci_high", "p", "p_adjusted", "verdict"),
 ]
-PERFECT = "No interval, classic p: the correlation is perfect, or is so without one prompt or pair."
+PERFECT = "No interval, classic p: the correlation is perfect, or is so without one prompt or item."
 
 
 class Verdict(StrEnum):
@@ -50,13 +52,14 @@ def correlate(
     clusters: Array,
     methods: Sequence[str] = tuple(METHODS),
     resamples: int = 0,
+    mirrored: bool = False,
 ) -> pd.DataFrame:
     """One row per method, metric and scale. `resamples` asks for bootstrap intervals; p is unchanged."""
     cells = {}
     for metrics, scales, rows in _complete_blocks(scores, means):
         x, y = scores.loc[rows, metrics].to_numpy(float), means.loc[rows, scales].to_numpy(float)
         for method in methods:
-            for (i, j), cell in _block(method, x, y, clusters[rows], resamples):
+            for (i, j), cell in _block(method, x, y, clusters[rows], resamples, mirrored):
                 cells[method, metrics[i], scales[j]] = cell
     table = pd.DataFrame(
         [
@@ -65,12 +68,20 @@ def correlate(
         ],
         columns=CORRELATION_COLUMNS,
     )
-    table["p_adjusted"] = table.groupby("method")["p"].transform(benjamini_hochberg)
-    return table
+    return with_adjusted_p(table)
+
+
+def with_adjusted_p(correlations: pd.DataFrame) -> pd.DataFrame:
+    """Each method's tests are one family, over all metrics and scales."""
+    return correlations.assign(p_adjusted=correlations.groupby("method")["p"].transform(benjamini_hochberg))
 
 
 def compare_with_best(
-    scores: pd.DataFrame, means: pd.DataFrame, clusters: Array, correlations: pd.DataFrame
+    scores: pd.DataFrame,
+    means: pd.DataFrame,
+    clusters: Array,
+    correlations: pd.DataFrame,
+    mirrored: bool = False,
 ) -> pd.DataFrame:
     """Each scale's strongest Spearman correlation minus every other, on the pairs that both cover.
 
@@ -79,7 +90,7 @@ def compare_with_best(
     """
     records = []
     usable = comparable(correlations[correlations["method"] == "spearman"])
-    for scale, cells in usable.groupby("scale", sort=False):
+    for scale, cells in usable[usable["scale"].isin(means)].groupby("scale", sort=False):
         rho = cells.set_index("metric")["estimate"].sort_values(key=abs, ascending=False, kind="stable")
         best, *rivals = rho.index
         if not rivals:
@@ -89,9 +100,9 @@ def compare_with_best(
         found = {}
         for metrics, _, rows in _complete_blocks(oriented[rivals], target):
             x, y = oriented.loc[rows, [best, *metrics]].to_numpy(float), target[rows].to_numpy(float)
-            for metric, cell in zip(metrics, _differences(x, y, clusters[rows]), strict=True):
+            for metric, cell in zip(metrics, _differences(x, y, clusters[rows], mirrored), strict=True):
                 found[metric] = {"scale": scale, "best": best, "metric": metric, "n": len(x), **cell}
-        excluded = _exclusion_p(oriented, means[[scale]], clusters)
+        excluded = _exclusion_p(oriented, means[[scale]], clusters, mirrored)
         records += [found[metric] | {"p_adjusted": excluded[metric]} for metric in rivals]
     table = pd.DataFrame(records, columns=COMPARISON_COLUMNS)
     # The confidence set uses each metric's own pairs, so also require the paired test on shared pairs.
@@ -128,6 +139,24 @@ def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return names.assign(n=n.ravel().astype(int), estimate=rho.ravel())
 
 
+def _statistic(method: str, x: Array, y: Array, mirrored: bool) -> Statistic:
+    kernel = METHODS[method][0]
+    if not mirrored:
+        return kernel(x, y)
+    both = kernel(np.vstack([x, -x]), np.vstack([y, -y]))
+    return lambda weights: both(np.vstack([weights, weights]))
+
+
+def _classic_p(method: str, x: Array, y: Array, mirrored: bool) -> float:
+    """For independent pairs. For leads, the sign test of whether the metric picks the raters' winner."""
+    if not mirrored:
+        return float(METHODS[method][1](x, y).pvalue)
+    agrees = np.sign(x) * np.sign(y)
+    return (
+        stats.binomtest(np.count_nonzero(agrees > 0), np.count_nonzero(agrees)).pvalue if agrees.any() else 1
+    )
+
+
 def _complete_blocks(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[list, list, Array]]:
     """Groups of columns with the same pattern of missing values, and the rows complete in both."""
     for (left, has_left), (right, has_right) in product(_patterns(first), _patterns(second)):
@@ -147,30 +176,28 @@ def _patterns(frame: pd.DataFrame) -> list[tuple[list, Array]]:
 
 
 def _block(
-    method: str, x: Array, y: Array, clusters: Array, resamples: int
+    method: str, x: Array, y: Array, clusters: Array, resamples: int, mirrored: bool
 ) -> Iterator[tuple[tuple[int, ...], dict]]:
     n, places = len(x), np.ndindex(x.shape[1], y.shape[1])
     if n < MIN_PAIRS:
-        note = f"Undefined: only {plural(n, 'pair')} with both a score and a rating."
+        note = f"Undefined: only {n} with both a score and a rating."
         yield from ((place, {"n": n, "note": note}) for place in places)
         return
-    kernel, classic = METHODS[method]
-    statistic = kernel(x, y)
+    statistic = _statistic(method, x, y, mirrored)
     resampled = jackknife(statistic, clusters)
     estimate, low, high, p = resampled.interval(ATANH)
     if resamples:
         low, high = bootstrap(statistic, clusters, resamples)
-    x_off, y_off = [_off_mode(column) for column in x.T], [_off_mode(column) for column in y.T]
+    x_off, y_off = ([_off_mode(column, mirrored) for column in side.T] for side in (x, y))
     for i, j in places:
         off, subject = min((x_off[i], "the metric"), (y_off[j], "the mean rating"))
         if off == 0:
-            yield (i, j), {"n": n, "note": f"Undefined: {subject} is the same for every pair."}
+            yield (i, j), {"n": n, "note": f"Undefined: {subject} is always the same."}
             continue
-        p_classic = float(classic(x[:, i], y[:, j]).pvalue)
+        p_classic = _classic_p(method, x[:, i], y[:, j], mirrored)
         cell = {"n": n, "estimate": np.clip(estimate[i, j], -1, 1), "p": p_classic, "p_classic": p_classic}
         if off < MIN_OFF_MODE:
-            pairs = plural(off, "pair")
-            note = f"No interval, classic p: {subject} has the same value for all but {pairs}."
+            note = f"No interval, classic p: {subject} has the same value for all but {off} of {n:,}."
         elif np.abs(resampled.left_out[i, j]).max() > 1 - 1e-12:
             note = PERFECT
         elif np.isnan(p[i, j]):
@@ -181,11 +208,11 @@ def _block(
         yield (i, j), cell | {"note": note}
 
 
-def _differences(x: Array, y: Array, clusters: Array) -> list[dict]:
+def _differences(x: Array, y: Array, clusters: Array, mirrored: bool) -> list[dict]:
     """The first column's correlation with `y` minus that of each other column."""
     if len(x) <= MIN_OFF_MODE:
         return [{}] * (x.shape[1] - 1)
-    rho = jackknife(kernels.spearman(x, y), clusters)[:, 0]
+    rho = jackknife(_statistic("spearman", x, y, mirrored), clusters)[:, 0]
     found = (rho[:1] - rho[1:]).interval()
     return [
         dict(zip(("difference", "ci_low", "ci_high", "p"), row, strict=True))
@@ -193,7 +220,7 @@ def _differences(x: Array, y: Array, clusters: Array) -> list[dict]:
     ]
 
 
-def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array) -> pd.Series:
+def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirrored: bool) -> pd.Series:
     """For each metric, the p of its having the largest correlation with the one column of `mean`."""
     rated = mean.notna().all(axis=1).to_numpy()
     scores, mean, clusters = scores[rated], mean[rated], clusters[rated]
@@ -201,7 +228,9 @@ def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array) -> p
         (
             metrics,
             rows,
-            kernels.spearman(scores.loc[rows, metrics].to_numpy(float), mean[rows].to_numpy(float)),
+            _statistic(
+                "spearman", scores.loc[rows, metrics].to_numpy(float), mean[rows].to_numpy(float), mirrored
+            ),
         )
         for metrics, _, rows in _complete_blocks(scores, mean)
     ]
@@ -214,5 +243,7 @@ def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array) -> p
     return pd.Series(exclusion_p(found, freedom), covered.index)
 
 
-def _off_mode(column: Array) -> int:
+def _off_mode(column: Array, mirrored: bool) -> int:
+    if mirrored:
+        return int(np.count_nonzero(column))
     return len(column) - int(np.unique(column, return_counts=True)[1].max())

@@ -61,7 +61,11 @@ def _cells(metric: Array, people: Array) -> Iterator[dict]:
         reach = np.quantile(np.abs(values[1:] - estimate), 1 - LEVEL, method="higher")
         cell = {"method": method, "n": n, "estimate": estimate}
         if reach > ROUNDING:
-            yield cell | {"ci_low": max(estimate - reach, lowest), "ci_high": min(estimate + reach, 1), "note": few}
+            yield cell | {
+                "ci_low": max(estimate - reach, lowest),
+                "ci_high": min(estimate + reach, 1),
+                "note": few,
+            }
         else:
             yield cell | {"note": f"No interval: resampling seldom changes the order. {few}".strip()}
 

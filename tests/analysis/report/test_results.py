@@ -33,7 +33,14 @@ def test_a_folder_and_any_order_of_rows_give_the_same_numbers(results, tmp_path)
     write_bundle(replace(BUNDLE, ratings=BUNDLE.ratings[::-1], scores=BUNDLE.scores[::-1]), tmp_path)
     for name, table in analyze(tmp_path).tables.items():
         pd.testing.assert_frame_equal(table, results.tables[name], check_exact=True)
-    assert not results.omitted
+    assert set(results.omitted) == {
+        "kappas",
+        "models",
+        "head_to_head",
+        "model_correlations",
+        "traits",
+        "reasons",
+    }
 
 
 def test_annotators_are_checked_whether_counted_or_not(results):

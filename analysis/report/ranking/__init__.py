@@ -1,0 +1,1 @@
+"""The report's part on models: its numbers, findings, tables and figures."""

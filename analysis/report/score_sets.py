@@ -1,0 +1,61 @@
+"""Which scores each scale is compared with.
+
+Points and sliders meet the scores as they are. A preference meets each metric as A's lead over B, which
+a score of the pair as a whole, such as how alike the two responses are, cannot give.
+"""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from analysis.errors import listing
+from analysis.metrics.catalog import metric_for
+from analysis.stats.correlation import spearman_table
+
+
+@dataclass(frozen=True)
+class ScoreSet:
+    """Some scales' means and the scores that suit them. Every table has a row for each main pair."""
+
+    means: pd.DataFrame
+    scores: pd.DataFrame
+    sides: tuple[pd.DataFrame, ...]  # the scores that count towards A's model, and towards B's if any
+    mirrored: bool = False  # whether the scores and means are leads, which change sign with the sides
+    notes: list[str] = field(default_factory=list)
+
+    def counted(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows as a correlation counts them: leads once as they are, and then once mirrored."""
+        return pd.concat([table, -table]) if self.mirrored else table
+
+    def spearman(self, first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+        table = spearman_table(*(self.counted(part).reset_index(drop=True) for part in (first, second)))
+        return table.assign(n=table["n"] // (1 + self.mirrored))
+
+
+def score_sets(scores: pd.DataFrame, means: pd.DataFrame, preferences: list[str]) -> list[ScoreSet]:
+    """One set for the preferences and one for the other scales, where there are any."""
+    if not preferences:
+        return [ScoreSet(means, scores, (scores,))] if len(means.columns) else []
+    stems = (name.removesuffix("_a") for name in scores if name.endswith("_a"))
+    own = [name for name in stems if f"{name}_b" in scores]
+    a, b = (scores[[f"{name}_{side}" for name in own]].set_axis(own, axis=1) for side in "ab")
+    whole = scores.drop(columns=[f"{name}_{side}" for name in own for side in "ab"])
+
+    theirs = [name for name in whole if name not in own and not metric_for(name)]
+    leads = [name for name in theirs if whole[name].min() < 0 < whole[name].max()]
+    notes = [f"Read as A's lead over B, with 0 for a tie: {listing(leads)}."] if leads else []
+    if unsigned := [name for name in theirs if name not in leads]:
+        notes.append(
+            f"Not compared with a preference: {listing(unsigned)}. Give each response's own value as NAME_a "
+            "and NAME_b, or one column that is positive for A and negative for B."
+        )
+    a, b = a.join(whole[leads] / 2), b.join(-whole[leads] / 2)
+    found = [ScoreSet(means[preferences], _differences(a, b), (a, b), mirrored=True, notes=notes)]
+    if len((others := means.drop(columns=preferences)).columns):
+        found.append(ScoreSet(others, whole, ()))
+    return found
+
+
+def _differences(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    """To 12 significant digits, or 0.3 - 0.2 would not tie with 0.2 - 0.1."""
+    return (a - b).map(lambda value: float(f"{value:.12g}"))
