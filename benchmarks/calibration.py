@@ -131,8 +131,8 @@ def ranking_run(study: Callable, quality: np.ndarray, truth: np.ndarray, seed: i
     for name, ratings in (("rank ranges", rows), ("  models almost equal", study(seed, quality / 1000))):
         table = rank(ratings).table().sort_values("model")
         true_ranks = np.arange(len(table), 0, -1)
-        shares[name] = ((table["rank_low"] <= true_ranks) & (true_ranks <= table["rank_high"])).all()
-    return shares.astype(float)
+        shares[name] = float(((table["rank_low"] <= true_ranks) & (true_ranks <= table["rank_high"])).all())
+    return shares
 
 
 def ranking(simulate_study: Callable, designs: dict[str, tuple[int, ...]], runs: int) -> pd.DataFrame:

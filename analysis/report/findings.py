@@ -67,7 +67,8 @@ def findings(inputs: Inputs, results: Results) -> list[Finding]:
 
 
 def _agreement(inputs: Inputs, results: Results) -> str:
-    alphas, sentences = results.reported_alphas, []
+    alphas = results.reported_alphas
+    sentences: list[str] = []
     defined = alphas.dropna(subset="estimate")
     for level, group in defined.groupby("level", sort=False):
         values = series((f"{coefficient(cell.estimate)} for {cell.Index}" for cell in group.itertuples()), 12)

@@ -192,7 +192,7 @@ def _block(
     for i, j in places:
         off, subject = min((x_off[i], "the metric"), (y_off[j], "the mean rating"))
         if off == 0:
-            yield (i, j), {"n": n, "note": f"Undefined: {subject} is always the same."}
+            yield (i, j), {"n": n, "note": f"Undefined: {subject} is the same throughout."}
             continue
         p_classic = _classic_p(method, x[:, i], y[:, j], mirrored)
         cell = {"n": n, "estimate": np.clip(estimate[i, j], -1, 1), "p": p_classic, "p_classic": p_classic}

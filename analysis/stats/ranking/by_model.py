@@ -57,13 +57,15 @@ def _cells(metric: Array, people: Array) -> Iterator[dict]:
     few = f"Only {n} models: too few for this to say much about the metric." if n < FEW_MODELS else ""
     for method, values in zip(METHODS, _agreements(metric, people), strict=True):
         estimate, lowest = values[0], 0 if method == "pairwise_accuracy" else -1
-        # Symmetric, since noise lowers a correlation, and percentiles would count that twice.
-        reach = np.quantile(np.abs(values[1:] - estimate), 1 - LEVEL, method="higher")
+        # Noise biases the estimate as it does the draws, so percentiles would count the bias twice.
+        errors = values[1:] - estimate
+        reach = np.quantile(np.abs(errors), 1 - LEVEL, method="higher")
+        bias = abs(errors.mean())
         cell = {"method": method, "n": n, "estimate": estimate}
         if reach > ROUNDING:
             yield cell | {
-                "ci_low": max(estimate - reach, lowest),
-                "ci_high": min(estimate + reach, 1),
+                "ci_low": max(estimate - reach - bias, lowest),
+                "ci_high": min(estimate + reach + bias, 1),
                 "note": few,
             }
         else:

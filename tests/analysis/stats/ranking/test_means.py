@@ -17,8 +17,9 @@ GRID = ROWS.pivot_table("rating", "cluster", "model")
 def test_an_estimate_is_the_mean_of_item_means_with_students_interval():
     found = rank_by_means(ROWS).table().set_index("model").sort_index()
     low, high = stats.ttest_1samp(GRID, 0).confidence_interval()
-    assert found[["estimate", "ci_low", "ci_high"]].to_numpy().T == pytest.approx(
-        np.array([GRID.mean(), low, high])
+    assert (
+        pytest.approx(np.array([GRID.mean(), low, high]))
+        == found[["estimate", "ci_low", "ci_high"]].to_numpy().T
     )
 
 
