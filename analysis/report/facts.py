@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.errors import plural
-from analysis.kinds import Kind, Level
+from analysis.kinds import SIDE_SUFFIXES, Kind, Level
+from analysis.metrics.catalog import metric_for
 from analysis.quality import LONGEST_READ_SECONDS
 from analysis.rendering.display import range_of
 from analysis.report.annotators import was_checked
-from analysis.report.grouping import catalog_entry
 from analysis.report.history import history
 from analysis.report.inputs import Inputs
 from analysis.report.results import Results
@@ -31,6 +31,7 @@ def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
         "kind": inputs.kind,
         "item": inputs.item,
         "scales": {scale: _answers(inputs, scale) for scale in inputs.scales},
+        "text_scales": list(inputs.reasons),
         "graded": inputs.graded,
         "preferences": inputs.preferences,
         "ordered": inputs.ordered,
@@ -128,10 +129,10 @@ def _metrics(inputs: Inputs) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "description": entry.description if (entry := catalog_entry(name)) else "",
+            "description": entry.description if (entry := metric_for(name)) else "",
             "signature": "",
             "note": "",
         }
-        | inputs.signatures.get(name, inputs.signatures.get(name.removesuffix("_a"), {}))
+        | inputs.signatures.get(name, inputs.signatures.get(name + SIDE_SUFFIXES[0], {}))
         for name in inputs.metrics
     ]

@@ -4,21 +4,16 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.metrics.catalog import DIMENSIONS, Metric, metric_for
+from analysis.metrics.catalog import DIMENSIONS, metric_for
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
-
-
-def catalog_entry(column: str) -> Metric | None:
-    """The built-in metric behind a score, which may be a single response's own value, `NAME_a`."""
-    return metric_for(column.removesuffix("_a"))
 
 
 def by_dimension(metrics: Iterable[str]) -> dict[str, list[str]]:
     """Metrics under their dimension. When none has one, the single heading is empty."""
     groups: dict[str, list[str]] = {name: [] for name in (*DIMENSIONS, "other")}
     for name in metrics:
-        entry = catalog_entry(name)
+        entry = metric_for(name)
         groups[entry.dimension if entry else "other"].append(name)
     groups = {name: members for name, members in groups.items() if members}
     return {"": groups["other"]} if list(groups) == ["other"] else groups

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from analysis.errors import listing
+from analysis.kinds import SIDE_SUFFIXES
 from analysis.metrics.catalog import metric_for
 from analysis.stats.correlation import spearman_table
 
@@ -36,13 +37,18 @@ def score_sets(scores: pd.DataFrame, means: pd.DataFrame, preferences: list[str]
     """One set for the preferences and one for the other scales, where there are any."""
     if not preferences:
         return [ScoreSet(means, scores, (scores,))] if len(means.columns) else []
-    stems = (name.removesuffix("_a") for name in scores if name.endswith("_a"))
-    own = [name for name in stems if f"{name}_b" in scores]
-    a, b = (scores[[f"{name}_{side}" for name in own]].set_axis(own, axis=1) for side in "ab")
-    whole = scores.drop(columns=[f"{name}_{side}" for name in own for side in "ab"])
+    ending_a, ending_b = SIDE_SUFFIXES
+    stems = (name.removesuffix(ending_a) for name in scores if name.endswith(ending_a))
+    own = [name for name in stems if name + ending_b in scores]
+    a, b = (scores[[name + ending for name in own]].set_axis(own, axis=1) for ending in SIDE_SUFFIXES)
+    whole = scores.drop(columns=[name + ending for name in own for ending in SIDE_SUFFIXES])
 
     theirs = [name for name in whole if name not in own and not metric_for(name)]
-    leads = [name for name in theirs if whole[name].min() < 0 < whole[name].max()]
+    leads = [
+        name
+        for name in theirs
+        if whole[name].min() < 0 < whole[name].max() and not name.endswith(SIDE_SUFFIXES)
+    ]
     notes = [f"Read as A's lead over B, with 0 for a tie: {listing(leads)}."] if leads else []
     if unsigned := [name for name in theirs if name not in leads]:
         notes.append(

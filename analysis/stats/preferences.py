@@ -14,15 +14,19 @@ def left_pull(rows: pd.DataFrame) -> dict[str, float]:
     """The share of answers for the left response, less the share for the right.
 
     `rows` also has `swapped`. The two orders weigh equally, so a stronger A cannot pass for a pull.
+    Where most pairs were shown both ways round only those count, which takes out the pairs' own leads.
     """
-    orders = np.stack([~rows["swapped"], rows["swapped"]]).astype(float)
-    sums = orders * rows["rating"].to_numpy(float)
+    both_ways = rows.groupby("pair_id")["swapped"].transform("nunique") == 2
+    rows = rows[both_ways] if both_ways.mean() >= 0.5 else rows
+    showings = rows.groupby(["cluster", "pair_id", "swapped"])["rating"].mean().reset_index()
+    orders = np.stack([~showings["swapped"], showings["swapped"]]).astype(float)
+    sums = orders * showings["rating"].to_numpy(float)
 
     def statistic(weights: Array) -> Array:
         a_left, a_right = sums @ weights / (orders @ weights)
         return (a_left - a_right) / 2
 
-    found = jackknife(statistic, rows["cluster"]).interval()
+    found = jackknife(statistic, showings["cluster"]).interval()
     return {"n": len(rows)} | {name: float(value) for name, value in found._asdict().items()}
 
 
