@@ -8,14 +8,16 @@ from pydantic import ValidationError
 
 from analysis.config.files import PAPER_ROUNDS
 from analysis.config.settings import DEFAULT_SCALES, DesignSettings, QualitySettings, Round, StudyConfig
-from analysis.design.planning import Assumptions, forecast
+from analysis.design.planning import Assumptions, forecast, ranking_forecast
 from analysis.design.sizes import expected_design
 from analysis.errors import InputError
 from analysis.kinds import StudyKind
+from analysis.limits import MAX_COMPARED_MODELS
 from analysis.metrics.catalog import METRICS
 from annotation_site.console.pages import Request, page
 from annotation_site.console.setup.fields import Field, Widget, changed, names_in, setting_fields
 from annotation_site.studies.models import Study
+from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts
 
 SIZE = ["design.annotators", "design.main_pairs", "design.raters_per_pair"]
@@ -23,8 +25,8 @@ CONTROLS = ["design.halo_pairs", "design.repeats", "design.catch_pairs"]
 DISPLAY = ["design.show", "design.swap_sides"]
 # Hidden unless they are set, in which case the researcher may need to empty them.
 NOT_FOR_KIND = {
-    StudyKind.PREFERENCE: {"halo_pairs"},
-    StudyKind.SINGLE: {"halo_pairs", "catch_pairs", "swap_sides"},
+    StudyKind.PREFERENCE: {"halo_pairs", "stratify_by", "trim"},
+    StudyKind.SINGLE: {"halo_pairs", "stratify_by", "trim", "catch_pairs", "swap_sides"},
 }
 SCHEDULES: dict[str, list[Any]] = {"one": [], "paper": PAPER_ROUNDS}
 
@@ -38,7 +40,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         metrics=list(dict.fromkeys([*METRICS, *_included(study)])),
         included=request.POST.getlist("include") if request.POST else _included(study),
         initially_included=_initially_included(study, request.POST),
-        assumptions=Assumptions(),
+        assumptions=Assumptions(models=_models(study)),
         **_consequences(study, request.POST),
     )
 
@@ -114,16 +116,35 @@ def _consequences(study: Study, sent: QueryDict) -> dict[str, Any]:
     try:
         config = drafts.amended(study, _design_changes(study, sent))
         as_drawn = study.seats.exists() and not drafts.calls_for_redraw(study, config)
-        design = study.config.design if as_drawn else expected_design(config.design, notes)
-        assumed = _assumptions(config, sent)
-        return {"forecast": forecast(design, assumed), "as_drawn": as_drawn, "notes": notes}
+        assumed, kind = _assumptions(study, config, sent), config.kind
+        design = (
+            study.config.design if as_drawn else expected_design(config.design, notes, kind, assumed.models)
+        )
     except InputError as error:
         return {"forecast": None, "notes": [str(error)]}
+    found = (
+        forecast(design, assumed) if kind == StudyKind.SIMILARITY else ranking_forecast(design, kind, assumed)
+    )
+    return {"forecast": found, "kind": kind, "models": assumed.models, "as_drawn": as_drawn, "notes": notes}
 
 
-def _assumptions(config: StudyConfig, sent: QueryDict) -> Assumptions:
-    given = {name: sent[name] for name in ("seconds_per_pair", "hourly_rate") if sent.get(name)}
+def _assumptions(study: Study, config: StudyConfig, sent: QueryDict) -> Assumptions:
+    given = {name: sent[name] for name in ("seconds_per_pair", "hourly_rate", "models") if sent.get(name)}
     try:
-        return Assumptions.model_validate({**given, "rounds": len(config.schedule)})
+        assumed = Assumptions.model_validate(
+            {"models": _models(study), **given, "rounds": len(config.schedule)}
+        )
     except ValidationError:
-        raise InputError("Give the seconds per pair and the hourly rate as positive numbers.") from None
+        raise InputError(
+            "Give the seconds and the hourly rate as positive numbers, "
+            f"and up to {MAX_COMPARED_MODELS} models."
+        ) from None
+    if config.kind == StudyKind.PREFERENCE and assumed.models < 2:
+        raise InputError("A ranking by preference needs two models or more.")
+    return assumed
+
+
+def _models(study: Study) -> int:
+    """Those of the pairs, once they are drawn. Counting them in the files would take too long."""
+    named = overview.model_count(study) if study.config.kind != StudyKind.SIMILARITY else 0
+    return named if 0 < named <= MAX_COMPARED_MODELS else Assumptions().models

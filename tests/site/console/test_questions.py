@@ -4,6 +4,7 @@ import pytest
 
 from analysis.config.kind_defaults import TEMPLATES
 from analysis.config.questions import TYPES
+from analysis.design.planning import plan
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.setup import build
 from annotation_site.studies.services.setup.editing import practice_id
@@ -47,6 +48,15 @@ def test_a_template_brings_its_own_defaults_and_untouched_forms_keep_them(ada, s
     for page in ("design/", "wording/", f"questions/scale/?name={template}"):
         ada.send(f"pilot/{page}", "save")
     assert Study.objects.get().requested == TEMPLATES[template]
+
+
+@pytest.mark.parametrize(("template", "kind"), [("preference", "preference"), ("quality", "single")])
+def test_the_forecast_of_a_ranking_is_that_of_plan(ada, start, template, kind):
+    [planned] = plan(kind=kind, models=7).query("chosen").itertuples()
+    start(template).get("pilot/design/forecast/?models=7")
+    assert f"±{planned.interval_width / 2:.2f}" in ada.text and f"With {planned.main_pairs} main" in ada.text
+    assert "ρ" not in ada.text
+    assert "two of" not in ada.get("pilot/design/forecast/?models=1").text
 
 
 def test_a_template_and_a_file_of_settings_are_not_mixed(ada):
