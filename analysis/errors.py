@@ -15,18 +15,23 @@ class Remedy(NamedTuple):
 
     option: str
     value: str
+    file: str = ""  # The one file that it is for. Without it, it is for all of them.
+    draft: bool = False  # The user must fill the value in, or check it: `FILE`, or labels to put in order.
+
+    def __str__(self) -> str:
+        value = f"{self.file}:{self.value}" if self.file else self.value
+        return f"--{self.option}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
 
 
 class UnclearFile(InputError):
-    """A file that fits no reading, or several. Each front door words the `remedies` for its own users."""
+    """A file that fits no reading, or several. Any one of the `remedies` settles the question."""
 
-    def __init__(self, problem: str, remedies: Sequence[Remedy]) -> None:
-        super().__init__(problem, remedies)
-        self.problem, self.remedies = problem, list(remedies)
+    def __init__(self, problem: str, remedies: Sequence[Remedy], file: str = "") -> None:
+        super().__init__(problem, remedies, file)
+        self.problem, self.remedies, self.file = problem, list(remedies), file
 
     def __str__(self) -> str:
-        options = (f"--{option} {shlex.quote(value)}" for option, value in self.remedies)
-        return f"{self.problem} To settle it: {' or '.join(options)}"
+        return f"{self.problem} To settle it: {' or '.join(map(str, self.remedies))}"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

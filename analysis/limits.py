@@ -15,6 +15,9 @@ MAX_SEATS = 10_000
 MAX_MAIN_PAIRS = 100_000
 MAX_ITEMS = 500_000
 MAX_SCORED_PAIRS = 20_000_000
+MAX_COMPARED_MODELS = 300
+MAX_SCALES = 30
+MAX_METRICS = 300
 
 # Rates, as (times, in this many seconds). Rating has none: seats bound it.
 RATES = {
@@ -23,4 +26,3 @@ RATES = {
     "uploads": (120, 600),  # For one account, as is the next.
     "API calls": (3000, 60),
 }
-MAX_COMPARED_MODELS = 300

@@ -1,34 +1,31 @@
-"""Ratings collected with any tool: a column per scale, a column per rater, or one row per answer."""
+"""Ratings collected with any tool: a column per scale, or one row per answer. Importers bring the rest."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.errors import listing, suggest
+from analysis.errors import Remedy, suggest
 from analysis.kinds import ITEM_KINDS, Kind
-from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, read_caveats
+from analysis.limits import MAX_SCALES
+from analysis.tables.caveats import Caveat, read_caveats
+from analysis.tables.columns.keys import filled_identifiers, pair_ids, rating_key, refuse_duplicates, roles
+from analysis.tables.columns.levels import Level, read_values
+from analysis.tables.columns.scales import USUAL_SCALES, choose_scales
+from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
-from analysis.tables.reader import Source, read_table
-from analysis.tables.scores import (
-    PAIR_SPELLINGS,
-    filled_identifiers,
-    measured_columns,
-    named_column,
-    pair_columns,
-    pair_ids,
-    refuse_duplicates,
-)
+from analysis.tables.importers.registry import import_ratings
+from analysis.tables.options import RatingOptions
+from analysis.tables.reader import Source, options_for, read_table
+from analysis.tables.reading import Reading
 from analysis.tables.table import Table, header_key
 
-MAX_SCALES = 30
-USUAL_SCALES = ("overall", "meaning", "form")
-ROLES = ("annotator", "rater", "worker", "coder", "judge", "participant")
-ANNOTATOR_SPELLINGS = tuple(role + ending for role in ROLES for ending in ("", "_id"))
-RATER_COLUMN = re.compile(rf"(?:{'|'.join(ROLES)})(?:\d+|[a-z])")
-BOOKKEEPING = ("round", "position", "seat", "seconds", "duration", "time", "timestamp", "swapped")
-DUPLICATE_REMEDY = "Keep one, mark a second showing with kind 'repeat', or name all key columns with --pair."
+MODEL_COLUMNS = ("model", "model_a", "model_b")
+EXPECTED = (
+    *(*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *USUAL_SCALES),
+    *("prompt_id", "kind", "counted", "rating", "ResponseId", "HITId"),
+)
+DUPLICATE_REMEDY = "Keep one, or mark a second showing with kind 'repeat'."
 
 
 @dataclass(frozen=True)
@@ -36,93 +33,95 @@ class Ratings:
     """Two tables with one row per annotator and item, in an order that does not depend on the file's."""
 
     name: str
-    keys: pd.DataFrame  # pair_id, prompt_id, kind, counted, row (in the file), and annotator where known
+    # pair_id, prompt_id, kind, counted and row (in the file). Where the file has them, also annotator,
+    # model, model_a, model_b and sampling_weight.
+    keys: pd.DataFrame
     values: pd.DataFrame  # a float column per scale
     notes: list[str]
     caveats: list[Caveat]
+    reading: Reading
+    levels: dict[str, Level]
+    key: list[str]  # The headers that identify a pair.
 
 
-def read_ratings(
-    source: Source,
-    pair: Sequence[str] | None = None,
-    annotator: str | None = None,
-    scales: Sequence[str] | None = None,
-    prompt: str | None = None,
-) -> Ratings:
-    """The arguments name columns whose headers are not the usual ones. A blank rating is missing."""
-    named = [*(pair or ()), *(scales or ()), *filter(None, (annotator, prompt))]
-    table = read_table(source, [*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *USUAL_SCALES, *named])
-    key = pair_columns(table, pair)
-    headers = {
-        "annotator": named_column(table, annotator) if annotator else table.find(*ANNOTATOR_SPELLINGS),
-        "prompt_id": named_column(table, prompt) if prompt else table.find("prompt_id"),
-        "kind": table.find("kind"),
-        "counted": table.find("counted"),
-    }
+def read_ratings(source: Source, options: RatingOptions | None = None) -> Ratings:
+    """A blank rating is missing. Raises UnclearFile unless exactly one reading fits."""
+    options = options_for(source, options or RatingOptions())
+    named = [*options.pair, *options.scales, *options.raters, *options.columns.values()]
+    imported = import_ratings(read_table(source, [*EXPECTED, *named], options=options), options)
+    table, headers = imported.table, roles(imported, options)
+    key = rating_key(imported, options, headers)
     keys = _keys(table, key, headers)
-    notes: list[str] = []
-    scale, rating = table.find("scale"), table.find("rating")
-    if scale and rating:
-        keys, values = _from_long(
-            table, keys, filled_identifiers(table, scale), table.numbers(rating), scales
-        )
+    taken = [*key, *headers.values()]
+    rating = table.find(options.columns.get("rating") or "rating") or imported.columns.get("rating")
+    long = bool("scale" in headers and rating)
+    if rating and long:
+        names = filled_identifiers(table, headers["scale"])
+        ratings, level = read_values(table, rating, options, names)
+        keys, values = _from_long(table, keys, names, ratings, options.scales)
+        levels, chosen = dict.fromkeys(values, level), [rating]
     else:
-        chosen, notes = _scale_columns(table, scales, [*key, *headers.values()])
-        values = pd.DataFrame({_scale_name(header): table.numbers(header) for header in chosen})
+        headers.pop("scale", None)
+        chosen = choose_scales(imported, options, keys, taken)
+        _limit_scales(table, chosen)
+        read = {_scale_name(header): read_values(table, header, options) for header in chosen}
+        values = pd.DataFrame({name: column for name, (column, _) in read.items()})
+        levels = {name: level for name, (_, level) in read.items()}
         if "annotator" in keys:
-            refuse_duplicates(table, keys[["annotator", "pair_id", "kind"]], DUPLICATE_REMEDY)
-        elif len(chosen) > 1 and all(RATER_COLUMN.fullmatch(header_key(header)) for header in chosen):
-            refuse_duplicates(table, keys[["pair_id", "kind"]], DUPLICATE_REMEDY)
-            keys = pd.concat([keys.assign(annotator=name) for name in values])
-            values = values.melt()[["value"]].rename(columns={"value": "rating"})
-            notes = [f"Each of the columns {listing(chosen)} was read as one rater."]
-    _limit_scales(table, values.columns)
+            refuse_duplicates(table, keys[["annotator", "pair_id", "kind"]], DUPLICATE_REMEDY, key)
 
     keys, values = keys.reset_index(drop=True), values.reset_index(drop=True)
     rated = keys[values.notna().any(axis=1)]
     order = rated.sort_values(list(rated.columns.intersection(["pair_id", "annotator", "kind"]))).index
     keys, values = (part.loc[order].reset_index(drop=True) for part in (keys, values))
-    return Ratings(table.name, keys, values, notes, read_caveats(table))
+    counts = {
+        noun: keys[name][keys[name] != ""].nunique()
+        for noun, name in {"rater": "annotator", "item": "pair_id", "prompt": "prompt_id"}.items()
+        if name in keys
+    }
+    counts["model"] = len({m for name in MODEL_COLUMNS if name in keys for m in keys[name].unique()} - {""})
+    counts["rating"] = values.count().sum()
+    reading = Reading(
+        table.name,
+        imported.layout or ("a row for each answer" if long else "a column for each scale"),
+        {"pair_id": " and ".join(key)} | headers,
+        [header for header in table.headers if header not in (*key, *headers.values(), *chosen)],
+        {noun: int(count) for noun, count in counts.items() if count},
+        {name: (float(each.min()), float(each.max())) for name, each in values.items() if each.count()},
+        {name: list(level.labels) for name, level in levels.items() if level.labels},
+        sheet=table.sheet,
+    )
+    notes = [*table.notes, *imported.notes]
+    return Ratings(table.name, keys, values, notes, read_caveats(table), reading, levels, key)
 
 
-def _keys(table: Table, key: list[str], headers: dict[str, str | None]) -> pd.DataFrame:
+def _keys(table: Table, key: list[str], headers: dict[str, str]) -> pd.DataFrame:
     keys = pd.DataFrame(
         {"pair_id": pair_ids(table, key), "prompt_id": "", "kind": Kind.MAIN, "counted": True}
     )
-    if (header := headers["annotator"]) and (table.frame[header] != "").any():
+    if header := headers.get("annotator"):
         keys["annotator"] = filled_identifiers(table, header)
-    if header := headers["counted"]:
+    if header := headers.get("counted"):
         keys["counted"] = table.booleans(header)
-    if header := headers["kind"]:
+    if header := headers.get("kind"):
         keys["kind"] = table.identifiers(header).str.lower().replace("", Kind.MAIN)
         if len(odd := keys["kind"][~keys["kind"].isin(ITEM_KINDS)]):
-            remedy = f"{suggest(odd.iloc[0], ITEM_KINDS)} If the column means something else, rename it."
-            raise table.error(f"there is no kind '{odd.iloc[0]}'. {remedy}", odd.index)
-    if header := headers["prompt_id"]:
+            problem = f"there is no kind '{odd.iloc[0]}'. {suggest(odd.iloc[0], ITEM_KINDS)}"
+            problem += " Correct it, unless the column means something else."
+            raise table.unclear(problem, [Remedy("column", "kind=")], odd.index)
+    if header := headers.get("prompt_id"):
         prompts = table.identifiers(header).mask(lambda ids: ids == "")
-        keys["prompt_id"] = prompts.groupby(keys["pair_id"]).transform("first").fillna("")
+        keys["prompt_id"] = prompts.groupby(keys["pair_id"].to_numpy()).transform("first").fillna("")
         if len(moved := keys[prompts.notna() & (prompts != keys["prompt_id"])]):
-            message = f"pair '{moved['pair_id'].iloc[0]}' has another {header} in an earlier row."
-            raise table.error(f"{message} Correct it, or name all key columns with --pair.", moved.index)
+            problem = f"pair '{moved['pair_id'].iloc[0]}' has another {header} in an earlier row."
+            remedies = [Remedy("pair", ",".join([header, *key])), Remedy("column", "prompt_id=")]
+            raise table.unclear(problem, remedies, moved.index)
+    for name in MODEL_COLUMNS:
+        if header := headers.get(name):
+            keys[name] = table.identifiers(header)
+    if header := headers.get("sampling_weight"):
+        keys["sampling_weight"] = table.numbers(header)
     return keys.assign(row=keys.index)
-
-
-def _scale_columns(
-    table: Table, scales: Sequence[str] | None, taken: list[str | None]
-) -> tuple[list[str], list[str]]:
-    """The headers to read as scales, and a note where that was a guess."""
-    if scales:
-        return list(dict.fromkeys(named_column(table, name) for name in scales)), []
-    taken = [*taken, *(table.find(name) for name in (*BOOKKEEPING, CAVEATS_COLUMN))]
-    numeric = measured_columns(table, taken)
-    chosen = [name for name in table.frame if name in numeric or header_key(name) in USUAL_SCALES]
-    if not chosen:
-        raise table.error("there is no column of numbers to read as ratings. Name yours with --scales.")
-    unused = [name for name in table.frame if name not in chosen and name not in taken]
-    if all(header_key(name) in USUAL_SCALES for name in chosen) and not unused:
-        return chosen, []
-    passed = f" Passed over: {listing(unused, most=12)}." if unused else ""
-    return chosen, [f"Read as ratings: {listing(chosen, most=12)}.{passed} --scales changes that."]
 
 
 def _scale_name(header: str) -> str:
@@ -144,6 +143,7 @@ def _from_long(
         refuse_duplicates(table, answers[["annotator", "pair_id", "kind", "scale"]], DUPLICATE_REMEDY)
     # Without names, a pair's first answer on each scale is taken to be one person's, and so on.
     person = answers.get("annotator", answers.groupby(["pair_id", "kind", "scale"]).cumcount())
+    answers, person = answers.reset_index(drop=True), person.reset_index(drop=True)
     answers["item"] = answers.groupby(["pair_id", "kind", "counted", person]).ngroup()
     values = answers.pivot(index="item", columns="scale", values="rating")[wanted].rename_axis(columns=None)
     return answers.groupby("item")[list(keys.columns)].first(), values
@@ -151,6 +151,5 @@ def _from_long(
 
 def _limit_scales(table: Table, scales: Sequence[str]) -> None:
     if len(scales) > MAX_SCALES:
-        raise table.error(
-            f"there are {len(scales):,} scales; the limit is {MAX_SCALES}. Choose with --scales."
-        )
+        problem = f"there are {len(scales):,} scales; the limit is {MAX_SCALES}."
+        raise table.unclear(problem, [Remedy("scales", "X,Y", draft=True)])

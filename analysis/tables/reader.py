@@ -1,50 +1,62 @@
 """The one reader of users' tables."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.tables.formats import grid, records
+from analysis.tables.formats import grid, records, sheets
 from analysis.tables.formats.cells import check_size
-from analysis.tables.formats.decoding import decode
+from analysis.tables.formats.decoding import decode_with_notes
+from analysis.tables.options import FileOptions
 from analysis.tables.table import Table, header_key
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+Options = TypeVar("Options", bound=FileOptions)
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that is not on disk."""
+    """A file in memory, with any options that are for it alone."""
 
     name: str
     content: bytes
+    options: FileOptions | None = None
 
 
 Source: TypeAlias = str | PathLike[str] | Upload | pd.DataFrame
 
 
-def read_table(source: Source, expect: Iterable[str] = (), allow_empty: bool = False) -> Table:
-    """Read a table as text. The headers in `expect` help to find the header row under a title."""
+def read_table(
+    source: Source, expect: Iterable[str] = (), allow_empty: bool = False, options: FileOptions | None = None
+) -> Table:
+    """Read a table as text. The headers in `expect` help to find the sheet, and the header under a title."""
     if isinstance(source, pd.DataFrame):
-        table = records.from_frame("DataFrame", source)
+        table = records.from_frame(source_name(source), source)
     else:
-        table = _parse(load(source), {header_key(header) for header in expect})
+        expected = {header_key(header) for header in expect} - {""}
+        table = _parse(load(source), expected, options_for(source, options or FileOptions()))
     if table.frame.empty and not allow_empty:
         raise table.error("there are no rows. A table needs a header and at least one row under it.")
-    for header, cells in table.frame.items():
-        if UNSTORABLE.search(str(header)):
-            raise table.error(f"the header {header!a} holds a NUL or half a character. Rename it.")
-        if broken := [row for row, cell in cells.items() if UNSTORABLE.search(_joined(cell))]:
-            message = f"{header} holds a NUL or half a character (a lone surrogate). Remove it from the text."
-            raise table.error(message, broken)
+    table.check_storable(table.headers)
     return table
+
+
+def source_name(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "DataFrame"
+    return source.name if isinstance(source, Upload) else str(source)
+
+
+def options_for(source: Source, options: Options) -> Options:
+    """The options for all files, overridden by those for this one."""
+    own = source.options if isinstance(source, Upload) else None
+    return options.overridden(own).for_file(source_name(source))
 
 
 def load(source: str | PathLike[str] | Upload) -> Upload:
@@ -58,18 +70,14 @@ def load(source: str | PathLike[str] | Upload) -> Upload:
     return Upload(str(path), path.read_bytes())
 
 
-def _joined(cell: str | list[str]) -> str:
-    return cell if isinstance(cell, str) else "".join(cell)
-
-
-def _parse(file: Upload, expected: set[str]) -> Table:
-    match Path(file.name).suffix.lower():
-        case ".csv" | ".tsv" | ".txt":
-            return grid.read_separated(file.name, decode(file.name, file.content), expected)
-        case ".json" | ".jsonl" | ".ndjson":
-            return records.read_json(file.name, decode(file.name, file.content))
+def _parse(file: Upload, expected: set[str], options: FileOptions) -> Table:
+    match suffix := Path(file.name).suffix.lower():
         case ".xlsx":
-            return grid.read_workbook(file.name, file.content, expected)
+            return sheets.read_workbook(file.name, file.content, expected, options.sheet)
         case ".parquet":
             return records.read_parquet(file.name, file.content)
+        case _ if suffix in SUFFIXES:
+            text, notes = decode_with_notes(file.name, file.content, options.encoding)
+            read = records.read_json if "json" in suffix else grid.read_separated
+            return replace(read(file.name, text, expected), notes=notes)
     raise InputError(f"{file.name}: this kind of file is not read. Save it as one of {', '.join(SUFFIXES)}.")

@@ -1,111 +1,58 @@
 """A table of metric scores: one row per pair, one column per metric."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.errors import listing, suggest
+from analysis.errors import listing
+from analysis.limits import MAX_METRICS
+from analysis.tables.columns.keys import pair_columns, pair_ids, refuse_duplicates
+from analysis.tables.columns.scales import is_measured
+from analysis.tables.columns.spellings import PAIR_SPELLINGS, is_descriptive
 from analysis.tables.formats.writer import unguard
+from analysis.tables.options import RatingOptions
 from analysis.tables.reader import Source, read_table
-from analysis.tables.table import MISSING_NUMBERS, Table, header_key
+from analysis.tables.reading import Reading
+from analysis.tables.table import MISSING_NUMBERS
 
-MAX_METRICS = 300
-PAIR_SPELLINGS = ("pair_id", "pair", "item_id", "item", "id")
-# Numbers that describe a row without measuring anything. The last two are pandas' own row numbers.
-LABELS = {
-    header_key(name)
-    for name in (
-        *(*PAIR_SPELLINGS, "prompt", "model", "model_a", "model_b", "response_a", "response_b"),
-        *("sample_a", "sample_b", "row_a", "row_b", "kind", "stratum", "", "index", "Unnamed: 0"),
-    )
-}
-ID_HEADER = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
-NUMBER_LIKE = r"[-+−(]?\d[\d \xa0']*(?:[.,]\d+)? ?[-%)]?"
 BINARY = {"true": 1, "false": 0}
 
 
-def read_scores(source: Source, pair: Sequence[str] | None = None) -> pd.DataFrame:
-    """`pair_id` and a float column per metric, indexed by the file's row numbers.
+@dataclass(frozen=True)
+class Scores:
+    frame: pd.DataFrame  # `pair_id` and a float column per metric, indexed by the file's row numbers.
+    reading: Reading
+    notes: list[str]
 
-    `pair` names the columns that identify a pair. True and false are 1 and 0; other text columns
-    are passed over.
+
+def read_scores(source: Source, options: RatingOptions | None = None, key: Sequence[str] = ()) -> Scores:
+    """`key` is the ratings' key. Those columns identify a pair here too, or else the usual ones do.
+
+    True and false are 1 and 0; other text columns are ignored.
     """
-    table = read_table(source, [*PAIR_SPELLINGS, *(pair or ())])
-    key = pair_columns(table, pair)
+    options = options or RatingOptions()
+    key = key or options.pair
+    table = read_table(source, [*PAIR_SPELLINGS, *key], options=options)
+    has_key = all(map(table.find, key)) and (options.pair or not table.find("pair_id"))
+    key = pair_columns(table, key if has_key or not table.find(*PAIR_SPELLINGS) else ())
     ids = pair_ids(table, key)
     refuse_duplicates(table, ids.to_frame("pair"), "Keep one row for each pair.")
-    numeric, metrics = measured_columns(table, key), {}
-    for header in _unlabelled(table, key):
-        cells = table.frame[header].astype(str).str.strip().str.lower()
-        if header in numeric:
-            metrics[unguard(header)] = table.numbers(header)
-        elif cells.isin([*MISSING_NUMBERS, *BINARY]).all():
-            metrics[unguard(header)] = cells.map(BINARY).astype(float)
+    headers = [header for header in table.headers if header not in key and not is_descriptive(header)]
+    metrics = {}
+    for header in headers:
+        if is_measured(table, header):
+            metrics[header] = table.numbers(header)
+        elif {cell.lower() for cell in table.filled(header)} <= {*MISSING_NUMBERS, *BINARY}:
+            metrics[header] = table.text(header).str.strip().str.lower().map(BINARY).astype(float)
     if not metrics:
         raise table.error(f"there is no column of numbers beside {listing(key)}. Give a column per metric.")
     if len(metrics) > MAX_METRICS:
         raise table.error(f"there are {len(metrics):,} metrics; the limit is {MAX_METRICS}. Keep fewer.")
-    return pd.DataFrame({"pair_id": ids} | metrics)
-
-
-def named_column(table: Table, name: str) -> str:
-    if not (header := table.find(name)):
-        raise table.error(f"there is no column '{name}'. {suggest(name, table.frame.columns)}")
-    return header
-
-
-def pair_columns(table: Table, pair: Sequence[str] | None) -> list[str]:
-    if pair:
-        return [named_column(table, name) for name in pair]
-    if header := table.find(*PAIR_SPELLINGS):
-        return [header]
-    present = listing((f"'{header[:40]}'" for header in table.frame.columns), most=12)
-    raise table.error(f"there is no pair_id column among {present}. Add one, or name yours with --pair.")
-
-
-def pair_ids(table: Table, key: list[str]) -> pd.Series:
-    """One id for each row. The parts of a compound key are joined by `|`, escaped so that none collide."""
-    first, *rest = [filled_identifiers(table, header) for header in key]
-    if not rest:
-        return first
-    first, *rest = [part.str.replace(r"([\\|])", r"\\\1", regex=True) for part in (first, *rest)]
-    return first.str.cat(rest, sep="|")
-
-
-def filled_identifiers(table: Table, header: str) -> pd.Series:
-    ids = table.identifiers(header)
-    if (ids == "").any():
-        raise table.error(f"{header} is blank. Fill it in or remove the row.", ids.index[ids == ""])
-    return ids
-
-
-def measured_columns(table: Table, taken: Sequence[str | None]) -> list[str]:
-    """The columns of numbers that are neither `taken` nor labels, such as `prompt_id`.
-
-    Numbers that we cannot read, such as `45%`, count, so that they are refused rather than passed over.
-    """
-    return [
-        header
-        for header in _unlabelled(table, taken)
-        if table.is_numeric(header) or table.frame[header].astype(str).str.fullmatch(NUMBER_LIKE).mean() > 0.5
-    ]
-
-
-def refuse_duplicates(table: Table, keys: pd.DataFrame, remedy: str) -> None:
-    repeated = keys.duplicated()
-    if repeated.any():
-        key = keys[repeated].iloc[0]
-        named = ", ".join(f"{name} '{value}'" for name, value in key.items())
-        more = f" ({repeated.sum():,} rows repeat an earlier one)" if repeated.sum() > 1 else ""
-        raise table.error(
-            f"duplicate rows for {named}{more}. {remedy}", keys.index[(keys == key).all(axis=1)]
-        )
-
-
-def _unlabelled(table: Table, taken: Sequence[str | None]) -> list[str]:
-    return [
-        header
-        for header in table.frame
-        if header not in taken and header_key(header) not in LABELS and not ID_HEADER.search(header)
-    ]
+    ignored = [header for header in table.headers if header not in key and header not in metrics]
+    counts = {"item": len(ids), "metric": len(metrics)}
+    reading = Reading(
+        table.name, "scores", {"pair_id": " and ".join(key)}, ignored, counts, sheet=table.sheet
+    )
+    frame = pd.DataFrame({"pair_id": ids} | {unguard(header): cells for header, cells in metrics.items()})
+    return Scores(frame, reading, list(table.notes))

@@ -1,17 +1,20 @@
 """A user's table as text, with the means to find its columns and to point at its rows."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, listing
+from analysis.errors import InputError, Remedy, UnclearFile, listing, suggest
 from analysis.limits import MAX_ID_CHARACTERS
 from analysis.tables.formats.writer import unguard
 
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 MISSING_NUMBERS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—", "."}
 TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 COMMA_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
@@ -21,9 +24,15 @@ SPACE_THOUSANDS = rf"[-+]?[1-9]\d{{0,2}}(?:{SPACE}\d{{3}})+(?:[.,]\d+)?"
 DECIMAL_COMMA = r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?"
 
 
+@lru_cache(maxsize=8192)
 def header_key(header: str) -> str:
     """`Pair ID`, `pair-id` and `pairId` are one header."""
     return re.sub(r"[\W_]", "", normalize("NFC", header)).casefold()
+
+
+def header_words(header: str) -> list[str]:
+    """`WorkTime_ms2` is `work`, `time`, `ms` and `2`."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
 def located(name: str, message: str, rows: Iterable[object] = ()) -> InputError:
@@ -32,16 +41,82 @@ def located(name: str, message: str, rows: Iterable[object] = ()) -> InputError:
     return InputError(f"{name}{where}: {message}")
 
 
+def map_distinct(cells: pd.Series, function: Callable[[str], Any]) -> pd.Series:
+    """`cells.map(function)`, with one call for each distinct text."""
+    codes, distinct = pd.factorize(cells.to_numpy(dtype=object))
+    results = np.fromiter(map(function, distinct), dtype=object, count=len(distinct))
+    return pd.Series(results[codes], index=cells.index, dtype=object)
+
+
 @dataclass(frozen=True)
 class Table:
-    """Cells are text, or lists of text. The index holds the row numbers that the user sees."""
+    """Cells are text, or parsed lists and objects. The index holds the row numbers that the user sees."""
 
     name: str
     frame: pd.DataFrame
     separator: str = ""
+    sheet: str = ""  # Only for a workbook that has several.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def headers(self) -> list[str]:
+        return list(self.frame.columns)
 
     def error(self, message: str, rows: Iterable[object] = ()) -> InputError:
         return located(self.name, message, rows)
+
+    def unclear(self, problem: str, remedies: Sequence[Remedy], rows: Iterable[object] = ()) -> UnclearFile:
+        return UnclearFile(str(self.error(problem, rows)), remedies, self.name)
+
+    def with_frame(self, frame: pd.DataFrame) -> "Table":
+        return replace(self, frame=frame)
+
+    def first(self, column: str) -> Any:
+        """The first filled cell, by which a column's layout is recognised."""
+        return next((cell for cell in self.frame[column].to_numpy() if cell), "")
+
+    def is_text(self, column: str) -> bool:
+        return pd.api.types.infer_dtype(self.frame[column], skipna=False) in ("string", "empty")
+
+    def text(self, column: str) -> pd.Series:
+        """A column as text, with lists and objects written out."""
+        return self.frame[column] if self.is_text(column) else self.frame[column].map(str).astype(object)
+
+    def filled(self, column: str) -> list[str]:
+        """The distinct texts, less blanks."""
+        distinct = dict.fromkeys(cell.strip() for cell in self.text(column).unique())
+        return [cell for cell in distinct if cell]
+
+    def check_storable(self, columns: Iterable[str]) -> None:
+        for header in columns:
+            if UNSTORABLE.search(header):
+                raise self.error(f"the header {header!a} holds a NUL or half a character. Rename it.")
+            cells = self.frame[header].tolist()
+            suspects = [c for c in cells if isinstance(c, str) and ("\0" in c or not c.isascii())]
+            if broken := set(filter(UNSTORABLE.search, suspects)):
+                rows = [row for row, c in self.frame[header].items() if isinstance(c, str) and c in broken]
+                message = f"{header} holds a NUL or half a character (a lone surrogate). Remove it."
+                raise self.error(message, rows)
+
+    def named(self, name: str) -> str:
+        """The header that the user named."""
+        if not (header := self.find(name)):
+            raise self.error(f"there is no column '{name}'. {suggest(name, self.headers)}")
+        return header
+
+    def named_range(self, names: Sequence[str]) -> list[str]:
+        """The headers that the user named, where `A..C` stands for A, C and those between them."""
+        chosen = []
+        for name in names:
+            if ".." in name and name not in self.headers:
+                first, last = sorted(self.headers.index(self.named(end)) for end in name.split("..", 1))
+                chosen += self.headers[first : last + 1]
+            else:
+                chosen.append(self.named(name))
+        return list(dict.fromkeys(chosen))
+
+    def quoted_headers(self) -> str:
+        return listing((f"'{header[:40]}'" for header in self.headers), most=12)
 
     def find(self, *spellings: str) -> str | None:
         """The header that matches the earliest spelling, whatever its case, spacing and punctuation."""
@@ -57,14 +132,15 @@ class Table:
 
     def identifiers(self, column: str) -> pd.Series:
         """A column of keys. They stay text: `007` is not `7`, and `NA` is an id."""
-        cells = self.frame[column].map(lambda cell: unguard(normalize("NFC", str(cell)).strip()))
-        if (too_long := cells.str.len() > MAX_ID_CHARACTERS).any():
+        codes, distinct = pd.factorize(self.text(column).to_numpy())
+        ids = [unguard(normalize("NFC", cell).strip()) for cell in distinct]
+        if too_long := [code for code, name in enumerate(ids) if len(name) > MAX_ID_CHARACTERS]:
             message = f"{column} is over {MAX_ID_CHARACTERS} characters. Shorten it, or rename the column."
-            raise self.error(message, cells.index[too_long])
-        return cells
+            raise self.error(message, self.frame.index[np.isin(codes, too_long)])
+        return pd.Series(pd.array(ids, dtype=str).take(codes), index=self.frame.index)
 
     def booleans(self, column: str) -> pd.Series:
-        values = self.frame[column].map(lambda cell: TRUTH.get(str(cell).strip().lower()))
+        values = map_distinct(self.text(column), lambda cell: TRUTH.get(cell.strip().lower()))
         if values.isna().any():
             raise self.error(f"{column} must be true or false.", values.index[values.isna()])
         return values.astype(bool)
@@ -84,25 +160,42 @@ class Table:
         return bool(values.notna().sum() > unreadable.sum())
 
     def _parse_numbers(self, column: str) -> tuple[pd.Series, pd.Series]:
-        cells = self.frame[column].astype(str).str.strip().str.replace("−", "-")
+        """The values, and which cells are neither a number nor blank. Each distinct cell is parsed once."""
+        codes, distinct = pd.factorize(self.text(column).to_numpy())
+        cells = pd.Series(distinct, dtype=str).str.strip().str.replace("−", "-")
         cells = cells.mask(cells.str.fullmatch(SPACE_THOUSANDS), cells.str.replace(SPACE, "", regex=True))
         blank = cells.str.lower().isin(MISSING_NUMBERS)
-        if self.separator == ";" or cells.str.contains(",", regex=False).any():
-            cells = self._with_decimal_points(column, cells)
+        cells = self._with_decimal_points(column, cells)
         readable = np.isfinite(pd.to_numeric(cells.mask(blank), errors="coerce").astype(float))
         # to_numeric may be off in the last digit; astype is exact.
-        return cells.where(readable).astype(float), ~readable & ~blank
+        values, unreadable = cells.where(readable).astype(float), ~readable & ~blank
+        return values.take(codes).set_axis(self.frame.index), unreadable.take(codes).set_axis(
+            self.frame.index
+        )
 
     def _with_decimal_points(self, column: str, cells: pd.Series) -> pd.Series:
-        """Let the column's other cells say whether the comma of `1,234` is a decimal one."""
+        """Let other cells say whether the mark in `1,234` or `1.234` is a decimal one."""
         grouped = cells.str.fullmatch(COMMA_THOUSANDS)
-        decimal_comma = cells.str.fullmatch(DECIMAL_COMMA)
-        if not (decimal_comma & ~grouped).any():
+        dotted = cells[cells.str.contains(".", regex=False) & (cells != ".")]
+        only_dot_thousands = len(dotted) and dotted.str.fullmatch(DOT_THOUSANDS).all()
+        decimal_comma = (cells.str.fullmatch(DECIMAL_COMMA) & ~grouped).any()
+        if not decimal_comma and not (only_dot_thousands and self._has_decimal_commas):
             if not grouped.any() or cells.str.fullmatch(r"[-+]?[\d,]*\.\d+|.*,\d{3},\d{3}").any():
                 return cells.mask(grouped, cells.str.replace(",", ""))
             if self.separator != ";":
                 example = cells[grouped].iloc[0]
                 message = f"{column} holds '{example}', which could be thousands or decimals. Use no comma."
-                raise self.error(message, cells.index[grouped])
+                rows = self.text(column).str.strip().str.fullmatch(COMMA_THOUSANDS)
+                raise self.error(message, self.frame.index[rows.to_numpy(bool)])
         cells = cells.mask(cells.str.fullmatch(DOT_THOUSANDS), cells.str.replace(".", ""))
         return cells.str.replace(",", ".")
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Whether some column of numbers has a comma that can only be a decimal one."""
+        for column in self.headers:
+            cells = pd.Series(self.filled(column), dtype=str)
+            commas = cells.str.fullmatch(DECIMAL_COMMA) & ~cells.str.fullmatch(COMMA_THOUSANDS)
+            if commas.any() and cells.str.fullmatch(r"[-+]?[\d.]*,?\d+").mean() > 0.5:
+                return True
+        return False

@@ -1,43 +1,32 @@
 """Responses, or ready-made pairs of them, from any number of files."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 from unicodedata import normalize
 
 import pandas as pd
 
-from analysis.errors import InputError, Remedy, UnclearFile, listing, plural, suggest
-from analysis.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
-from analysis.tables.formats.cells import Nested, check_size
+from analysis.errors import InputError, Remedy, UnclearFile, plural
+from analysis.limits import MAX_ROWS
+from analysis.tables.columns.spellings import TEXT_SPELLINGS
+from analysis.tables.columns.text_rows import TextFile, check_reference_answers, read_text_file
+from analysis.tables.columns.texts import COLUMNS, RESPONSES, Holds
+from analysis.tables.folders import gather, model_names
+from analysis.tables.importers.responses.prompts import PROMPT_HEADERS, read_prompts
+from analysis.tables.importers.responses.turns import SHARED_PROMPT, Turn
+from analysis.tables.options import ModelFrom, TextOptions
 from analysis.tables.pair_ids import complete_pair_ids
-from analysis.tables.reader import Source, read_table
+from analysis.tables.reader import Source, Upload, options_for, read_table
+from analysis.tables.reading import Reading
 from analysis.tables.reasoning import without_reasoning
-from analysis.tables.table import Table, located
+from analysis.tables.table import Table, located, map_distinct
 
-Kind = Literal["responses", "pairs"]
-
-# Our name for each column, and the other headers that mean the same.
-SPELLINGS = {
-    "prompt": ("instruction", "question"),
-    "prompt_id": (),
-    "response": ("output", "answer", "completion", "text", "generations", "responses"),
-    "model": ("generator", "system"),
-    "source": (),
-    "pair_id": (),
-    "response_a": ("sentence1", "text_a"),
-    "response_b": ("sentence2", "text_b"),
-    "model_a": (),
-    "model_b": (),
-    "kind": (),
-}
-COLUMNS: dict[Kind, list[str]] = {
-    "responses": ["prompt_id", "prompt", "model", "response", "source"],
-    "pairs": ["pair_id", "prompt_id", "prompt", "model_a", "model_b", "response_a", "response_b", "kind"],
-}
-RESPONSES: dict[Kind, list[str]] = {"responses": ["response"], "pairs": ["response_a", "response_b"]}
-IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind"}
+EXPECTED = (
+    *TEXT_SPELLINGS,
+    *(other for name, others in TEXT_SPELLINGS.items() for other in others if name != "pair_id"),
+    *("messages", "conversations", "question_id", "custom_id", "doc_id"),
+)
 # More empty responses than this point to a wrong column or a failed run, not to the odd refusal.
 SKIPPABLE_SHARE = 0.005
 KEEP_REASONING = "To keep it, set metrics.keep_reasoning = true."
@@ -45,9 +34,10 @@ KEEP_REASONING = "To keep it, set metrics.keep_reasoning = true."
 
 @dataclass(frozen=True)
 class Texts:
-    kind: Kind
+    kind: Holds
     frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
 
     @property
     def responses(self) -> list[str]:
@@ -56,109 +46,132 @@ class Texts:
 
 def read_texts(
     sources: Sequence[Source],
-    columns: Mapping[str, str] | None = None,
+    options: TextOptions | None = None,
     keep_empty: bool = False,
     keep_reasoning: bool = False,
+    *,
+    prompts: Source | None = None,
+    need_prompts: bool = False,
 ) -> Texts:
-    """Read all files or none. `columns` maps our names to headers that `SPELLINGS` does not know."""
-    parts = []
-    kinds: dict[Kind, str] = {}
-    for source in sources:
-        table = read_text_table(source, columns)
-        kind, headers = detect_columns(table, columns)
-        kinds[kind] = table.name
-        parts.append(_standardise(table, kind, headers))
-    if not parts:
+    """Read all files or none. `need_prompts` asks for them where a tool's layout holds only their ids."""
+    options = options or TextOptions()
+    uploads = gather(sources, options, prompts)
+    shared = TextOptions(columns=options.columns, model_columns=options.model_columns)
+    for_prompts = [
+        each for each in uploads if each is prompts or options_for(each, TextOptions()).holds_prompts
+    ]
+    known, readings, notes = _read_prompt_files(for_prompts)
+    files = _read_files([each for each in uploads if all(each is not p for p in for_prompts)], shared, known)
+    names = {file.holds: file.reading.file for file in files}
+    if not files:
         raise InputError("Give at least one file of responses or pairs.")
-    if len(kinds) > 1:
-        raise InputError(f"{kinds['pairs']} holds pairs but {kinds['responses']} responses. Give one kind.")
-    frame = pd.concat(parts, ignore_index=True)
-    if len(frame) > MAX_ROWS:
-        raise InputError(f"The files hold {len(frame):,} rows; the limit is {MAX_ROWS:,}. Give fewer.")
+    if len(names) > 1:
+        pairs, responses = names[Holds.PAIRS], names[Holds.RESPONSES]
+        raise InputError(f"{pairs} holds pairs but {responses} responses. Give one kind.")
+    [kind] = names
+    if (rows := sum(len(file.frame) for file in files)) > MAX_ROWS:
+        raise InputError(f"The files hold {rows:,} rows; the limit is {MAX_ROWS:,}. Give fewer.")
+    if need_prompts and (lacking := [file.reading.file for file in files if file.lacks_prompts]):
+        problem = f"{lacking[0]}: annotators need the prompts, and this file has only their ids."
+        raise UnclearFile(
+            problem, [Remedy("prompts", "FILE", draft=True), Remedy("column", "prompt=")], lacking[0]
+        )
+    if kind == Holds.RESPONSES:
+        files = _with_models(files)
+        check_reference_answers(files)
+    frame = pd.concat([file.frame for file in files], ignore_index=True)
+    notes += dict.fromkeys(note for file in files for note in file.notes)
 
-    notes: list[str] = []
     only_reasoning = pd.Series(False, index=frame.index)
     if not keep_reasoning:
-        frame, only_reasoning, notes = _set_reasoning_aside(frame, RESPONSES[kind])
-    if kind == "pairs":
+        frame, only_reasoning, set_aside = _set_reasoning_aside(frame, RESPONSES[kind])
+        notes += set_aside
+    if kind == Holds.PAIRS:
         frame["pair_id"] = _pair_ids(frame)
     if not keep_empty:
         frame, skipped = _without_empty(_with_a_response(frame, only_reasoning), RESPONSES[kind])
         notes += skipped
-    frame["prompt_id"] = _prompt_ids(frame, required=kind == "responses")
-    return Texts(kind, frame[COLUMNS[kind]].reset_index(drop=True), notes)
+    notes += _share_prompts(frame)
+    frame["prompt_id"] = _prompt_ids(frame, required=kind == Holds.RESPONSES)
+    readings = [*(file.counted() for file in files), *readings]
+    return Texts(kind, frame[COLUMNS[kind]].reset_index(drop=True), notes, readings)
 
 
-def read_text_table(source: Source, columns: Mapping[str, str] | None = None) -> Table:
-    others = [spelling for spellings in SPELLINGS.values() for spelling in spellings]
-    return read_table(source, [*SPELLINGS, *others, *(columns or {}).values()])
+def read_text_table(source: Source, options: TextOptions | None = None) -> Table:
+    """The file as it is, before any column is chosen."""
+    options = options_for(source, options or TextOptions())
+    return read_table(source, [*EXPECTED, *options.columns.values(), *options.model_columns], options=options)
 
 
-def detect_columns(table: Table, columns: Mapping[str, str] | None = None) -> tuple[Kind, dict[str, str]]:
-    """What the table holds, and its header for each of our columns that it has."""
-    chosen = {}
-    for name, theirs in (columns or {}).items():
-        if name not in SPELLINGS:
-            raise InputError(f"There is no column called '{name}' to map. {suggest(name, SPELLINGS)}")
-        if not (header := table.find(theirs, name)):
-            raise table.error(f"there is no column '{theirs}'. {suggest(theirs, table.frame.columns)}")
-        chosen[name] = header
-
-    def header_for(name: str) -> str | None:
-        if header := chosen.get(name):
-            return header
-        found = [table.find(spelling) for spelling in (name, *SPELLINGS[name])]
-        free = [header for header in found if header and header not in chosen.values()]
-        if len(free) > 1 and free[0] != found[0]:
-            problem = table.error(f"{listing(free)} could each be the {name}.")
-            raise UnclearFile(str(problem), [Remedy("column", f"{name}={header}") for header in free])
-        return free[0] if free else None
-
-    has_sides = header_for("response_a") or header_for("response_b")
-    kind: Kind = "pairs" if has_sides and "response" not in chosen else "responses"
-    headers = {name: header for name in COLUMNS[kind] if (header := header_for(name))}
-    grouped = kind == "pairs" or headers.keys() & {"prompt_id", "source"}
-    for name in RESPONSES[kind] + ([] if grouped else ["prompt"]):
-        if name not in headers:
-            present = listing((f"'{header[:40]}'" for header in table.frame.columns), most=12)
-            problem = f"there is no {name} column among {present}."
-            if name == "response":
-                problem += " If a row holds two responses, name them as response_a and response_b."
-            raise UnclearFile(str(table.error(problem)), [Remedy("column", f"{name}=HEADER")])
-    return kind, headers
+def _read_prompt_files(
+    sources: list[Upload | pd.DataFrame],
+) -> tuple[dict[str, list[Turn]] | None, list[Reading], list[str]]:
+    known: dict[str, list[Turn]] = {}
+    readings, notes = [], list[str]()
+    for source in sources:
+        options = options_for(source, TextOptions())
+        table = read_table(source, [*EXPECTED, *PROMPT_HEADERS, "id"], options=options)
+        prompts, reading = read_prompts(table, options)
+        if clashing := [name for name, turns in prompts.items() if known.setdefault(name, turns) != turns]:
+            raise table.error(f"'{clashing[0]}' names another prompt in an earlier file. Correct the ids.")
+        readings.append(reading)
+        notes += table.notes
+    return known if sources else None, readings, notes
 
 
-def _standardise(table: Table, kind: Kind, headers: dict[str, str]) -> pd.DataFrame:
-    frame = pd.DataFrame("", index=table.frame.index, columns=COLUMNS[kind], dtype=object)
-    for name, header in headers.items():
-        refused = Nested if name == "response" else (list, Nested)
-        if rows := [row for row, cell in table.frame[header].items() if isinstance(cell, refused)]:
-            raise table.error(
-                f"{header} is a list or an object, such as a chat message. Give text alone.", rows
-            )
-        frame[name] = table.identifiers(header) if name in IDENTIFIERS else table.frame[header]
-    if kind == "pairs":
-        frame["kind"] = frame["kind"].str.lower()
-    else:
-        # Each listed response gets its own copy of the prompt.
-        samples = frame["response"].map(lambda cell: len(cell) if isinstance(cell, list) else 1)
-        shared = frame["prompt"].map(len) + frame["source"].map(len)
-        check_size(table.name, rows=samples.sum(), size=(samples * shared).sum())
-        frame = frame.explode("response").fillna("")
-        frame["model"] = frame["model"].replace(
-            "", "unnamed" if "model" in headers else Path(table.name).stem
-        )
-    for name in (name for name in headers if name not in IDENTIFIERS):
-        if (too_long := frame[name].map(len) > MAX_TEXT_CHARACTERS).any():
-            message = f"{headers[name]} is over {MAX_TEXT_CHARACTERS:,} characters. Shorten or remove it."
-            raise table.error(message, frame.index[too_long])
-    return frame.assign(prompt=frame["prompt"].map(str.strip), file=table.name, row=frame.index)
+def _read_files(
+    sources: list[Upload | pd.DataFrame], options: TextOptions, prompts: dict[str, list[Turn]] | None
+) -> list[TextFile]:
+    files = []
+    for source in sources:
+        table = read_text_table(source, options)
+        try:
+            files.append(read_text_file(table, options_for(source, options), prompts))
+        except UnclearFile as error:
+            others = (read_text_table(other, options) for other in sources if other is not source)
+            if all(other.headers == table.headers for other in others):
+                raise
+            # The answer for this file would be wrong for one with other headers.
+            remedies = [r if r.option == "prompts" else r._replace(file=table.name) for r in error.remedies]
+            raise UnclearFile(error.problem, remedies, error.file) from None
+    return files
+
+
+def _with_models(files: list[TextFile]) -> list[TextFile]:
+    """A file without a column of models is one model's, named after the file or its folder."""
+    unnamed = [file for file in files if "model" not in file.reading.columns]
+    choices = iter(model_names([(file.reading.file, file.options, set(file.prompts)) for file in unnamed]))
+
+    def named(file: TextFile) -> TextFile:
+        choice = next(choices)
+        model = file.options.folder if choice == ModelFrom.FOLDER else Path(file.reading.file).stem
+        reading = replace(file.reading, columns=file.reading.columns | {"model": f"the {choice}'s name"})
+        return replace(file, frame=file.frame.assign(model=model), reading=reading)
+
+    return [file if "model" in file.reading.columns else named(file) for file in files]
+
+
+def _share_prompts(frame: pd.DataFrame) -> list[str]:
+    """Where models had their own earlier replies or chat templates, the prompt becomes what they shared."""
+    rows = frame[(frame["prompt_id"] != "") & (frame[SHARED_PROMPT] != "")]
+    differing = rows[rows["prompt"].groupby(rows["prompt_id"]).transform("nunique") > 1]
+    if differing.empty:
+        return []
+    frame.loc[differing.index, "prompt"] = differing[SHARED_PROMPT].map(str.strip)
+    count = plural(differing["prompt_id"].nunique(), "prompt")
+    return [
+        f"For {count}, the models' earlier replies or templates differ, so only the user's part is shown."
+    ]
 
 
 def _error(rows: pd.DataFrame, message: str) -> InputError:
     """Points at the rows of the first file that has any."""
     file = rows["file"].iloc[0]
     return located(file, message, rows["row"][rows["file"] == file])
+
+
+def _unclear(rows: pd.DataFrame, message: str, column: str) -> UnclearFile:
+    return UnclearFile(str(_error(rows, message)), [Remedy("column", column)], rows["file"].iloc[0])
 
 
 def _set_reasoning_aside(
@@ -212,17 +225,16 @@ def _pair_ids(frame: pd.DataFrame) -> pd.Series | list[str]:
         raise _error(frame[ids == ""], "pair_id is blank. Give every pair an id, or remove the column.")
     if ids.duplicated().any():
         twice = frame[ids == ids[ids.duplicated()].iloc[0]]
-        raise _error(
-            twice, f"the pair_id '{twice['pair_id'].iloc[0]}' is used twice. Give each pair its own."
-        )
+        problem = f"the pair_id '{twice['pair_id'].iloc[0]}' is used twice. Give each pair its own."
+        raise _unclear(twice, problem, "pair_id=")
     return ids
 
 
 def _prompt_ids(frame: pd.DataFrame, required: bool) -> pd.Series:
     """The given ids; where there are none, one for each distinct prompt (and source)."""
     ids = frame["prompt_id"]
-    text = (frame["prompt"] + " " + frame.get("source", "")).map(
-        lambda text: " ".join(normalize("NFC", text).split())
+    text = map_distinct(
+        frame["prompt"] + " " + frame.get("source", ""), lambda text: " ".join(normalize("NFC", text).split())
     )
     if required and (unplaced := (ids == "") & (text == "")).any():
         raise _error(frame[unplaced], "the prompt is empty. Fill it in or remove the row.")
@@ -232,7 +244,7 @@ def _prompt_ids(frame: pd.DataFrame, required: bool) -> pd.Series:
     if clash.any():
         rows = frame[named][clash]
         message = f"prompt_id '{rows['prompt_id'].iloc[0]}' already names another prompt. Correct the ids."
-        raise _error(rows, message)
+        raise _unclear(rows, message, "prompt_id=")
 
     known = dict(zip(text[named], ids[named], strict=True)) | {"": ""}
     new = [prompt for prompt in text[ids == ""].unique() if prompt not in known]

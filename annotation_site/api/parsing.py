@@ -11,7 +11,7 @@ from rest_framework.request import Request
 
 from analysis.errors import suggest
 from analysis.limits import MAX_JSON_NESTING
-from analysis.tables.reader import UNSTORABLE
+from analysis.tables.table import UNSTORABLE
 
 TOO_DEEP = f"JSON may be nested {MAX_JSON_NESTING} levels deep."
 

@@ -9,17 +9,16 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
 
-
-class Nested(str):
-    """An object or a list of objects, as JSON. It may stand in a column that nobody reads."""
+# Numbers stay as typed, so that the id 1.10 is not 1.1.
+DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda typed: typed.removesuffix(".0"))
 
 
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, dict | list | tuple | np.ndarray):
-        return Nested(json.dumps(value, ensure_ascii=False, default=str))
-    if pd.isna(value):
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if value is None or pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
@@ -28,11 +27,28 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
-def as_cell(value: Any) -> str | list[str]:
-    """Text, or a list of texts such as a prompt's generations."""
-    if isinstance(value, list | tuple | np.ndarray) and not any(isinstance(item, dict) for item in value):
-        return [as_text(item) for item in value]
+def as_cell(value: Any) -> Any:
+    """Text, or lists and objects of text. Bytes that are not UTF-8, such as an image, stay bytes."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return [as_cell(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): as_cell(item) for key, item in value.items()}
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value
     return as_text(value)
+
+
+def parsed(cell: Any) -> Any:
+    """The list or object that a cell holds as JSON, as CSV exports do. Any other cell as it is."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        try:
+            return DECODER.decode(cell)
+        except (ValueError, RecursionError):
+            pass
+    return cell
 
 
 def check_size(name: str, rows: int = 0, columns: int = 0, size: int = 0) -> None:

@@ -2,18 +2,18 @@
 
 import csv
 import io
-import zipfile
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import pandas as pd
 
-from analysis.errors import InputError
 from analysis.limits import MAX_COLUMNS, MAX_FILE_BYTES
-from analysis.tables.formats.cells import as_text, check_size
+from analysis.tables.formats.cells import check_size
 from analysis.tables.table import Table, header_key, located
 
+NUMBER = re.compile(r"\s*-?\d+(?:[.,]\d+)?\s*")
 Row = tuple[int, list[str]]
 SEPARATORS = ",\t;|"
 HEADER_SEARCH_ROWS = 30
@@ -38,39 +38,11 @@ def read_separated(name: str, text: str, expected: set[str]) -> Table:
 
     lines = io.StringIO(text)
     tops = {separator: list(islice(rows(separator, False), HEADER_SEARCH_ROWS)) for separator in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda candidate: _fit(tops[candidate], expected))
+    separator = max(SEPARATORS, key=lambda candidate: fit(tops[candidate], expected))
     top = tops[separator]
     # Typed as `a, b`: only then is the space after a separator not part of the text.
     spaced = bool(top) and all(cell.startswith(" ") for cell in top[_header_at(top, expected)][1][1:])
-    return Table(name, _frame(name, rows(separator, True, spaced), expected), separator)
-
-
-def read_workbook(name: str, content: bytes, expected: set[str]) -> Table:
-    """The sheet with the most expected headers; of equals, the first."""
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
-    def rows(sheet_name: str) -> Iterator[Row]:
-        sheet = workbook[sheet_name]
-        sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            check_size(name, rows=number, columns=len(values) if any(values[MAX_COLUMNS:]) else 0)
-            texts = ("" if value is None else unescape(as_text(value)) for value in values[:MAX_COLUMNS])
-            cells = [text.replace("\r\n", "\n") for text in texts]
-            if any(map(str.strip, cells)):
-                yield number, cells
-
-    try:
-        check_size(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = [sheet.title for sheet in workbook.worksheets]
-        tops = {sheet: list(islice(rows(sheet), HEADER_SEARCH_ROWS)) for sheet in sheets}
-        best = max(sheets, key=lambda sheet: (_fit(tops[sheet], expected)[0], bool(tops[sheet])))
-        return Table(name, _frame(name, rows(best), expected))
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        raise located(name, f"this is not a readable workbook ({error}). Save it again as .xlsx.") from None
+    return Table(name, frame_under_header(name, rows(separator, True, spaced), expected), separator)
 
 
 def _matches(cells: list[str], expected: set[str]) -> int:
@@ -85,7 +57,7 @@ def _header_at(top: list[Row], expected: set[str]) -> int:
     return max(wide, key=lambda index: _matches(top[index][1], expected))
 
 
-def _fit(top: list[Row], expected: set[str]) -> tuple[int, float, int]:
+def fit(top: list[Row], expected: set[str]) -> tuple[int, float, int]:
     """How well a way of splitting suits the first rows: known headers, then even rows, then many columns."""
     if not top:
         return 0, 0, 0
@@ -95,7 +67,18 @@ def _fit(top: list[Row], expected: set[str]) -> tuple[int, float, int]:
     return _matches(header, expected), even, len(header)
 
 
-def _frame(name: str, rows: Iterable[Row], expected: set[str]) -> pd.DataFrame:
+def _is_data(first: list[str], below: list[Row]) -> bool:
+    """Whether a row has numbers just where the next one has, other than columns numbered 1, 2, 3."""
+    numbers = [cell.strip().lstrip("0") for cell in first if NUMBER.fullmatch(cell)]
+    numbered = len(numbers) > 1 and all(map(str.isdigit, numbers[1:])) and len(set(numbers)) == len(numbers)
+    if not numbers or numbered or not below:
+        return False
+    return [bool(NUMBER.fullmatch(cell)) for cell in first] == [
+        bool(NUMBER.fullmatch(cell)) for cell in below[0][1]
+    ]
+
+
+def frame_under_header(name: str, rows: Iterable[Row], expected: set[str]) -> pd.DataFrame:
     rows = iter(rows)
     top = list(islice(rows, HEADER_SEARCH_ROWS))
     if not top:
@@ -106,6 +89,9 @@ def _frame(name: str, rows: Iterable[Row], expected: set[str]) -> pd.DataFrame:
     named = {index: " ".join(cell.split()) for index, cell in enumerate(header) if cell.strip()}
     width = max(named) + 1
     check_size(name, columns=width)
+    if not _matches(header, expected) and _is_data(header, top[start + 1 :]):
+        problem = "the header is missing: this row looks like data. Add a first row that names the columns."
+        raise located(name, problem, [header_row])
     if twice := [column for column, count in Counter(named.values()).items() if count > 1]:
         raise located(name, f"two columns are headed '{twice[0][:40]}'. Rename one.", [header_row])
 

@@ -3,34 +3,30 @@
 import io
 import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from analysis.limits import MAX_CELLS, MAX_ROWS
-from analysis.tables.formats.cells import as_cell, check_size, too_large
-from analysis.tables.table import Table, located
-
-# Numbers stay as typed, so that the id 1.10 is not 1.1.
-DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda typed: typed.removesuffix(".0"))
+from analysis.tables.formats.cells import DECODER, as_cell, check_size, too_large
+from analysis.tables.table import Table, header_key, located
 
 
-def read_json(name: str, text: str) -> Table:
-    """A list of objects, bare or under one key, or objects one after another (JSON Lines)."""
+def read_json(name: str, text: str, expected: set[str]) -> Table:
+    """A list of objects, bare or under one key; an object of columns; or JSON Lines."""
     # Each of these marks can cost an object in memory, so count them before parsing.
     if sum(map(text.count, "{[,")) > MAX_CELLS:
         raise too_large(name)
     records = _json_values(name, text)
-    if len(records) == 1:
-        [whole] = records.values()
-        lists = [part for part in whole.values() if _holds_objects(part)] if isinstance(whole, dict) else []
-        if isinstance(whole, list) or len(lists) == 1:
-            check_size(name, rows=len(rows := lists[0] if lists else whole))
-            records = dict(enumerate(rows, 1))
+    if len(records) == 1 and (rows := _rows_within(*records.values(), expected)) is not None:
+        check_size(name, rows=len(rows))
+        records = dict(enumerate(rows, 1))
     if wrong := [number for number, record in records.items() if not isinstance(record, dict)]:
         raise located(name, 'each row must be an object, such as {"prompt": ..., "response": ...}.', wrong)
     check_size(name, rows=len(records), columns=len(set().union(*records.values())))
-    return from_frame(name, pd.DataFrame(list(records.values()), dtype=object), list(records))
+    frame = pd.DataFrame(list(records.values()), dtype=object)
+    return _table(name, frame, list(records), unchanged=(str, list, dict))
 
 
 def read_parquet(name: str, content: bytes) -> Table:
@@ -59,22 +55,44 @@ def read_parquet(name: str, content: bytes) -> Table:
     return from_frame(name, frame)
 
 
-def from_frame(name: str, frame: pd.DataFrame, rows: list[int] | None = None) -> Table:
+def from_frame(name: str, frame: pd.DataFrame) -> Table:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
+    return _table(name, frame, range(1, len(frame) + 1), unchanged=(str,))
+
+
+def _table(name: str, frame: pd.DataFrame, rows: Sequence[int], unchanged: tuple[type, ...]) -> Table:
+    """Values of the `unchanged` types are cells already."""
     headers = [str(header).strip() for header in frame.columns]
     if twice := [header for header, count in Counter(headers).items() if count > 1]:
         raise located(name, f"two columns are headed '{twice[0][:40]}'. Rename one.")
     columns = {
-        header: [as_cell(value) for value in frame.iloc[:, index].tolist()]
+        header: [cell if type(cell) in unchanged else as_cell(cell) for cell in frame.iloc[:, index].tolist()]
         for index, header in enumerate(headers)
     }
-    cells = pd.DataFrame(columns, index=rows or range(1, len(frame) + 1), dtype=object)
+    cells = pd.DataFrame(columns, index=rows, dtype=object)
     return Table(name, cells[(cells != "").any(axis=1)])
 
 
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+def _rows_within(whole: Any, expected: set[str]) -> list[Any] | None:
+    """The rows of a file that is one JSON value. None if that value is itself a row."""
+
+    def known(record: dict[str, Any]) -> int:
+        return len(expected.intersection(map(header_key, record)))
+
+    if not isinstance(whole, dict):
+        return whole if isinstance(whole, list) else None
+    parts = list(whole.values())
+    # An object of columns, as pandas and Argilla write.
+    if known(whole) and len(parts) > 1:
+        if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+            return [{header: column[row] for header, column in whole.items()} for row in parts[0]]
+        if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+            return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
+    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(lists) > 1 or known(whole):
+        lists = [rows for rows in lists if known(rows[0])]
+    return lists[0] if len(lists) == 1 else None
 
 
 def _json_values(name: str, text: str) -> dict[int, Any]:

@@ -1,0 +1,51 @@
+"""A row for each item, and a column for each rater, or for each rater and scale."""
+
+import re
+from collections import defaultdict
+
+from analysis.errors import listing
+from analysis.tables.columns.keys import pair_columns, pair_ids, refuse_duplicates
+from analysis.tables.columns.spellings import (
+    ANNOTATOR_SPELLINGS,
+    RATER_WORDS,
+    is_descriptive,
+)
+from analysis.tables.importers.imported import (
+    Imported,
+    stacked,
+)
+from analysis.tables.options import RatingOptions
+from analysis.tables.table import Table
+
+PEOPLE = "|".join((*RATER_WORDS, "evaluator", "expert", "reviewer", "labell?er", "human", "turker"))
+RATER = re.compile(
+    rf"(?:{PEOPLE})(?:[\W_]*(?:score|rating|label)?[\W_]*\d+|[\W_]*[a-z](?![a-z]))", re.IGNORECASE
+)
+HEADERS = "the columns' headers"
+
+
+def read(table: Table, options: RatingOptions) -> Imported | None:
+    if options.raters:
+        headers = table.named_range(options.raters)
+    elif options.columns.get("annotator") or ((who := table.find(*ANNOTATOR_SPELLINGS)) and table.first(who)):
+        return None
+    else:
+        found = table.named_range(options.scales) if all(map(table.find, options.scales)) else []
+        headers = [h for h in found or table.headers if h.isdigit() or RATER.search(h)]
+        headers = [h for h in headers if not is_descriptive(h) and h not in options.pair]
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for header in headers:
+        rater = RATER.search(header)
+        scale = RATER.sub("", header).strip(" _.-:()") if rater else ""
+        groups[rater[0] if rater else header][scale or "rating"] = header
+    if len(groups) < 2 and not options.raters:
+        return None
+    key = pair_columns(table, options.pair or [h for h in [options.columns.get("pair_id")] if h])
+    rows = pair_ids(table, key).to_frame("pair_id")
+    rows = rows.assign(**{h: table.identifiers(h) for h in map(table.find, ("kind", "scale")) if h})
+    refuse_duplicates(table, rows, "With a column for each rater, keep one row for each item.", key)
+    answers = list(dict.fromkeys(scale for group in groups.values() for scale in group))
+    layout = f"a column for each rater ({listing(groups)})"
+    return Imported(
+        layout, stacked(table, groups, HEADERS), {"annotator": HEADERS, "pair_id": key[0]}, answers=answers
+    )
