@@ -8,12 +8,10 @@ from analysis.design.sizes import pair_counts
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind
 
-KINDS = [kind for kind in Kind if kind != Kind.REPEAT]
-
 
 def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: list[str]) -> DesignSettings:
     """The settings with the file's numbers of pairs. Raises InputError if the two disagree."""
-    _check_kinds(pairs)
+    _check_catches(pairs)
     numbers = pair_counts(pairs)
     if not numbers["catch_pairs"]:
         del numbers["catch_pairs"]
@@ -35,13 +33,7 @@ def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: lis
     return settings.model_copy(update=numbers)
 
 
-def _check_kinds(pairs: pd.DataFrame) -> None:
-    unknown = pairs[~pairs["kind"].isin(KINDS)]
-    if len(unknown):
-        raise InputError(
-            f"Pair {listing(unknown['pair_id'])}: '{unknown['kind'].iloc[0]}' is not a kind of pair. "
-            "Use main, halo or catch; repeats are made for you."
-        )
+def _check_catches(pairs: pd.DataFrame) -> None:
     catches = pairs[pairs["kind"] == Kind.CATCH]
     # Honest annotators would fail such a check and be excluded.
     unlike = catches[catches["response_a"].str.strip() != catches["response_b"].str.strip()]

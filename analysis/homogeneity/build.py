@@ -1,8 +1,10 @@
 """From files of responses to the results, and to the report folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
@@ -22,6 +24,7 @@ from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder
 from analysis.tables.caveats import Caveat
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source
 
 CONSEQUENCES = {
@@ -39,9 +42,10 @@ def measure_homogeneity(
     study: Source | None = None,
     filter: bool = False,
     settings: MetricSettings = DEFAULTS,
-    columns: Mapping[str, str] | None = None,
+    prompts: Source | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    **options: Any,
 ) -> Homogeneity:
     """How alike different models' responses are, against one model's own and against unrelated ones.
 
@@ -54,7 +58,9 @@ def measure_homogeneity(
         study: A study's report folder, or its correlations, to lead with the metrics that follow people.
         filter: Leave out empty, cut-off and looping responses.
         settings: The models and the language. With several encoders, the conclusions are compared.
-        columns: Your headers for ours, such as `{"source": "article"}`.
+        prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
+        options: How to read the files: `columns`, such as `{"response": "Reply"}`, `model_columns`,
+            `model_from`, `sheet`, `encoding` and `per_file`.
         seed: For the random pairs, the held-out samples and the shuffles.
         progress: Called with a stage's name, the units done and the units in all.
 
@@ -69,7 +75,8 @@ def measure_homogeneity(
             )
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
-    loaded = load_responses(as_list(responses), columns, filter, seed, settings.keep_reasoning)
+    reading = TextOptions.of(**options)
+    loaded = load_responses(as_list(responses), reading, filter, seed, settings.keep_reasoning, prompts)
     successions, notes = (
         ([], []) if models is None else read_successions(models, list(loaded.screening["model"]))
     )
@@ -85,7 +92,7 @@ def measure_homogeneity(
     results = collect(loaded, sweep, scorer, linked, loaded.notes + notes)
     warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
     found = findings(loaded, results, successions)
-    results = results.with_findings(warnings, found)
+    results = replace(results.with_findings(warnings, found), readings=loaded.readings)
     if out is not None:
         progress("Writing the report", 0, 1)
         facts = {"pairs": sweep.pairs, "random_pairs": sweep.random_pairs, "seed": seed}

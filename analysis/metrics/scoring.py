@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from math import isinf
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,9 @@ from analysis.metrics.corpus import settle_language
 from analysis.metrics.pairs import IndexedPairs, list_pairs
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source
+from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
 
 # Takes the two responses and gives their similarity, or None where it is undefined.
@@ -30,9 +33,10 @@ def score(
     *,
     settings: MetricSettings = DEFAULTS,
     custom: Mapping[str, OwnMetric] | None = None,
-    columns: Mapping[str, str] | None = None,
+    prompts: Source | None = None,
     progress: Progress = silent,
     per_response: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """Similarity metrics for pairs of responses. Higher is always more alike.
 
@@ -42,7 +46,9 @@ def score(
         only: The built-in metrics to compute. By default those of `settings.include`, or else all.
         settings: The models, the language, and whether to keep reasoning blocks.
         custom: Your own metrics by name, each a function of the two texts.
-        columns: Your headers for ours, such as `{"response_a": "left"}`.
+        prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
+        options: How to read the files: `columns`, such as `{"response": "Reply"}`, `model_columns`,
+            `model_from`, `sheet`, `encoding` and `per_file`.
         progress: Called with a stage's name, the units done and the units in all.
         per_response: Also give each response's own value of the scalar and binary metrics, as `NAME_a`
             and `NAME_b`.
@@ -51,7 +57,7 @@ def score(
         `pair_id` and a float column for each metric, in input order, NaN where undefined.
         `attrs["signatures"]` has what determined each column's values, and `attrs["notes"]` has the
         reason and remedy for each column with missing values. Its key `responses` counts any reasoning
-        blocks that were set aside.
+        blocks that were set aside. `attrs["readings"]` says how each file was read.
 
     Raises:
         InputError: For an unknown metric or a table that cannot be read.
@@ -60,10 +66,16 @@ def score(
     sources = [
         each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in as_list(pairs)
     ]
-    run = start_scoring(sources, as_list(only), settings, custom or {}, columns, progress)
+    run = start_scoring(
+        sources, as_list(only), settings, custom or {}, TextOptions.of(**options), prompts, progress
+    )
     run.per_response = per_response
     scores = pd.concat(run, ignore_index=True)
-    scores.attrs = {"signatures": run.signatures, "notes": run.notes}
+    scores.attrs = {
+        "signatures": run.signatures,
+        "notes": run.notes,
+        "readings": list(map(asdict, run.readings)),
+    }
     return scores
 
 
@@ -72,11 +84,14 @@ def start_scoring(
     only: Sequence[str] | None,
     settings: MetricSettings,
     custom: Mapping[str, OwnMetric],
-    columns: Mapping[str, str] | None,
+    options: TextOptions,
+    prompts: Source | None,
     progress: Progress,
 ) -> "ScoringRun":
     score_columns(settings.include if only is None else only, settings.encoders)  # Fails before slow work.
-    texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=settings.keep_reasoning)
+    texts = read_texts(
+        sources, options, keep_empty=True, keep_reasoning=settings.keep_reasoning, prompts=prompts
+    )
     pairs = list_pairs(texts)
     scorer = Scorer(only, settle_language(settings, pairs.texts), progress)
     for name in custom:
@@ -84,7 +99,7 @@ def start_scoring(
             raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
     if not scorer.columns and not custom:
         raise InputError(NO_METRIC_CHOSEN)
-    return ScoringRun(pairs, scorer, custom, progress, texts.notes)
+    return ScoringRun(pairs, scorer, custom, progress, texts.notes, texts.readings)
 
 
 @dataclass
@@ -96,6 +111,7 @@ class ScoringRun:
     _custom: Mapping[str, OwnMetric]
     _progress: Progress
     _import_notes: list[str]
+    readings: list[Reading]
     _missing: Counter[str] = field(default_factory=Counter)
     per_response: bool = False
 

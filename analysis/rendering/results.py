@@ -5,6 +5,8 @@ from typing import Self
 
 import pandas as pd
 
+from analysis.tables.reading import Reading
+
 Finding = tuple[str, str]  # a topic and its sentences
 
 
@@ -14,6 +16,7 @@ class TidyResults:
 
     notes: list[str]  # what the reader should know about the input
     findings: list[str] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)  # how each file was read
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -1,10 +1,10 @@
 """From ratings to results, and to the report folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from analysis.arguments import as_list
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder, report_files, write_folder
@@ -15,6 +15,7 @@ from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle
+from analysis.tables.options import RatingOptions
 from analysis.tables.reader import Source
 
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 100_000
@@ -26,14 +27,14 @@ def analyze(
     *,
     out: str | PathLike[str] | None = None,
     texts: Source | None = None,
-    pair: str | Sequence[str] | None = None,
     annotator: str | None = None,
-    scales: str | Sequence[str] | None = None,
     prompt: str | None = None,
-    scale_range: tuple[float, float] | None = None,
+    model: str | None = None,
+    columns: Mapping[str, str] | None = None,
     standardize: bool = False,
     bootstrap: int = 0,
     progress: Progress = silent,
+    **options: Any,
 ) -> Results:
     """Agreement between raters, the models' ranking, and how well each metric follows them.
 
@@ -42,10 +43,11 @@ def analyze(
         metrics: A file or DataFrame with a column per metric. Adds to a bundle's own scores.
         out: The folder for the report. Without it, or on bad input, nothing is written.
         texts: A file or DataFrame of pairs, whose texts and prompts the report then uses.
-        pair, annotator, scales, prompt: Your headers, where they are not the usual ones.
-        scale_range: The lowest and highest possible rating.
+        annotator, prompt, model, columns: Your headers, where they are not the usual ones.
         standardize: Analyse each rater's z-scores in place of the raw ratings.
         bootstrap: Resamples for percentile intervals on the correlations, in place of the jackknife's.
+        options: How to read the files: `pair`, `scales`, `raters`, `items`, `labels`, `missing`,
+            `scale_range`, `sheet`, `encoding` and `per_file`. The result's `readings` say how they were read.
 
     Raises:
         InputError: With the file, row and remedy.
@@ -54,17 +56,10 @@ def analyze(
         raise InputError(f"--bootstrap takes from {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples; try 10000.")
     if out is not None:
         check_folder(out)
-    inputs = load_inputs(
-        ratings,
-        metrics,
-        texts=texts,
-        pair=as_list(pair),
-        annotator=annotator,
-        scales=as_list(scales),
-        prompt=prompt,
-        scale_range=scale_range,
-        standardize=standardize,
-    )
+    named = {"annotator": annotator, "prompt_id": prompt, "model": model}
+    headers = {**(columns or {}), **{name: header for name, header in named.items() if header}}
+    reading = RatingOptions.of(columns=headers, **options)
+    inputs = load_inputs(ratings, metrics, texts=texts, options=reading, standardize=standardize)
     results = compute(inputs, bootstrap, progress)
     found = findings(inputs, results)
     results = results.with_findings(warnings(inputs), found)

@@ -18,8 +18,10 @@ from analysis.metrics.own_scores import with_own_scores
 from analysis.report.score_sets import ScoreSet, score_sets
 from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
+from analysis.tables.options import RatingOptions, TextOptions
 from analysis.tables.ratings import read_ratings
-from analysis.tables.reader import Source, Upload
+from analysis.tables.reader import Source, Upload, options_for, source_name
+from analysis.tables.reading import Reading
 from analysis.tables.scores import read_scores
 from analysis.tables.table import located
 from analysis.tables.texts import read_texts
@@ -47,6 +49,7 @@ class Inputs:
     # The signature and note of each metric that pairjury computed.
     signatures: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
     levels: dict[str, Level] = field(default_factory=dict)  # of the scales that are not ordinal
     codes: dict[str, dict[str, int]] = field(default_factory=dict)  # the number for each answer in words
@@ -201,35 +204,41 @@ def load_inputs(
     metrics: Source | None = None,
     *,
     texts: Source | None = None,
-    pair: Sequence[str] | None = None,
-    annotator: str | None = None,
-    scales: Sequence[str] | None = None,
-    prompt: str | None = None,
-    scale_range: tuple[float, float] | None = None,
+    options: RatingOptions | None = None,
     standardize: bool = False,
 ) -> Inputs:
+    options = options or RatingOptions()
+    options.check_file_names(
+        [source_name(each) for each in (source, metrics, texts) if isinstance(each, str | PathLike | Upload)]
+    )
+    scores = None
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         source = read_bundle(Path(source))
     if isinstance(source, Bundle):
         notes: list[str] = []
         if metrics is not None:
-            source, notes = with_own_scores(source, read_scores(metrics, pair), Path(_name(metrics)).name)
-        inputs, name = _from_bundle(source, scales, notes), FILE_NAMES["ratings"]
+            scores = read_scores(metrics, options)
+            source, notes = with_own_scores(source, scores.frame, Path(scores.reading.file).name)
+        inputs, name = _from_bundle(source, options.scales, notes), FILE_NAMES["ratings"]
     else:
-        ratings = read_ratings(source, pair, annotator, scales, prompt)
+        ratings = read_ratings(source, options)
+        scores = None if metrics is None else read_scores(metrics, options, ratings.key)
         nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
         inputs = Inputs(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
-        inputs.caveats, name = ratings.caveats, ratings.name
+        inputs.caveats, inputs.readings, name = ratings.caveats, [ratings.reading], ratings.name
         if isinstance(source, str | PathLike) and not inputs.caveats:
             inputs.caveats = caveats_beside(Path(source))
     inputs.standardize = standardize
-    if scale_range:
-        inputs.limits = inputs.limits | dict.fromkeys(inputs.graded, scale_range)
+    if options.scale_range:
+        inputs.limits = inputs.limits | dict.fromkeys(inputs.graded, options.scale_range)
     _check_ratings(inputs, name)
     if texts is not None:
-        _add_texts(inputs, texts)
-    if metrics is not None and not inputs.bundle:
-        _add_scores(inputs, read_scores(metrics, pair), _name(metrics))
+        _add_texts(inputs, texts, options)
+    if scores:
+        inputs.readings.append(scores.reading)
+        inputs.notes += scores.notes
+        if not inputs.bundle:
+            _add_scores(inputs, scores.frame, scores.reading.file)
     if 0 < inputs.prompts[inputs.prompts != ""].nunique() < MIN_PROMPTS:
         inputs.notes.append(
             f"There are fewer than {MIN_PROMPTS} prompts, so {inputs.item}s are treated as independent "
@@ -289,12 +298,15 @@ def _check_ratings(inputs: Inputs, name: str) -> None:
             inputs.values = inputs.values.drop(columns=scale)
 
 
-def _add_texts(inputs: Inputs, source: Source) -> None:
-    texts = read_texts([source], keep_empty=True, keep_reasoning=True)
+def _add_texts(inputs: Inputs, source: Source, options: RatingOptions) -> None:
+    own = options_for(source, options.model_copy(update={"columns": {}}))
+    texts = read_texts([source], TextOptions().overridden(own), keep_empty=True, keep_reasoning=True)
     if texts.kind != "pairs" or not texts.frame["pair_id"].isin(inputs.keys["pair_id"]).any():
         message = "no row is a rated pair. Give pair_id, response_a and response_b, with the ratings' ids."
-        raise located(_name(source), message)
+        raise located(source_name(source), message)
     inputs.texts = texts.frame.set_index("pair_id")
+    inputs.readings += texts.readings
+    inputs.notes += texts.notes
 
 
 def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
@@ -321,9 +333,3 @@ def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
         )
         inputs.notes.append(str(located(short, message, spare.index)))
     inputs.scores = scores.set_index("pair_id")
-
-
-def _name(source: Source) -> str:
-    if isinstance(source, pd.DataFrame):
-        return "DataFrame"
-    return source.name if isinstance(source, Upload) else str(source)

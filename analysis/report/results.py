@@ -104,7 +104,7 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
     for metric, entry in inputs.signatures.items():
         if entry.get("note"):
             cells.loc[(cells["metric"] == metric) & (cells["n"] == 0), "note"] = entry["note"]
-    return Results(**tables, omitted=omitted, notes=inputs.notes)
+    return Results(**tables, omitted=omitted, notes=inputs.notes, readings=inputs.readings)
 
 
 def _agreement(inputs: Inputs) -> pd.DataFrame:

@@ -12,10 +12,10 @@ import pandas as pd
 from analysis.errors import InputError, listing
 from analysis.kinds import ITEM_KINDS, SIDE_SUFFIXES
 from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, with_caveats
+from analysis.tables.columns.keys import refuse_duplicates
 from analysis.tables.formats.decoding import decode
 from analysis.tables.formats.writer import csv_text, unguard
 from analysis.tables.reader import Upload, load, read_table
-from analysis.tables.scores import refuse_duplicates
 
 FORMAT = 2
 # Each table's fixed columns. Any other column of ratings is a scale, and of scores a metric.

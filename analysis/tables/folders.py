@@ -27,7 +27,7 @@ def gather(
     """
     found: list[Source] = []
     for source in sources:
-        found += _files_in(Path(source)) if _is_folder(source) else [source]
+        found += _files_in(Path(source_name(source))) if _is_folder(source) else [source]
     if isinstance(prompts, str | PathLike):
         found = [each for each in found if _path(each) != _path(prompts)]
     paths = [path for each in found if (path := _path(each))]

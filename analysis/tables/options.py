@@ -26,7 +26,7 @@ def join_list(names: Iterable[str]) -> str:
 
 def _names(value: Any) -> list[str]:
     """One name, or several."""
-    return [str(name) for name in ([value] if isinstance(value, str | int | float) else value)]
+    return [str(name) for name in ([value] if isinstance(value, str | int | float) else value or ())]
 
 
 def _orders(value: Any) -> list[list[str]]:

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.errors import InputError
-from annotation_site.cli.terminal import OutFolder, comma_list, progress_bar, tell
+from annotation_site.cli.terminal import (
+    Columns,
+    Encodings,
+    OutFolder,
+    Sheets,
+    comma_list,
+    progress_bar,
+    reading_options,
+    show_readings,
+    tell,
+)
 
 if TYPE_CHECKING:
     from analysis.report.results import Results
@@ -40,6 +50,26 @@ def analyze(
     scale_range: Annotated[
         str | None, typer.Option("--range", metavar="LOW,HIGH", help="The ends of the rating scale.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="C", help="The column that names the rated model.")
+    ] = None,
+    raters: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,C", help="These columns are raters. A..C is a range of columns."),
+    ] = None,
+    items: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="These columns are items, and each row is a rater.")
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LOW,...,HIGH", help="The order of ratings given as words. Repeatable."),
+    ] = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="This value is a blank. Repeatable.")
+    ] = None,
+    column: Columns = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
 ) -> None:
@@ -67,11 +97,18 @@ def analyze(
             standardize=standardize,
             bootstrap=bootstrap,
             progress=progress,
+            model=model,
+            raters=comma_list(raters),
+            items=comma_list(items),
+            labels=[comma_list(order) or [] for order in labels or []],
+            missing=[code for codes in missing or [] for code in comma_list(codes) or []],
+            **reading_options(column, sheet, encoding),
         )
     show_results(results, out)
 
 
 def show_results(results: "Results", out: Path) -> None:
+    show_readings(results.readings)
     tell(results.notes)
     typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))
 

@@ -20,11 +20,25 @@ from annotation_site.cli.score import (
     Parser,
     with_options,
 )
-from annotation_site.cli.terminal import Columns, Files, column_mapping, comma_list, progress_bar, tell
+from annotation_site.cli.terminal import (
+    Columns,
+    Encodings,
+    Files,
+    ModelColumns,
+    ModelFrom,
+    Prompts,
+    Sheets,
+    comma_list,
+    progress_bar,
+    reading_options,
+    show_readings,
+    tell,
+)
 from annotation_site.hosting import environment, instance
 
 if TYPE_CHECKING:
     from analysis.config.settings import StudyConfig
+    from analysis.tables.options import TextOptions
     from annotation_site.studies.models import Study
 
 CONFIG_FILE = Path("study.toml")
@@ -52,6 +66,11 @@ def create(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; see `init`.")] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first account.")] = None,
     column: Columns = None,
+    prompts: Prompts = None,
+    model_columns: ModelColumns = None,
+    model_from: ModelFrom = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
     as_json: AsJson = False,
     data: Data = None,
 ) -> None:
@@ -64,11 +83,13 @@ def create(
       pairjury create given pairs.xlsx --column response_a=Left --column response_b=Right
     """
     from analysis.config.files import parse_config, read_config
+    from analysis.tables.options import TextOptions
 
     if not config and CONFIG_FILE.exists():
         tell([f"{CONFIG_FILE} is here but is not used. To use it, add --config {CONFIG_FILE}."])
     settings = read_config(config) if config else parse_config({})
-    study = build_study(name, files, settings, column_mapping(column), owner)
+    options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
+    study = build_study(name, files, settings, options, owner, prompts)
 
     from annotation_site.web.links import study_link
 
@@ -87,11 +108,19 @@ def create(
 
 
 def build_study(
-    name: str, paths: list[Path], config: "StudyConfig", columns: dict[str, str], owner: str | None = None
+    name: str,
+    paths: list[Path],
+    config: "StudyConfig",
+    options: "TextOptions | None" = None,
+    owner: str | None = None,
+    prompts: Path | None = None,
 ) -> "Study":
-    from analysis.tables.reader import load
+    from analysis.tables.folders import gather
+    from analysis.tables.options import TextOptions
+    from analysis.tables.reader import Upload
 
-    files = [load(path) for path in paths]
+    options = options or TextOptions()
+    files = [file for file in gather(paths, options, prompts) if isinstance(file, Upload)]
     started = bool(owner) or instance.exists()
     (instance.open_instance if started else instance.start_django)()
     from annotation_site.studies.creation import Draw, create_study
@@ -101,7 +130,9 @@ def build_study(
     account = find_user(owner) if owner else None
     create_database = None if started else partial(instance.open_instance, create=True)
     with progress_bar() as progress:
-        study = create_study(name, account, config, files, columns, Draw.NOW, progress, create_database)
+        study = create_study(
+            name, account, config, files, options.columns, Draw.NOW, progress, create_database, show_readings
+        )
     # The report explains single missing values. A metric with no value at all needs saying now.
     scored = scores.score_table(study).dropna(axis=1, how="all")
     tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])

@@ -38,7 +38,7 @@ def demo(
     # A second run keeps whatever was rated in the first.
     if not (study := Study.objects.filter(name=NAME).first()):
         corpus = next(folder for folder in CORPUS_FOLDERS if folder.is_dir()) / "responses.jsonl"
-        study = build_study(NAME, [corpus], parse_config({"title": "Response similarity (demo)"}), {})
+        study = build_study(NAME, [corpus], parse_config({"title": "Response similarity (demo)"}))
     folder = environment.data_folder() / "demo-report"
     with progress_bar() as progress:
         rehearsal = simulation.simulate(study, progress)

@@ -20,11 +20,17 @@ from annotation_site.cli.score import (
 )
 from annotation_site.cli.terminal import (
     Columns,
+    Encodings,
     Files,
+    ModelColumns,
+    ModelFrom,
     OutFolder,
-    column_mapping,
+    Prompts,
+    Sheets,
     comma_list,
     progress_bar,
+    reading_options,
+    show_readings,
     tell,
 )
 
@@ -55,6 +61,11 @@ def homogeneity(
     keep_reasoning: KeepReasoning = False,
     config: Config = None,
     column: Columns = None,
+    prompts: Prompts = None,
+    model_columns: ModelColumns = None,
+    model_from: ModelFrom = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
     seed: Annotated[int, typer.Option(help="For the random pairs and the shuffles.")] = 0,
 ) -> None:
     """Measure how alike models are: against their own samples, and against unrelated answers.
@@ -86,10 +97,13 @@ def homogeneity(
             study=study,
             filter=filtered,
             settings=settings,
-            columns=column_mapping(column),
+            prompts=prompts,
             seed=seed,
             progress=progress,
+            model_from=model_from,
+            **reading_options(column, sheet, encoding, model_columns),
         )
+    show_readings(results.readings)
     empty = results.distances[results.distances["prompts"] == 0]
     tell([*results.notes, *grouped(zip(empty["metric"], empty["note"], strict=True))])
     typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))

@@ -12,10 +12,16 @@ import typer
 from analysis.errors import InputError, grouped, plural
 from annotation_site.cli.terminal import (
     Columns,
+    Encodings,
     Files,
-    column_mapping,
+    ModelColumns,
+    ModelFrom,
+    Prompts,
+    Sheets,
     comma_list,
     progress_bar,
+    reading_options,
+    show_readings,
     tell,
     unfiltered,
 )
@@ -74,6 +80,11 @@ def score(
     keep_reasoning: KeepReasoning = False,
     config: Config = None,
     column: Columns = None,
+    prompts: Prompts = None,
+    model_columns: ModelColumns = None,
+    model_from: ModelFrom = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
 ) -> None:
     """Compute similarity metrics for given pairs, or for all pairs of responses to each prompt.
 
@@ -85,8 +96,9 @@ def score(
     """
     from analysis.metrics.scoring import start_scoring
     from analysis.tables.formats.writer import csv_text
+    from analysis.tables.options import TextOptions
 
-    if out and out.resolve() in [file.resolve() for file in files]:
+    if out and out.resolve() in [file.resolve() for file in [*files, prompts] if file]:
         raise InputError(f"--out {out} would overwrite the input. Name another file.")
     if out and out.exists() and not out.is_file():
         raise InputError(f"--out {out} is not a file. Name one, such as scores.csv.")
@@ -100,8 +112,10 @@ def score(
         device=device,
         keep_reasoning=keep_reasoning,
     )
+    options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
     with progress_bar() as progress:
-        run = start_scoring(files, comma_list(only), settings, {}, column_mapping(column), progress)
+        run = start_scoring(files, comma_list(only), settings, {}, options, prompts, progress)
+        show_readings(run.readings)
         with _destination(out) as stream:
             for number, block in enumerate(run):
                 stream.write(csv_text(block.round(DECIMALS), header=number == 0))

@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
+from analysis.tables.reading import Reading
 from annotation_site.studies.jobs import start_job
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.setup import drafts, lifecycle
@@ -45,6 +46,7 @@ def create_study(
     draw: Draw,
     progress: Progress = silent,
     create_database: Callable[[], None] | None = None,
+    show_readings: Callable[[list[Reading]], None] | None = None,
 ) -> Study:
     """Quick checks come before slow work, and a mistake leaves nothing behind.
 
@@ -53,7 +55,7 @@ def create_study(
     (lifecycle.check_spelling if create_database else lifecycle.check_name)(name)
     refuse_pitfalls(config)
     score_columns(config.metrics.include, config.metrics.encoders)
-    blueprint = draw_blueprint(files, columns, config, progress) if draw == Draw.NOW else None
+    blueprint = draw_blueprint(files, columns, config, progress, show_readings) if draw == Draw.NOW else None
     if queued := bool(files) and draw == Draw.IN_WORKER:
         check_texts(files, columns)
     elif not blueprint:

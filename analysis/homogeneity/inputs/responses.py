@@ -1,6 +1,6 @@
 """The responses: read, screened, and put in an order that does not depend on the files'."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,7 +10,9 @@ from analysis.homogeneity.inputs.screening import problem, screening_rates
 from analysis.limits import MAX_COMPARED_MODELS
 from analysis.metrics.pairs import count_pairs
 from analysis.rendering.display import series
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source
+from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
 
 EXCERPT_CHARACTERS = 80
@@ -26,6 +28,7 @@ class Responses:
     flagged: pd.DataFrame
     filtered: bool
     notes: list[str]
+    readings: list[Reading]
 
     @property
     def prompts(self) -> int:
@@ -38,12 +41,13 @@ class Responses:
 
 def load_responses(
     sources: Sequence[Source],
-    columns: Mapping[str, str] | None,
+    options: TextOptions | None,
     filtered: bool,
     seed: int,
     keep_reasoning: bool = False,
+    prompts: Source | None = None,
 ) -> Responses:
-    texts = read_texts(sources, columns, keep_empty=True, keep_reasoning=keep_reasoning)
+    texts = read_texts(sources, options, keep_empty=True, keep_reasoning=keep_reasoning, prompts=prompts)
     if texts.kind == "pairs":
         raise InputError("These are pairs. Give a row for each response, with its prompt and model.")
     frame, notes = texts.frame, list(texts.notes)
@@ -68,7 +72,7 @@ def load_responses(
     frame, models = _arranged(frame, seed)
     if lost := sorted(set(screening["model"]) - set(models)):
         notes.append(f"--filter left no response from {series(lost)}.")
-    return Responses(frame, models, screening, flagged, filtered, notes + _coverage(frame))
+    return Responses(frame, models, screening, flagged, filtered, notes + _coverage(frame), texts.readings)
 
 
 def _check_size(frame: pd.DataFrame) -> None:

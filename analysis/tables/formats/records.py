@@ -19,7 +19,7 @@ def read_json(name: str, text: str, expected: set[str]) -> Table:
     if sum(map(text.count, "{[,")) > MAX_CELLS:
         raise too_large(name)
     records = _json_values(name, text)
-    if len(records) == 1 and (rows := _rows_within(*records.values(), expected)) is not None:
+    if len(records) == 1 and (rows := _rows_within(next(iter(records.values())), expected)) is not None:
         check_size(name, rows=len(rows))
         records = dict(enumerate(rows, 1))
     if wrong := [number for number, record in records.items() if not isinstance(record, dict)]:

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.limits import MAX_ID_CHARACTERS
-from analysis.tables.texts import SPELLINGS
+from analysis.tables.columns.spellings import TEXT_SPELLINGS
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input, JSONParser
 from annotation_site.studies.services.setup import drafts
@@ -31,7 +31,8 @@ class ColumnMap(Input):
 
     def get_fields(self) -> dict[str, serializers.Field]:
         return {
-            name: serializers.CharField(required=False, max_length=MAX_ID_CHARACTERS) for name in SPELLINGS
+            name: serializers.CharField(required=False, max_length=MAX_ID_CHARACTERS)
+            for name in TEXT_SPELLINGS
         }
 
 

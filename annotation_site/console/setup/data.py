@@ -8,8 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from analysis.errors import InputError, UnclearFile, plural
-from analysis.tables.reader import Upload
-from analysis.tables.texts import COLUMNS, SPELLINGS, detect_columns, read_text_table
+from analysis.tables.columns.spellings import TEXT_SPELLINGS
+from analysis.tables.columns.texts import COLUMNS, Holds, detect_columns
+from analysis.tables.importers.registry import import_responses
+from analysis.tables.options import TextOptions
+from analysis.tables.reader import Upload, options_for
+from analysis.tables.texts import read_text_table
 from annotation_site.console.pages import Request, page, typed
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.setup import drafts
@@ -25,7 +29,7 @@ class Preview:
     rows: int = 0
     headers: list[str] = field(default_factory=list)
     sample: list[dict[str, str]] = field(default_factory=list)
-    kind: str = "responses"
+    kind: Holds = Holds.RESPONSES
     found: dict[str, str] = field(default_factory=dict)  # The file's header for each of our columns.
     problem: str = ""
 
@@ -41,7 +45,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     # Reading the files takes as long as they are large, so a drawn study does it only when asked.
     choosing = not study.frozen_at and ("columns" in request.GET or not study.seats.exists())
     previews = read_apart(_previews, source_files(study), study.columns) if choosing else []
-    ours = COLUMNS["pairs" if previews and previews[0].kind == "pairs" else "responses"]
+    ours = COLUMNS[previews[0].kind if previews else Holds.RESPONSES]
     return page(
         request,
         "data",
@@ -50,7 +54,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         previews=previews,
         headers=list(dict.fromkeys(header for preview in previews for header in preview.headers)),
         usual_columns=ours,
-        other_columns=[name for name in SPELLINGS if name not in ours],
+        other_columns=[name for name in TEXT_SPELLINGS if name not in ours],
     )
 
 
@@ -69,7 +73,9 @@ def remove(request: Request, study: Study) -> str:
 
 def confirm(request: Request, study: Study) -> HttpResponse:
     try:
-        drafts.set_columns(study, {name: request.POST[name] for name in SPELLINGS if typed(request, name)})
+        drafts.set_columns(
+            study, {name: request.POST[name] for name in TEXT_SPELLINGS if typed(request, name)}
+        )
     except UnclearFile as error:
         raise InputError(_for_this_page(error)) from None
     return redirect("console:design", study.name)
@@ -82,10 +88,13 @@ def _previews(files: Sequence[Upload], columns: dict[str, str]) -> list[Preview]
 def _preview(file: Upload, columns: dict[str, str]) -> Preview:
     preview = Preview(file.name)
     try:
-        table = read_text_table(file, columns)
+        options = options_for(file, TextOptions.of(columns=columns))
+        imported = import_responses(read_text_table(file, options), options)
+        table = imported.table
         preview.rows, preview.headers = len(table.frame), list(table.frame.columns)
         preview.sample = table.frame.head(PREVIEW_ROWS).map(str).to_dict("records")
-        preview.kind, preview.found = detect_columns(table, columns)
+        found = detect_columns(imported, options)
+        preview.kind, preview.found = found.holds, found.headers
     except InputError as error:
         preview.problem = _for_this_page(error)
     return preview

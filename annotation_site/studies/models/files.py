@@ -10,6 +10,7 @@ class SourceFile(Staged):
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="files")
     name = models.TextField()
     size = models.PositiveBigIntegerField(default=0)
+    options = models.JSONField(default=dict)  # Its own `TextOptions`. They override the study's `columns`.
 
     class Meta:
         ordering = ["id"]

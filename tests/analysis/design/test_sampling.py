@@ -209,7 +209,6 @@ def test_a_file_with_kind_is_used_as_given():
         (responses(24, 1), {}, "no prompt has two different responses"),
         (given_pairs(9, kind="main"), {"main_pairs": 8}, "design.main_pairs is 8.*marks 9"),
         (given_pairs(9, kind="halo"), {}, "marks 0 main pairs"),
-        (given_pairs(2, kind=["main", "repeat"], pair_id=["x", "y"]), {}, "y: 'repeat' is not a kind"),
         (
             given_pairs(2, kind=["main", "catch"], pair_id=["x", "y"]),
             {},

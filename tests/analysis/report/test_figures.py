@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from analysis import analyze
 from analysis.report import figures
 from analysis.report.inputs import load_inputs
+from analysis.tables.options import RatingOptions
 from tests.support.simulated_ratings import simulate
 
 
@@ -18,7 +19,9 @@ def test_the_forest_plot_leads_with_a_distance_and_gives_each_metric_its_own_cei
     monkeypatch.setattr(figures, "draw_picture", lambda draw, *_, **__: draw)
 
     figure = Figure(layout="constrained")
-    figures.draw_figures(load_inputs(ratings, scores, scales=["meaning"]), results)["forest-meaning"](figure)
+    figures.draw_figures(load_inputs(ratings, scores, options=RatingOptions(scales=["meaning"])), results)[
+        "forest-meaning"
+    ](figure)
 
     [axes] = figure.axes
     upwards = [tick.get_text() for tick in axes.get_yticklabels()]

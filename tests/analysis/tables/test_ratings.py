@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from analysis import InputError
+from analysis.tables.options import RatingOptions
 from analysis.tables.ratings import read_ratings
 from analysis.tables.reader import Upload
 
@@ -11,7 +12,7 @@ LONG += "ann,007,Meaning,1\nann,007,Form,2\nbo,007,Meaning,3\n"
 
 
 def read(text, **columns):
-    return read_ratings(Upload("r.csv", text.encode()), **columns)
+    return read_ratings(Upload("r.csv", text.encode()), RatingOptions.of(**columns))
 
 
 def test_wide_and_long_tables_read_alike():
@@ -47,7 +48,7 @@ def test_named_columns():
 def test_guessed_scales_are_stated():
     found = read("item,worker_id,task_id,seconds,fluency,remark\na,1,5,12,3,fine\n")
     assert list(found.values) == ["fluency"]
-    assert "Read as ratings: fluency. Passed over: task_id, remark." in found.notes[0]
+    assert found.reading.ignored == ["task_id", "seconds", "remark"]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_guessed_scales_are_stated():
         (WIDE + "bo,007,2,2\n", "rows 3, 5: duplicate rows for annotator 'bo', pair_id '007'"),
         (LONG + "ann,7,Form,1\n", "rows 3, 7: duplicate rows"),
         (WIDE + "bo,7,four,2\n", "row 5: meaning holds 'four'"),
-        ("pair_id,meaning,form\na,high,1\nb,low,2\n", "rows 2, 3: meaning holds 'high'"),
+        ("pair_id,meaning,form\na,high,1\nb,low,2\n", "meaning holds words.*--labels low,high"),
         (WIDE + ",7,2,2\n", "row 5: annotator is blank"),
         ("pair_id,kind,form\na,repaet,1\n", "row 2: there is no kind 'repaet'. Did you mean 'repeat'"),
         ("pair_id,prompt_id,form\na,q1,1\na,q2,1\n", "row 3: pair 'a' has another prompt_id"),

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from analysis import InputError
+from analysis.tables.options import RatingOptions
 from analysis.tables.reader import Upload
 from analysis.tables.scores import read_scores
 
 
 def read(text, pair=None):
-    return read_scores(Upload("s.csv", text.encode()), pair)
+    return read_scores(Upload("s.csv", text.encode()), RatingOptions.of(pair=pair)).frame
 
 
 def test_ids_stay_text_and_labels_are_not_metrics():

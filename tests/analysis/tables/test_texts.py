@@ -3,6 +3,7 @@ import json
 import pytest
 
 from analysis.errors import InputError
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
 from analysis.tables.texts import read_texts
 
@@ -26,7 +27,9 @@ def test_other_spellings_lists_and_file_names():
 
 
 def test_pairs_keep_their_ids_and_columns_can_be_mapped():
-    texts = read_texts([csv("pair_id,Left,text_b,kind\n007,a,b,Halo\n7,c,d,")], {"response_a": "left"})
+    texts = read_texts(
+        [csv("pair_id,Left,text_b,kind\n007,a,b,Halo\n7,c,d,")], TextOptions(columns={"response_a": "left"})
+    )
     assert texts.kind == "pairs"
     assert texts.frame[["pair_id", "response_a", "kind"]].to_numpy().tolist() == [
         ["007", "a", "halo"],
@@ -48,6 +51,7 @@ def test_one_empty_response_among_many_is_skipped_with_a_note():
     ("content", "message"),
     [
         ("prompt,reply\na,b", "no response column among 'prompt', 'reply'.*--column response="),
+        ("text_a,text_b,kind\na,b,main\nc,d,repeat", "row 3: 'repeat' is not a kind.*--column kind=$"),
         ("response\na", "no prompt column"),
         ("response_a,b\na,b", "no response_b column"),
         ("prompt,response\na,b\nc,", "row 3: the response is empty"),

@@ -13,7 +13,7 @@ UNCHECKED = ("", "false", "off")
 
 
 def chosen_option(value: Any) -> str:
-    """From `{"1": false, "2": true}`, `{"scale_2": "2"}` or `{"label": "Good"}`. Several are joined by `+`."""
+    """From `{"1": false, "2": true}` or `{"label": "Good"}`. Several are joined by `+`."""
     if not isinstance(value, dict):
         return as_text(value)
     texts = ((option, as_text(cell)) for option, cell in value.items())

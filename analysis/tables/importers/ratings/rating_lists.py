@@ -48,7 +48,8 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     columns = as_columns(table, records)
     # A rating's own `id` is not the item's.
     columns = {f"{chosen[0]}.id" if h == "id" and h in table.headers else h: c for h, c in columns.items()}
-    who = {"annotator": header for header in (*names, KEYS) if header in columns}
+    named = [header for header in (*names, KEYS) if header in columns]
+    who = {"annotator": named[0]} if named else {}
     table = reshaped(table, columns, rows, drop=chosen)
     return Imported("lists of ratings in each record", table, who, answers=list(columns))
 

@@ -32,7 +32,7 @@ def write_report(study: Study, folder: Path, metrics: Path | None = None, **opti
     bundle = export_study(study)
     results = analysis.analyze(bundle, metrics, out=folder, **options)
     if metrics:  # So that the bundle beside the report gives that report again.
-        bundle, _ = with_own_scores(bundle, read_scores(metrics), metrics.name)
+        bundle, _ = with_own_scores(bundle, read_scores(metrics).frame, metrics.name)
     write_bundle(bundle, folder / "bundle")
     return results
 

@@ -1,6 +1,6 @@
 """Computing a whole design away from the database, then giving it to a study all at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +21,9 @@ from analysis.metrics.catalog import score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
+from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
 from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.batches import insert_in_batches
@@ -50,7 +52,11 @@ class Blueprint:
 
 
 def draw_blueprint(
-    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress = silent
+    files: Sequence[Upload],
+    columns: Mapping[str, str],
+    config: StudyConfig,
+    progress: Progress = silent,
+    show_readings: Callable[[list[Reading]], None] | None = None,
 ) -> Blueprint:
     """Import, sample, score and seat. Slow, and so never done inside a transaction."""
 
@@ -59,7 +65,10 @@ def draw_blueprint(
         return analysis.score(texts, only, settings=scoring, progress=progress)
 
     score_columns(config.metrics.include, config.metrics.encoders)  # Fails before slow work.
-    texts = read_texts(files, columns, keep_reasoning=config.metrics.keep_reasoning)
+    options = TextOptions.of(columns=columns)
+    texts = read_texts(files, options, keep_reasoning=config.metrics.keep_reasoning, need_prompts=True)
+    if show_readings:
+        show_readings(texts.readings)
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
     scoring = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
     sample = sample_pairs(texts, config.design, score, config.kind)

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from django.db.models import QuerySet
 
+from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
 from analysis.tables.texts import read_text_table, read_texts
 from annotation_site.studies.models import FilePart, SourceFile, Study
@@ -20,7 +21,14 @@ LARGE_BYTES = 3_000_000
 @contextmanager
 def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
     """Store the files for the block to attach with `update(study=...)`."""
-    stored = [SourceFile.objects.create(name=PurePath(f.name).name, size=len(f.content)) for f in files]
+    stored = [
+        SourceFile.objects.create(
+            name=PurePath(file.name).name,
+            size=len(file.content),
+            options=file.options.model_dump(mode="json", exclude_defaults=True) if file.options else {},
+        )
+        for file in files
+    ]
     staged = SourceFile.objects.filter(pk__in=[row.pk for row in stored])
     parts = (
         FilePart(file=row, content=file.content[start : start + PART_BYTES])
@@ -34,7 +42,9 @@ def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
 
 def source_files(study: Study) -> list[Upload]:
     return [
-        Upload(file.name, b"".join(file.parts.values_list("content", flat=True)))
+        Upload(
+            file.name, b"".join(file.parts.values_list("content", flat=True)), TextOptions.of(**file.options)
+        )
         for file in study.files.all()
     ]
 
@@ -60,4 +70,5 @@ def _read_tables(files: Sequence[Upload]) -> None:
 
 
 def _read_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
-    read_texts(files, columns, keep_reasoning=True)  # The build sets it aside, if the settings say so.
+    # The build sets reasoning aside, if the settings say so.
+    read_texts(files, TextOptions.of(columns=columns), keep_reasoning=True, need_prompts=True)

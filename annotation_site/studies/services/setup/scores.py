@@ -177,7 +177,7 @@ def _counterparts(pairs: pd.DataFrame) -> pd.Series:
 
 
 def _read_own(files: Sequence[Upload]) -> pd.DataFrame:
-    return read_scores(files[0])
+    return read_scores(files[0]).frame
 
 
 def _merge(study: Study, scores: pd.DataFrame, settings: MetricSettings | None = None) -> None:
