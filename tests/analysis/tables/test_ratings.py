@@ -37,7 +37,9 @@ def test_a_column_per_rater():
 
 def test_named_columns():
     text = "sent,system,who,fluency,age\n1,a,NA,70,31\n1,b,NA,20,31\n"
-    found = read(text, pair=["sent", "system"], annotator="who", scales=["fluency"], prompt="sent")
+    found = read(
+        text, pair=["sent", "system"], scales=["fluency"], columns={"annotator": "who", "prompt_id": "sent"}
+    )
     assert found.keys[["pair_id", "annotator", "prompt_id"]].values.tolist() == [
         ["1|a", "NA", "1"],
         ["1|b", "NA", "1"],
