@@ -10,7 +10,7 @@ from analysis.kinds import ITEM_KINDS, Kind
 from analysis.limits import MAX_SCALES
 from analysis.tables.caveats import Caveat, read_caveats
 from analysis.tables.columns.keys import filled_identifiers, pair_ids, rating_key, refuse_duplicates, roles
-from analysis.tables.columns.levels import Level, read_values
+from analysis.tables.columns.levels import Coding, read_values
 from analysis.tables.columns.scales import USUAL_SCALES, choose_scales
 from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
@@ -40,7 +40,7 @@ class Ratings:
     notes: list[str]
     caveats: list[Caveat]
     reading: Reading
-    levels: dict[str, Level]
+    codings: dict[str, Coding]
     key: list[str]  # The headers that identify a pair.
 
 
@@ -57,16 +57,16 @@ def read_ratings(source: Source, options: RatingOptions | None = None) -> Rating
     long = bool("scale" in headers and rating)
     if rating and long:
         names = filled_identifiers(table, headers["scale"])
-        ratings, level = read_values(table, rating, options, names)
+        ratings, coding = read_values(table, rating, options, names)
         keys, values = _from_long(table, keys, names, ratings, options.scales)
-        levels, chosen = dict.fromkeys(values, level), [rating]
+        codings, chosen = dict.fromkeys(values, coding), [rating]
     else:
         headers.pop("scale", None)
         chosen = choose_scales(imported, options, keys, taken)
         _limit_scales(table, chosen)
         read = {_scale_name(header): read_values(table, header, options) for header in chosen}
         values = pd.DataFrame({name: column for name, (column, _) in read.items()})
-        levels = {name: level for name, (_, level) in read.items()}
+        codings = {name: coding for name, (_, coding) in read.items()}
         if "annotator" in keys:
             refuse_duplicates(table, keys[["annotator", "pair_id", "kind"]], DUPLICATE_REMEDY, key)
 
@@ -88,11 +88,11 @@ def read_ratings(source: Source, options: RatingOptions | None = None) -> Rating
         [header for header in table.headers if header not in (*key, *headers.values(), *chosen)],
         {noun: int(count) for noun, count in counts.items() if count},
         {name: (float(each.min()), float(each.max())) for name, each in values.items() if each.count()},
-        {name: list(level.labels) for name, level in levels.items() if level.labels},
+        {name: list(coding.labels) for name, coding in codings.items() if coding.labels},
         sheet=table.sheet,
     )
     notes = [*table.notes, *imported.notes]
-    return Ratings(table.name, keys, values, notes, read_caveats(table), reading, levels, key)
+    return Ratings(table.name, keys, values, notes, read_caveats(table), reading, codings, key)
 
 
 def _keys(table: Table, key: list[str], headers: dict[str, str]) -> pd.DataFrame:

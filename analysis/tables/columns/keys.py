@@ -64,7 +64,9 @@ def pair_columns(table: Table, pair: Sequence[str]) -> list[str]:
     people = set(map(header_key, RATING_SPELLINGS["annotator"]))
     others = [h for h in table.headers if header_key(h) not in people]
     likely = [h for h in others if ID_HEADER.search(h)] or [h for h in others if not table.is_numeric(h)]
-    remedies = [Remedy("pair", join_list([header])) for header in likely[:MOST_REMEDIES]]
+    systems = [h for h in table.headers if header_key(h) in SYSTEM_KEYS][:1]
+    keys = [[header, *systems] for header in likely if header not in systems]
+    remedies = [Remedy("pair", join_list(key)) for key in keys[:MOST_REMEDIES]]
     problem = f"there is no pair_id column among {table.quoted_headers()}."
     raise table.unclear(problem, remedies or [Remedy("pair", "HEADER", draft=True)])
 

@@ -26,20 +26,20 @@ STRENGTHS = {
 }
 
 
-class Measure(StrEnum):
+class WrittenAs(StrEnum):
     NUMBERS = "numbers"
     ORDERED_WORDS = "ordered words"
 
 
 @dataclass(frozen=True)
-class Level:
-    measure: Measure
+class Coding:
+    written_as: WrittenAs
     labels: tuple[str, ...] = ()  # What the values 1, 2, 3 stand for.
 
 
 def read_values(
     table: Table, header: str, options: RatingOptions, scales: pd.Series | None = None
-) -> tuple[pd.Series, Level]:
+) -> tuple[pd.Series, Coding]:
     """Floats, NaN where missing. `scales` names each row's scale where one column holds several."""
     column = _without_codes(table, header, options.missing)
     cells = answers(column, header)
@@ -50,7 +50,7 @@ def read_values(
             problem = f"{header} holds '{unknown[0][:40]}', which is not among the labels. Add it to them?"
             raise table.unclear(problem, [Remedy("missing", join_list(unknown))], rows)
         values = map_distinct(column.text(header), lambda cell: points.get(_folded(cell), np.nan))
-        return values.astype(float), Level(Measure.ORDERED_WORDS, tuple(order))
+        return values.astype(float), Coding(WrittenAs.ORDERED_WORDS, tuple(order))
     if are_numbered(cells) and not all(cell.lstrip("-").isdigit() for cell in cells):
         numbers = {cell: found[1] for cell in cells if (found := NUMBERED_LABEL.fullmatch(cell))}
         digits = map_distinct(column.text(header), lambda cell: numbers.get(cell.strip(), ""))
@@ -68,7 +68,7 @@ def read_values(
     if not options.scale_range:
         for _, part in values.groupby(scales.to_numpy()) if scales is not None else [("", values)]:
             _check_codes(table, header, part)
-    return values, Level(Measure.NUMBERS)
+    return values, Coding(WrittenAs.NUMBERS)
 
 
 def answers(table: Table, header: str) -> list[str]:
@@ -95,6 +95,7 @@ def labels_for(cells: list[str], options: RatingOptions) -> list[str]:
 def labels_remedy(cells: list[str]) -> Remedy:
     def rank(label: str) -> float:
         strength = next((value for words, value in STRENGTHS.items() if re.search(words, label)), 1)
+        strength = {"tie": 1.5, "b": 2}.get(label, strength)
         return -strength if NEGATIVE.search(label) else strength
 
     labels = {_folded(cell): cell for cell in cells}

@@ -33,7 +33,7 @@ SENTENCE = re.compile(
     re.IGNORECASE,
 )
 LINK = re.compile(r"\w+://\S+")
-LABEL = re.compile(r"[!-~]+|(?=.{,30}$)[\w/-]+(?: [\w/-]+){,2}", re.ASCII)
+LABEL = re.compile(r"[!-~]+|(?=.{,30}$)[A-Z][\w/-]*(?: [A-Z\d][\w/-]*){,2}", re.ASCII)
 
 
 @dataclass(frozen=True)

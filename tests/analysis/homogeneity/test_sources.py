@@ -40,4 +40,4 @@ def test_responses_without_a_source_are_left_out_of_these_tables_alone():
 def test_a_column_of_dataset_names_is_not_taken_for_articles():
     results = measure_homogeneity(planted(4).assign(source="forum_posts"), "length")
     assert results.source_means.empty
-    assert "labels or links" in results.notes[0]
+    assert "holds labels" in results.notes[0]

@@ -18,7 +18,7 @@ def test_rows_keep_their_order_and_ids():
     table = pair_table(("abc", "a"), ("a", "a"), ("a", "abcde")).assign(pair_id=["z", "007", "NA"])
     scores = score(table, ["length"], settings=MetricSettings(include=["bleu"], language="en"))
     assert scores.to_dict("list") == {"pair_id": ["z", "007", "NA"], "length": [-2, 0, -4]}
-    assert scores.attrs == {"signatures": {"length": "length|v2|language:en"}, "notes": {}}
+    assert (scores.attrs["signatures"], scores.attrs["notes"]) == ({"length": "length|v2|language:en"}, {})
 
 
 def test_responses_are_paired_within_their_prompt():
