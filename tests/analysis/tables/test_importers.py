@@ -1,4 +1,4 @@
-"""One simulated study in every layout. The layouts follow the makers' own exporters where those are public."""
+"""One simulated study, written in every layout."""
 
 import io
 import json
