@@ -28,7 +28,7 @@ COLUMNS = {
     ],
     "pairs": [
         *("pair_id", "kind", "stratum", "prompt_id", "prompt", "model_a", "model_b"),
-        *("response_a", "response_b", "left_out", "source", "reference"),
+        *("response_a", "response_b", "left_out", "source", "reference", "wave"),
     ],
     "scores": ["pair_id"],
     "response_scores": ["pair_id"],  # Only where there are any. In memory they are part of the scores.
@@ -39,13 +39,13 @@ FIRST_TABLES = [name for name in COLUMNS if name not in ("decisions", "response_
 SCORE_TABLES = ("scores", "response_scores")
 # The pairs and their scores are real and whole, whoever rated them.
 FROM_ANNOTATORS = ("ratings", "trials", "annotators", "decisions")
-ADDED_IN_FORMAT_2 = {"checks_failed", "source", "reference"}
+ADDED_IN_FORMAT_2 = {"checks_failed", "source", "reference", "wave"}
 KEYS = {
     "ratings": ["annotator", "pair_id", "kind"],
     **{name: ["pair_id"] for name in ("pairs", *SCORE_TABLES)},
 }
 BOOLEANS = {"counted", "swapped"}
-WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "checks_failed"}
+WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "wave", "checks_failed"}
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _from_format_1(tables: dict[str, pd.DataFrame], manifest: dict[str, Any]) ->
         "annotators": people.assign(
             checks_failed=(people["flags"].str.contains("attention") & instructed).astype("Int64")
         ),
-        "pairs": tables["pairs"].assign(source="", reference=""),
+        "pairs": tables["pairs"].assign(source="", reference="", wave=1).astype({"wave": "Int64"}),
         "decisions": rulings.reindex(columns=COLUMNS["decisions"], fill_value=""),
     }
 

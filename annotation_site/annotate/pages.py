@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from math import ceil
 from typing import Any
 
+from django.db.models import Max
 from django.http import HttpResponse
 from django.template.loader import get_template
 from django.urls import reverse
@@ -16,7 +17,6 @@ from analysis.config.recruiting import Ending
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
 from analysis.design.planning import Assumptions
-from analysis.design.sizes import longest_seat
 from analysis.kinds import SittingState
 from analysis.markdown import render_markdown
 from annotation_site.studies.models import Participant
@@ -36,7 +36,7 @@ _address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", arg
 
 def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
     config = arrival.study.config
-    longest, rounds = longest_seat(config.design), len(config.schedule)
+    longest, rounds = arrival.study.seats.aggregate(size=Max("size"))["size"], len(config.schedule)
     minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)

@@ -16,6 +16,7 @@ from annotation_site.studies.services.setup import drafts
 
 class PairSerializer(serializers.ModelSerializer):
     pair_id = serializers.CharField(source="name")
+    wave = serializers.IntegerField(source="wave.number")
     scores = serializers.DictField(child=serializers.FloatField(), help_text="Without undefined scores")
 
     class Meta:
@@ -38,8 +39,10 @@ class Pairs(Resource):
     @extend_schema(parameters=[PairFilter], responses=PairSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the pairs, with their texts and scores."""
-        pairs = self.study.pairs.in_use().defer(
-            "prompt_html", "response_a_html", "response_b_html", "source_html", "reference_html"
+        pairs = (
+            self.study.pairs.in_use()
+            .select_related("wave")
+            .defer("prompt_html", "response_a_html", "response_b_html", "source_html", "reference_html")
         )
         return self.page(PairSerializer, pairs, PairFilter)
 

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("studies", "0003_fill_designs_and_file_parts")]
+    dependencies = [("studies", "0003_fill_waves_and_file_parts")]
 
     operations = [
         migrations.RemoveConstraint("pair", "pair_name_unique"),
@@ -11,15 +11,15 @@ class Migration(migrations.Migration):
         migrations.RemoveField("seat", "study"),
         migrations.RemoveField("sourcefile", "content"),
         migrations.AlterField(
-            "pair", "design", models.ForeignKey("studies.Design", models.CASCADE, related_name="pairs")
+            "pair", "wave", models.ForeignKey("studies.Wave", models.CASCADE, related_name="pairs")
         ),
         migrations.AlterField(
-            "seat", "design", models.ForeignKey("studies.Design", models.CASCADE, related_name="seats")
+            "seat", "wave", models.ForeignKey("studies.Wave", models.CASCADE, related_name="seats")
         ),
         migrations.AddConstraint(
-            "pair", models.UniqueConstraint(fields=["design", "name"], name="pair_name_unique")
+            "pair", models.UniqueConstraint(fields=["wave", "name"], name="pair_name_unique")
         ),
         migrations.AddConstraint(
-            "seat", models.UniqueConstraint(fields=["design", "number"], name="seat_number_unique")
+            "seat", models.UniqueConstraint(fields=["wave", "number"], name="seat_number_unique")
         ),
     ]

@@ -10,7 +10,7 @@ def render(apps: Any, editor: Any) -> None:
     from analysis.markdown import render_markdown
 
     pairs = apps.get_model("studies", "Pair")._base_manager.using(editor.connection.alias)
-    for pk in list(pairs.filter(design__study__frozen_at=None).values_list("pk", flat=True)):
+    for pk in list(pairs.filter(wave__study__frozen_at=None).values_list("pk", flat=True)):
         texts = pairs.values(*TEXTS).get(pk=pk)
         pairs.filter(pk=pk).update(**{f"{name}_html": render_markdown(text) for name, text in texts.items()})
 

@@ -6,6 +6,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddIndex(
-            "pair", models.Index(fields=["design"], condition=~models.Q(left_out=""), name="pairs_left_out")
+            "pair", models.Index(fields=["wave"], condition=~models.Q(left_out=""), name="pairs_left_out")
         ),
     ]

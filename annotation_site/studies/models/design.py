@@ -1,14 +1,23 @@
 from django.db import models
 
-from analysis.kinds import PAIRS_IN_USE
+from analysis.kinds import PAIRS_IN_USE, Kind
 from annotation_site.studies.models.staging import Staged
 from annotation_site.studies.models.study import Study
 
 
-class Design(Staged):
-    """Owns the pairs and seats, so that a study gains or loses all of them by a change to one row."""
+class Wave(Staged):
+    """Pairs and seats that were added at one time. A study gains or loses them by a change to this row.
 
-    study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="design")
+    The first wave is the design as drawn. A later wave's seats may also hold an earlier wave's pairs.
+    """
+
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="waves")
+    number = models.PositiveSmallIntegerField(default=1)
+    added_raters = models.PositiveIntegerField(default=0)  # For the pairs of earlier waves.
+    looked = models.BooleanField(default=False)  # Answers existed when it was added.
+
+    class Meta:
+        ordering = ["number"]
 
 
 class PairQuerySet(models.QuerySet["Pair"]):
@@ -16,9 +25,14 @@ class PairQuerySet(models.QuerySet["Pair"]):
         """Without the spares, which wait to replace an unsuitable pair."""
         return self.filter(kind__in=PAIRS_IN_USE)
 
+    def main_raters(self) -> dict[int, int]:
+        """For each main pair's id, the number of seats that hold it, over all waves."""
+        items = Item.objects.filter(pair__in=self.values("pk"), kind=Kind.MAIN)
+        return dict(items.values_list("pair").annotate(raters=models.Count("*")))
+
 
 class Pair(models.Model):
-    design = models.ForeignKey(Design, models.CASCADE, related_name="pairs")
+    wave = models.ForeignKey(Wave, models.CASCADE, related_name="pairs")
     name = models.TextField()  # The `pair_id` of files.
     kind = models.CharField(max_length=20)
     stratum = models.PositiveSmallIntegerField(null=True)
@@ -44,18 +58,18 @@ class Pair(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["design", "name"], name="pair_name_unique")]
-        indexes = [models.Index(fields=["design"], condition=~models.Q(left_out=""), name="pairs_left_out")]
+        constraints = [models.UniqueConstraint(fields=["wave", "name"], name="pair_name_unique")]
+        indexes = [models.Index(fields=["wave"], condition=~models.Q(left_out=""), name="pairs_left_out")]
 
 
 class Seat(models.Model):
-    design = models.ForeignKey(Design, models.CASCADE, related_name="seats")
+    wave = models.ForeignKey(Wave, models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
     size = models.PositiveIntegerField()
 
     class Meta:
         ordering = ["number"]
-        constraints = [models.UniqueConstraint(fields=["design", "number"], name="seat_number_unique")]
+        constraints = [models.UniqueConstraint(fields=["wave", "number"], name="seat_number_unique")]
 
 
 class Item(models.Model):

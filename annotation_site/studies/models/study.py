@@ -54,11 +54,11 @@ class Study(models.Model):
 
     @property
     def pairs(self) -> "PairQuerySet":
-        return apps.get_model("studies.Pair").objects.filter(design__study=self)
+        return apps.get_model("studies.Pair").objects.filter(wave__study=self)
 
     @property
     def seats(self) -> "models.QuerySet[Seat]":
-        return apps.get_model("studies.Seat").objects.filter(design__study=self)
+        return apps.get_model("studies.Seat").objects.filter(wave__study=self)
 
     @property
     def config(self) -> StudyConfig:

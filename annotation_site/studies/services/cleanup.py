@@ -17,7 +17,6 @@ from analysis.kinds import SittingState
 from annotation_site.studies import sql
 from annotation_site.studies.models import (
     Answer,
-    Design,
     Event,
     FilePart,
     Invitation,
@@ -28,6 +27,7 @@ from annotation_site.studies.models import (
     Sitting,
     SourceFile,
     Study,
+    Wave,
 )
 from annotation_site.studies.services.batches import batched, delete_in_batches, in_short_transactions
 
@@ -58,7 +58,7 @@ def remove_study(study: Study) -> None:
     delete_in_batches(Invitation.objects.filter(study=study))
     delete_in_batches(sittings)
     delete_in_batches(study.reports.all(), size=1)
-    discard(Design.objects.filter(study=study))
+    discard(Wave.objects.filter(study=study))
     discard(study.files.all())
     with transaction.atomic():
         if study.frozen_at and not study.simulated:
@@ -66,15 +66,15 @@ def remove_study(study: Study) -> None:
         Study.with_deleted.filter(pk=study.pk).delete()
 
 
-def discard(rows: QuerySet[Design] | QuerySet[SourceFile]) -> int:
-    """Take designs or files from their study at once. Their rows go when the transaction has ended."""
+def discard(rows: QuerySet[Wave] | QuerySet[SourceFile]) -> int:
+    """Take waves or files from their study at once. Their rows go when the transaction has ended."""
     if discarded := rows.update(study=None, expires_at=timezone.now()):
         transaction.on_commit(remove_discarded)
     return discarded
 
 
 @contextmanager
-def discarded_unless_attached(rows: QuerySet[Design] | QuerySet[SourceFile]) -> Iterator[None]:
+def discarded_unless_attached(rows: QuerySet[Wave] | QuerySet[SourceFile]) -> Iterator[None]:
     try:
         yield
     finally:
@@ -82,11 +82,12 @@ def discarded_unless_attached(rows: QuerySet[Design] | QuerySet[SourceFile]) -> 
 
 
 def remove_discarded() -> None:
-    for design in Design.objects.filter(study=None, expires_at__lte=timezone.now()):
-        delete_in_batches(Item.objects.filter(seat__design=design), size=500)
-        delete_in_batches(Seat.objects.filter(design=design))
-        delete_in_batches(Pair.objects.filter(design=design), size=20)
-        design.delete()
+    # The last wave first, since its seats may hold earlier waves' pairs.
+    for wave in Wave.objects.filter(study=None, expires_at__lte=timezone.now()).reverse():
+        delete_in_batches(Item.objects.filter(seat__wave=wave), size=500)
+        delete_in_batches(Seat.objects.filter(wave=wave))
+        delete_in_batches(Pair.objects.filter(wave=wave), size=20)
+        wave.delete()
     for file in SourceFile.objects.filter(study=None, expires_at__lte=timezone.now()):
         delete_in_batches(FilePart.objects.filter(file=file), size=1)
         file.delete()

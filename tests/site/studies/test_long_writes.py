@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from analysis.errors import InputError
 from analysis.tables.reader import Upload
 from annotation_site.studies.errors import NotFound, Refused
-from annotation_site.studies.models import Answer, Design, FilePart, Item, Pair, Sitting, Study
+from annotation_site.studies.models import Answer, FilePart, Item, Pair, Sitting, Study, Wave
 from annotation_site.studies.services import batches, cleanup, simulation
 from annotation_site.studies.services.fieldwork import answers
 from annotation_site.studies.services.fieldwork.progress import find_progress
@@ -54,16 +54,16 @@ def test_a_deletion_that_was_cut_short_hides_the_study_and_is_finished_later(mon
     lifecycle.check_name("pilot")
     cleanup.finish_deletions()
     assert list(Study.with_deleted.all()) == [other]
-    assert (Design.objects.count(), Answer.objects.count(), Item.objects.count()) == (1, 24, 24)
+    assert (Wave.objects.count(), Answer.objects.count(), Item.objects.count()) == (1, 24, 24)
 
 
 def test_a_study_that_cannot_be_made_leaves_no_rows(monkeypatch):
     study = make_study()
-    before = [model.objects.count() for model in (Design, Pair, FilePart)]
+    before = [model.objects.count() for model in (Wave, Pair, FilePart)]
     monkeypatch.setattr(lifecycle, "check_name", lambda name: None)  # As when two people race for a name.
     with pytest.raises(Refused, match="already"):
         lifecycle.clone_study(study, study.name, None)
-    assert [model.objects.count() for model in (Design, Pair, FilePart)] == before
+    assert [model.objects.count() for model in (Wave, Pair, FilePart)] == before
 
 
 def test_a_file_of_several_parts_comes_back_whole(monkeypatch):

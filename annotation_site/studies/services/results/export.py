@@ -8,7 +8,7 @@ import pandas as pd
 from django.db.models import F, Q
 
 import analysis
-from analysis.kinds import RULINGS, SittingState
+from analysis.kinds import RULINGS, Kind, SittingState
 from analysis.tables.bundle import COLUMNS, FORMAT, Bundle, bundle_zip
 from analysis.tables.formats.workbook import bundle_workbook
 from analysis.tables.formats.writer import csv_text
@@ -40,12 +40,12 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         ]
         columns = answer_columns(study.config)
         blanks = {name: "" for name, dtype in columns.items() if dtype == "str"}
-        pairs = list(study.pairs.in_use().values_list("name", *COLUMNS["pairs"][1:]))
+        pairs = list(study.pairs.in_use().values_list("name", *COLUMNS["pairs"][1:-1], "wave__number"))
         return Bundle(
             ratings=_frame("ratings", ratings, columns).astype({"counted": bool}).fillna(blanks),
             trials=_trials(study),
             annotators=_annotators(study, sittings, items, recruiter_ids),
-            pairs=_frame("pairs", pairs).astype({"stratum": "Int64"}),
+            pairs=_frame("pairs", pairs).astype({"stratum": "Int64", "wave": "Int64"}),
             scores=score_table(study),
             decisions=_decisions(study),
             manifest=_manifest(study, sittings),
@@ -124,6 +124,16 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
             "answers": sum(sitting.answered for sitting in withdrawn),
         },
         "columns": answer_columns(study.config),
+        "waves": [
+            {
+                "number": wave.number,
+                "seats": wave.seats.count(),
+                "added_pairs": wave.pairs.filter(kind=Kind.MAIN).count(),
+                "added_raters": wave.added_raters,
+                "looked": wave.looked,
+            }
+            for wave in study.waves.all()
+        ],
         "seed": study.config.design.seed,
         # A bundle gets published, and the recruiting codes and addresses grant pay.
         "settings": _sorted(study.config.model_dump(mode="json", exclude={"recruiting"})),

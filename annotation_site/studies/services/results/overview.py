@@ -27,7 +27,7 @@ def studies_of(user: User) -> QuerySet[Study]:
     return studies.annotate(
         title=F("built__title"),
         owner_name=F("owner__username"),
-        n_seats=count(Seat.objects.all(), "design__study"),
+        n_seats=count(Seat.objects.all(), "wave__study"),
         n_counted=count(Sitting.objects.filter(counted=True)),
         n_admitted=count(Sitting.objects.all()),
     )
@@ -61,20 +61,15 @@ def median_seconds(study: Study) -> float | None:
 def coverage(study: Study) -> dict[str, int]:
     """How many main pairs have all their counted raters, some of them, and none."""
     answers = Answer.objects.counted(study).filter(round=1, item__kind=Kind.MAIN)
-    raters = answers.values("item__pair").annotate(raters=Count("*")).values_list("raters", flat=True)
-    design, rated = study.config.design, list(raters)
-    complete = rated.count(design.raters_per_pair)
+    rated = dict(answers.values_list("item__pair").annotate(raters=Count("*")))
     left_out = study.pairs.filter(kind=Kind.MAIN).exclude(left_out="").count()
+    planned = study.pairs.main_raters()
+    complete = sum(raters == planned.get(pair) for pair, raters in rated.items())
     return {
         "Fully rated": complete,
         "Partly rated": len(rated) - complete,
-        "Not yet rated": design.main_pairs - len(rated) - left_out,
+        "Not yet rated": len(planned) - len(rated) - left_out,
     } | ({"Left out": left_out} if left_out else {})
-
-
-def model_count(study: Study) -> int:
-    matchups = study.pairs.filter(kind=Kind.MAIN).order_by().values_list("model_a", "model_b").distinct()
-    return len({model for matchup in matchups for model in matchup if model})
 
 
 def pair_reports(study: Study) -> QuerySet[Event]:

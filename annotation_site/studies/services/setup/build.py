@@ -25,7 +25,7 @@ from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
-from annotation_site.studies.models import Design, Item, Pair, Seat, Sitting, Study
+from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study, Wave
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
 from annotation_site.studies.services.setup.scores import (
@@ -87,7 +87,7 @@ def draw_blueprint(
     ]
     return Blueprint(
         config=config.model_copy(update={"design": sample.settings}),
-        pairs=_unsaved_pairs(sample.pairs, scores_by_pair(scores)),
+        pairs=unsaved_pairs(sample.pairs, scores_by_pair(scores)),
         seats=seating.seats,
         metrics=metric_entries(scores),
         notes=list(dict.fromkeys(chain(*notes))),
@@ -95,41 +95,54 @@ def draw_blueprint(
 
 
 @contextmanager
-def staged_design(blueprint: Blueprint) -> Iterator[Design]:
-    """Store the pairs and seats for the block to give to a study with `attach_design`."""
-    design = Design.objects.create()
-    with discarded_unless_attached(Design.objects.filter(pk=design.pk)):
+def staged_wave(blueprint: Blueprint, after: Study | None = None) -> Iterator[Wave]:
+    """Store the pairs and seats for the block to give to a study. It may extend the study `after`."""
+    wave = Wave.objects.create()
+    with discarded_unless_attached(Wave.objects.filter(pk=wave.pk)):
         for pair in blueprint.pairs:
-            pair.pk, pair.design = None, design
+            pair.pk, pair.wave = None, wave
         insert_in_batches(blueprint.pairs, size=20)
         insert_in_batches(
-            Seat(design=design, number=number, size=len(items))
-            for number, items in enumerate(blueprint.seats, 1)
+            Seat(wave=wave, number=number, size=len(items))
+            for number, items in enumerate(blueprint.seats, 1 + (after.seats.count() if after else 0))
         )
-        pair_ids = dict(design.pairs.values_list("name", "id"))
+        pair_ids = dict(
+            chain(
+                after.pairs.values_list("name", "id") if after else (), wave.pairs.values_list("name", "id")
+            )
+        )
         insert_in_batches(
             Item(seat=seat, position=position, pair_id=pair_ids[name], kind=kind, swapped=swapped)
-            for seat, items in zip(design.seats.all(), blueprint.seats, strict=True)
+            for seat, items in zip(wave.seats.all(), blueprint.seats, strict=True)
             for position, (name, kind, swapped) in enumerate(items, 1)
         )
-        yield design
+        yield wave
 
 
-def attach_design(study: Study, design: Design, blueprint: Blueprint) -> None:
+def attach_design(study: Study, wave: Wave, blueprint: Blueprint) -> None:
     """Replace the design of a study that the caller has locked."""
     discard_design(study)
-    Design.objects.filter(pk=design.pk).update(study=study)
+    Wave.objects.filter(pk=wave.pk).update(study=study)
     study.metrics, study.notes = blueprint.metrics, blueprint.notes
     study.admission_limit = ADMISSIONS_PER_SEAT * len(blueprint.seats)
     store_config(study, blueprint.config)
 
 
 def stored_blueprint(study: Study) -> Blueprint:
+    """The first wave, which is what the settings describe."""
     seats: dict[int, list[PlannedItem]] = {}
-    items = Item.objects.filter(seat__design__study=study).order_by("seat__number", "position")
+    items = Item.objects.filter(seat__wave__study=study, seat__wave__number=1).order_by(
+        "seat__number", "position"
+    )
     for seat, name, kind, swapped in items.values_list("seat", "pair__name", "kind", "swapped"):
         seats.setdefault(seat, []).append(PlannedItem(name, Kind(kind), swapped))
-    return Blueprint(study.config, list(study.pairs.all()), list(seats.values()), study.metrics, study.notes)
+    return Blueprint(
+        study.config,
+        list(study.pairs.filter(wave__number=1)),
+        list(seats.values()),
+        study.metrics,
+        study.notes,
+    )
 
 
 def store_config(study: Study, config: StudyConfig) -> None:
@@ -140,7 +153,7 @@ def store_config(study: Study, config: StudyConfig) -> None:
 
 
 def discard_design(study: Study) -> None:
-    discard(Design.objects.filter(study=study))
+    discard(Wave.objects.filter(study=study))
     study.metrics, study.notes = [], []
 
 
@@ -157,7 +170,7 @@ def _unchecked(config: StudyConfig) -> list[str]:
     return [f"Catch pairs do not check {listing(names)}: set `identical` for that."] if names else []
 
 
-def _unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
+def unsaved_pairs(pairs: pd.DataFrame, scores: Mapping[str, dict[str, float]]) -> list[Pair]:
     unsaved = [
         Pair(
             name=row["pair_id"],

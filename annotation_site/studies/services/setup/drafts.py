@@ -132,20 +132,22 @@ def build_design(study: Study, progress: Progress = silent) -> None:
     check_buildable(study)
     inputs = _build_inputs(study)
     drawn = build.draw_blueprint(source_files(study), study.columns, parse_config(study.requested), progress)
-    with build.staged_design(drawn) as design, transaction.atomic():
+    with build.staged_wave(drawn) as wave, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
         if _build_inputs(study) != inputs:
             raise Refused("The files or settings changed while the design was being built. Build it again.")
         # The wording or recruiting may have been edited meanwhile, and no pair depends on them.
         config = parse_config(study.requested).model_copy(update={"design": drawn.config.design})
-        build.attach_design(study, design, replace(drawn, config=config))
+        build.attach_design(study, wave, replace(drawn, config=config))
 
 
 def swap_pair(study: Study, name: str) -> Pair:
     """Replace an unsuitable main or halo pair by a spare that keeps the balance, and seat the pairs anew."""
     study.refresh_from_db()
     _require_unfrozen(study)
+    if study.waves.count() > 1:
+        raise Refused("The study has been extended, so its seats are fixed. Leave the pair out instead.")
     unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
     fields = ["kind", "stratum", "prompt_id", "model_a", "model_b"]
     table = pd.DataFrame(map(attrgetter("name", *fields), drawn.pairs), columns=["pair_id", *fields])
@@ -160,20 +162,20 @@ def swap_pair(study: Study, name: str) -> Pair:
     note = f"The researcher replaced pair {name} by {spares[name]}{others} before the study began."
     seats = seat_pairs(table, study.config.design, study.config.kind).seats
     drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
-    with build.staged_design(drawn) as design, transaction.atomic():
+    with build.staged_wave(drawn) as wave, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
         if _version(study) != before:
             raise Refused("The study changed while the pair was being replaced. Try again.")
         for event in study.events.exclude(pair=None).exclude(pair__name__in=spares).select_related("pair"):
-            event.pair = design.pairs.get(name=event.pair and event.pair.name)
+            event.pair = wave.pairs.get(name=event.pair and event.pair.name)
             event.save()
-        build.attach_design(study, design, drawn)
+        build.attach_design(study, wave, drawn)
     return find_pair(study, spares[name])
 
 
 def _version(study: Study) -> tuple[object, ...]:
-    return study.revision, study.changes, study.metrics
+    return study.revision, study.changes, study.metrics, study.waves.count()
 
 
 def _build_inputs(study: Study) -> tuple[object, ...]:

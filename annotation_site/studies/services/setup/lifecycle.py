@@ -22,7 +22,7 @@ from annotation_site.studies.services.setup.build import (
     Blueprint,
     attach_design,
     render_pages,
-    staged_design,
+    staged_wave,
     stored_blueprint,
 )
 from annotation_site.studies.services.setup.files import source_files, staged_files
@@ -56,7 +56,7 @@ def store_study(
     too_large_to_keep = blueprint and sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES
     with (
         staged_files([] if too_large_to_keep else files) as stored,
-        staged_design(blueprint) if blueprint else nullcontext() as design,
+        staged_wave(blueprint) if blueprint else nullcontext() as wave,
         transaction.atomic(),
     ):
         try:
@@ -64,13 +64,13 @@ def store_study(
         except IntegrityError:
             raise _taken(name) from None
         stored.update(study=study)
-        if design and blueprint:
-            attach_design(study, design, blueprint)
+        if wave and blueprint:
+            attach_design(study, wave, blueprint)
     return study
 
 
 def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
-    """A draft with the same files, settings and design, and no annotators."""
+    """A draft with the same files, settings and first wave, and no annotators."""
     with sql.snapshot():
         study.refresh_from_db()
         files, drawn = source_files(study), stored_blueprint(study)

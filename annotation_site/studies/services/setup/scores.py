@@ -41,9 +41,7 @@ def rescore(
     as_stored = {"include": None, "keep_reasoning": True}
     every_metric = (settings or study.config.metrics).model_copy(update=as_stored)
     if only is None:
-        stored = [metric["name"] for metric in study.metrics]
-        built_in = [entry.name for entry in map(metric_for, stored) if entry]
-        only = list(dict.fromkeys([*default_metrics(study.config, texts), *built_in]))
+        only = list(dict.fromkeys([*default_metrics(study.config, texts), *built_in_metrics(study)]))
     scores = score_pairs(texts, study.config, only, every_metric, progress)
     # A model that cannot be had today must not wipe out the scores that it gave before.
     renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
@@ -128,6 +126,11 @@ def remove_own_metric(study: Study, name: str) -> None:
         study.metrics = [metric for metric in study.metrics if metric["name"] != name]
         study.save(update_fields=["metrics"])
     in_short_transactions(_replace_scores(study, [name], {}))
+
+
+def built_in_metrics(study: Study) -> list[str]:
+    entries = (metric_for(metric["name"]) for metric in study.metrics)
+    return list(dict.fromkeys(entry.name for entry in entries if entry))
 
 
 def own_metrics(study: Study) -> list[str]:

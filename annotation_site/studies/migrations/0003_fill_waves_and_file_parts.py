@@ -9,10 +9,10 @@ def fill(apps: Any, editor: Any) -> None:
     def table(model: str) -> Any:
         return apps.get_model("studies", model)._base_manager.using(editor.connection.alias)
 
-    for study in table("Study").values_list("pk", flat=True):
-        design = table("Design").create(study_id=study)
-        table("Pair").filter(study=study).update(design=design)
-        table("Seat").filter(study=study).update(design=design)
+    for study in table("Seat").order_by().values_list("study", flat=True).distinct():
+        wave = table("Wave").create(study_id=study)
+        table("Pair").filter(study=study).update(wave=wave)
+        table("Seat").filter(study=study).update(wave=wave)
     for pk in table("SourceFile").values_list("pk", flat=True):
         content = bytes(table("SourceFile").get(pk=pk).content)
         for start in range(0, len(content), PART_BYTES):
@@ -21,6 +21,6 @@ def fill(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("studies", "0002_add_designs_and_file_parts")]
+    dependencies = [("studies", "0002_add_waves_and_file_parts")]
 
     operations = [migrations.RunPython(fill)]
