@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analysis.errors import InputError
+from analysis.errors import InputError, plural
+from analysis.kinds import StudyKind
 from annotation_site.cli.terminal import (
     Columns,
     Encodings,
@@ -113,8 +114,45 @@ def show_results(results: "Results", out: Path) -> None:
     typer.echo("\n\n".join([*results.findings, f"Report: {out / 'report.html'}"]))
 
 
+# For each kind of study, the last columns of `plan` and what they mean.
+PLAN_TABLES = {
+    StudyKind.SIMILARITY: (
+        {" Rho": "{rho:.2f}", "Interval width": "{interval_width:.2f}", "Power": "{power:.0%}"},
+        "Rho is what one and the same metric would show in each.\n"
+        "One rater per pair leaves agreement unknown. Power is for a single test at 5%;\n"
+        "many metrics, or many pairs per prompt, lower it.",
+    ),
+    StudyKind.PREFERENCE: (
+        {
+            "Per model": "{pairs_per_model:,.0f}",
+            "Interval width": "{interval_width:.2f}",
+            "Detects": "{detectable:.0%}",
+        },
+        "The 95% interval is around a model's strength, in logits.\n"
+        "Detects: the win rate of one model over another that a test at 5% finds 4 times in 5.\n"
+        "One rater per pair leaves agreement unknown.",
+    ),
+    StudyKind.SINGLE: (
+        {
+            "Per model": "{pairs_per_model:,.0f}",
+            "Interval width": "{interval_width:.2f}",
+            "Detects": "{detectable:.2f}",
+        },
+        "A pair is one response here. The 95% interval is around a model's mean.\n"
+        "Detects: the gap between two means that a test at 5% finds 4 times in 5. Both are in\n"
+        "standard deviations of one rating. One rater per response leaves agreement unknown.",
+    ),
+}
+
+
 def plan(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="A study.toml to start from.")] = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="KIND", help="Or start from similarity, preference or quality.")
+    ] = None,
+    models: Annotated[
+        int | None, typer.Option(help="Models to rank, in a preference or quality study.", show_default="4")
+    ] = None,
     annotators: Annotated[
         int | None, typer.Option(help="People whose ratings count.", show_default="8")
     ] = None,
@@ -137,18 +175,27 @@ def plan(
       pairjury plan
       pairjury plan --main-pairs 200 --annotators 20 --agreement 0.5 --hourly-rate 15
       pairjury plan --config study.toml
+      pairjury plan --template preference --models 12
     """
-    from analysis.config.files import parse_config, read_config
+    from analysis.config.files import parse_config, read_config, template_settings
     from analysis.design import planning
 
-    study = read_config(config) if config else parse_config({})
+    if config and template:
+        raise InputError("Give --config or --template, not both.")
+    study = read_config(config) if config else parse_config(template_settings(template or "similarity"))
+    if models is None:
+        models = planning.Assumptions().models
+    elif study.kind == StudyKind.SIMILARITY:
+        raise InputError("A similarity study ranks no models. Add --template preference or quality.")
     given = {"annotators": annotators, "main_pairs": main_pairs, "raters_per_pair": raters_per_pair}
     asked = study.design.model_dump(exclude_unset=True) | {
         name: value for name, value in given.items() if value is not None
     }
-    design = parse_config({"design": asked}, "plan").design
+    design = parse_config(study.model_dump(exclude_unset=True) | {"design": asked}, "plan").design
     table = planning.plan(
         design,
+        study.kind,
+        models=models,
         agreement=agreement,
         rho=rho,
         seconds_per_pair=seconds_per_pair,
@@ -158,22 +205,20 @@ def plan(
     if as_json:
         typer.echo(table.to_json(orient="records", indent=2))
         return
+    columns, legend = PLAN_TABLES[study.kind]
+    ranked = "" if study.kind == StudyKind.SIMILARITY else f"{plural(models, 'model')}, "
     typer.echo(
-        f"{design.annotators:,} annotators, agreement {agreement:g}, "
+        f"{ranked}{design.annotators:,} annotators, agreement {agreement:g}, "
         f"{seconds_per_pair:g} s a pair, {hourly_rate:g} an hour\n\n"
-        "  Pairs x raters  Each rates  Minutes      Cost   Rho  Interval width  Power"
+        f"  Pairs x raters  Each rates  Minutes      Cost  {'  '.join(columns)}"
     )
     for row in table.itertuples():
+        precision = (cell.format_map(row._asdict()).rjust(len(header)) for header, cell in columns.items())
         typer.echo(
             f"{'>' if row.chosen else ' '} {f'{row.main_pairs:,} x {row.raters_per_pair}':>14}  "
-            f"{row.pairs_per_person:10,}  {row.minutes:7,.0f}  {row.cost:8,.2f}  {row.rho:4.2f}  "
-            f"{row.interval_width:14.2f}  {row.power:5.0%}"
+            f"{row.pairs_per_person:10,}  {row.minutes:7,.0f}  {row.cost:8,.2f}  {'  '.join(precision)}"
         )
-    typer.echo(
-        "\n> is your design. Rho is what one and the same metric would show in each.\n"
-        "One rater per pair leaves agreement unknown. Power is for a single test at 5%;\n"
-        "many metrics, or many pairs per prompt, lower it."
-    )
+    typer.echo(f"\n> is your design. {legend}")
 
 
 def _ends(option: str) -> tuple[float, float]:

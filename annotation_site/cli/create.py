@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.errors import InputError, plural
+from analysis.kinds import Kind, StudyKind
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 from annotation_site.cli.score import (
@@ -98,12 +99,27 @@ def create(
     if as_json:
         typer.echo(json.dumps({"study": study.name, "link": study_link(study)}))
         return
-    design, sizes = study.config.design, sorted(set(study.seats.values_list("size", flat=True)))
     typer.echo(
-        f"Created {study.name}: {plural(design.main_pairs, 'main pair')}, each rated by "
-        f"{design.raters_per_pair} of {plural(design.annotators, 'annotator')}, "
-        f"who get {' or '.join(map(str, sizes))} pairs each.\n"
+        f"Created {study.name}: {_summary(study)}\n"
         f"Run `pairjury serve`, and send annotators this link:\n{study_link(study)}"
+    )
+
+
+def _summary(study: "Study") -> str:
+    design, kind = study.config.design, study.config.kind
+    mains = study.pairs.filter(kind=Kind.MAIN).values_list("prompt_id", "model_a", "model_b")
+    prompts = len({prompt for prompt, _, _ in mains})
+    models = len({model for _, *sides in mains for model in sides if model})
+    rated, unit = plural(design.main_pairs, "main pair"), "pairs"
+    if kind == StudyKind.PREFERENCE and models > 1:
+        rated += f" that compare {models} models"
+    elif kind == StudyKind.SINGLE:
+        unit = "responses"
+        rated = f"{plural(design.main_pairs, 'response')} of {plural(models, 'model')} to {plural(prompts, 'prompt')}"
+    sizes = " or ".join(map(str, sorted(set(study.seats.values_list("size", flat=True)))))
+    return (
+        f"{rated}, each rated by {design.raters_per_pair} of {plural(design.annotators, 'annotator')}, "
+        f"who get {sizes} {unit} each."
     )
 
 

@@ -44,6 +44,14 @@ def test_plan_marks_the_chosen_design():
     ]
 
 
+@pytest.mark.parametrize(
+    ("template", "row"), [("preference", "> 90 x 3 39 42 66.80 15"), ("quality", "> 96 x 3 39 42 67.20 8")]
+)
+def test_plan_suits_the_kind_of_study(template, row):
+    output = " ".join(run(f"plan --template {template} --models 12").stdout.split())
+    assert row in output and "Rho" not in output
+
+
 def test_plan_takes_a_study_file_and_options_over_it(folder):
     rounds = '[[rounds]]\nscales = ["overall"]\n[[rounds]]\nscales = ["meaning", "form"]\n'
     (folder / "study.toml").write_text(f"[design]\nannotators = 10\nmain_pairs = 50\n{rounds}")
@@ -58,6 +66,8 @@ def test_plan_takes_a_study_file_and_options_over_it(folder):
         ("analyze . --out out", "no manifest.json"),
         ("analyze r.csv --range five --out out", "--range 1,5"),
         ("plan --annotators 0", "annotators"),
+        ("plan --models 5", "Add --template"),
+        ("plan --template preference --models 1", "at least 2"),
     ],
 )
 def test_mistakes_are_named(line, message, folder):
