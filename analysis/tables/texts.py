@@ -11,7 +11,7 @@ from analysis.errors import InputError, Remedy, UnclearFile, plural
 from analysis.limits import MAX_ROWS
 from analysis.tables.columns.spellings import TEXT_SPELLINGS
 from analysis.tables.columns.text_rows import TextFile, check_reference_answers, read_text_file
-from analysis.tables.columns.texts import COLUMNS, RESPONSES, Holds
+from analysis.tables.columns.texts import COLUMNS, RESPONSES, SHOWN_CONTEXT, Holds
 from analysis.tables.folders import gather, model_names
 from analysis.tables.importers.responses.prompts import PROMPT_HEADERS, read_prompts
 from analysis.tables.importers.responses.turns import SHARED_PROMPT, Turn
@@ -52,8 +52,12 @@ def read_texts(
     *,
     prompts: Source | None = None,
     need_prompts: bool = False,
+    with_context: bool = False,
 ) -> Texts:
-    """Read all files or none. `need_prompts` asks for them where a tool's layout holds only their ids."""
+    """Read all files or none. `need_prompts` asks for them where a tool's layout holds only their ids.
+
+    `with_context` adds those columns of `SHOWN_CONTEXT` that any file has.
+    """
     options = options or TextOptions()
     uploads = gather(sources, options, prompts)
     shared = TextOptions(columns=options.columns, model_columns=options.model_columns)
@@ -61,7 +65,9 @@ def read_texts(
         each for each in uploads if each is prompts or options_for(each, TextOptions()).holds_prompts
     ]
     known, readings, notes = _read_prompt_files(for_prompts)
-    files = _read_files([each for each in uploads if all(each is not p for p in for_prompts)], shared, known)
+    files = _read_files(
+        [each for each in uploads if all(each is not p for p in for_prompts)], shared, known, with_context
+    )
     names = {file.holds: file.reading.file for file in files}
     if not files:
         raise InputError("Give at least one file of responses or pairs.")
@@ -80,6 +86,8 @@ def read_texts(
         files = _with_models(files)
         check_reference_answers(files)
     frame = pd.concat([file.frame for file in files], ignore_index=True)
+    context = [name for name in SHOWN_CONTEXT[kind] if name in frame]
+    frame = frame.fillna(dict.fromkeys(context, ""))
     notes += dict.fromkeys(note for file in files for note in file.notes)
 
     only_reasoning = pd.Series(False, index=frame.index)
@@ -94,7 +102,7 @@ def read_texts(
     notes += _share_prompts(frame)
     frame["prompt_id"] = _prompt_ids(frame, required=kind == Holds.RESPONSES)
     readings = [*(file.counted() for file in files), *readings]
-    return Texts(kind, frame[COLUMNS[kind]].reset_index(drop=True), notes, readings)
+    return Texts(kind, frame[COLUMNS[kind] + context].reset_index(drop=True), notes, readings)
 
 
 def read_text_table(source: Source, options: TextOptions | None = None) -> Table:
@@ -120,13 +128,16 @@ def _read_prompt_files(
 
 
 def _read_files(
-    sources: list[Upload | pd.DataFrame], options: TextOptions, prompts: dict[str, list[Turn]] | None
+    sources: list[Upload | pd.DataFrame],
+    options: TextOptions,
+    prompts: dict[str, list[Turn]] | None,
+    with_context: bool,
 ) -> list[TextFile]:
     files = []
     for source in sources:
         table = read_text_table(source, options)
         try:
-            files.append(read_text_file(table, options_for(source, options), prompts))
+            files.append(read_text_file(table, options_for(source, options), prompts, with_context))
         except UnclearFile as error:
             others = (read_text_table(other, options) for other in sources if other is not source)
             if all(other.headers == table.headers for other in others):

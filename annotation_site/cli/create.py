@@ -115,7 +115,8 @@ def _summary(study: "Study") -> str:
         rated += f" that compare {models} models"
     elif kind == StudyKind.SINGLE:
         unit = "responses"
-        rated = f"{plural(design.main_pairs, 'response')} of {plural(models, 'model')} to {plural(prompts, 'prompt')}"
+        rated = plural(design.main_pairs, "response")
+        rated += f" of {plural(models, 'model')} to {plural(prompts, 'prompt')}"
     sizes = " or ".join(map(str, sorted(set(study.seats.values_list("size", flat=True)))))
     return (
         f"{rated}, each rated by {design.raters_per_pair} of {plural(design.annotators, 'annotator')}, "

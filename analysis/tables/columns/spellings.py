@@ -24,6 +24,7 @@ TEXT_SPELLINGS: dict[str, tuple[str, ...]] = {
     ),
     "model": ("generator", "model_name", "model_id", "system"),
     "source": (),
+    "reference": ("reference_answer",),
     "pair_id": PAIR_SPELLINGS[1:],
     "response_a": tuple(first for first, _ in SIDES[1:]),
     "response_b": tuple(second for _, second in SIDES[1:]),

@@ -68,9 +68,11 @@ class TextFile:
         return replace(self.reading, counts={noun: n for noun, n in counts.items() if n}, models=models)
 
 
-def read_text_file(table: Table, options: TextOptions, prompts: Mapping[str, list[Turn]] | None) -> TextFile:
+def read_text_file(
+    table: Table, options: TextOptions, prompts: Mapping[str, list[Turn]] | None, with_context: bool
+) -> TextFile:
     imported = import_responses(table, options)
-    found = detect_columns(imported, options, has_prompts_file=prompts is not None)
+    found = detect_columns(imported, options, has_prompts_file=prompts is not None, with_context=with_context)
     table, holds, headers = imported.table, found.holds, found.headers
     origins = dict(headers)
     if prompts is not None and "prompt" not in headers:
@@ -169,7 +171,9 @@ def _one_response_a_row(table: Table, headers: dict[str, str]) -> Table:
     header = headers["response"]
     samples = [(cell or [""]) if isinstance(cell, list) else [cell] for cell in table.frame[header].tolist()]
     # Each gets its own copy of the prompt.
-    copied = sum(table.text(headers[name]).map(len) for name in ("prompt", "source") if name in headers)
+    copied = sum(
+        table.text(headers[name]).map(len) for name in ("prompt", "source", "reference") if name in headers
+    )
     counts = pd.Series(map(len, samples), index=table.frame.index)
     check_size(table.name, rows=counts.sum(), size=(counts * copied).sum())
     texts = (s if isinstance(s, dict | list | bytes) else as_text(s) for each in samples for s in each)

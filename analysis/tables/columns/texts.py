@@ -24,6 +24,8 @@ COLUMNS = {
     Holds.RESPONSES: ["prompt_id", "prompt", "model", "response", "source"],
     Holds.PAIRS: ["pair_id", "prompt_id", "prompt", "model_a", "model_b", "response_a", "response_b", "kind"],
 }
+# Read only for a study that shows them to its annotators.
+SHOWN_CONTEXT = {Holds.RESPONSES: ["reference"], Holds.PAIRS: ["source", "reference"]}
 RESPONSES = {Holds.RESPONSES: ["response"], Holds.PAIRS: ["response_a", "response_b"]}
 IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind"}
 MOST_REMEDIES = 6
@@ -43,20 +45,23 @@ class TextColumns:
     notes: list[str]
 
 
-def detect_columns(imported: Imported, options: TextOptions, has_prompts_file: bool = False) -> TextColumns:
+def detect_columns(
+    imported: Imported, options: TextOptions, has_prompts_file: bool = False, with_context: bool = False
+) -> TextColumns:
     table = imported.table
     chosen = _chosen(imported, options)
     holds = Holds.RESPONSES
     if "response" not in chosen and (sides := _sides(table, chosen)) is not None:
         holds, chosen = Holds.PAIRS, sides | chosen
-    for name in [*COLUMNS[holds], "input"]:
+    names = [*COLUMNS[holds], "input", *(SHOWN_CONTEXT[holds] if with_context else [])]
+    for name in names:
         if (
             name not in chosen
             and name not in RESPONSES[Holds.PAIRS]
             and (found := _find(table, name, chosen))
         ):
             chosen[name] = found
-    headers = {name: chosen[name] for name in [*COLUMNS[holds], "input"] if chosen.get(name)}
+    headers = {name: chosen[name] for name in names if chosen.get(name)}
     if "prompt" not in chosen and "input" in headers:
         headers["prompt"] = headers.pop("input")
 
@@ -194,7 +199,7 @@ def _source_label(table: Table, headers: dict[str, str]) -> str:
         return ""
     if "model" in headers and _varies(table, source, [prompt, headers["model"]]):
         return ""
-    if "model" not in headers and _varies(table, source, [prompt]):
+    if "response" in headers and "model" not in headers and _varies(table, source, [prompt]):
         problem = f"{source} holds labels such as '{cells[0]}'. They could name models, or source texts."
         choices = (f"model={source}", f"source={source}", "source=")
         raise table.unclear(problem, [Remedy("column", choice) for choice in choices])

@@ -48,8 +48,12 @@ def test_one_response_for_each_prompt_is_enough():
 
 def test_a_source_in_one_models_rows_is_shown_for_all():
     table = numbered_responses(45, 2).eval("prompt_id = prompt").assign(prompt="")
-    _, mains = draw(table.assign(source=("About " + table["prompt_id"]).where(table["model"] == "m0", "")))
-    assert (mains["source"] == "About " + mains["prompt_id"]).all()
+    _, mains = draw(
+        table.assign(
+            source=("A text, which is about " + table["prompt_id"]).where(table["model"] == "m0", "")
+        )
+    )
+    assert (mains["source"] == "A text, which is about " + mains["prompt_id"]).all()
 
 
 def test_a_pairs_file_is_refused():

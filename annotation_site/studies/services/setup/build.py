@@ -15,7 +15,7 @@ from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
-from analysis.kinds import Kind
+from analysis.kinds import Kind, StudyKind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
 from analysis.metrics.corpus import settle_language
@@ -66,7 +66,13 @@ def draw_blueprint(
 
     score_columns(config.metrics.include, config.metrics.encoders)  # Fails before slow work.
     options = TextOptions.of(columns=columns)
-    texts = read_texts(files, options, keep_reasoning=config.metrics.keep_reasoning, need_prompts=True)
+    texts = read_texts(
+        files,
+        options,
+        keep_reasoning=config.metrics.keep_reasoning,
+        need_prompts=True,
+        with_context=config.kind != StudyKind.SIMILARITY,
+    )
     if show_readings:
         show_readings(texts.readings)
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.

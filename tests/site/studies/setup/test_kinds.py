@@ -27,10 +27,12 @@ DESIGN = {"annotators": 3, "main_pairs": 30, "raters_per_pair": 2, "repeats": 1}
 SINGLE = DESIGN | {"show": "single"}
 
 
-def single_study(table):
-    config = parse_config({"design": SINGLE, "metrics": {"include": ["jaccard", "length"]}})
+def study_of(table, design=SINGLE, **settings):
+    config = parse_config({"design": design, "metrics": {"include": ["jaccard", "length"]}, **settings})
     files = [Upload("responses.csv", table.to_csv(index=False).encode())]
-    return lifecycle.store_study("single", None, config, files, {}, build.draw_blueprint(files, {}, config))
+    return lifecycle.store_study(
+        config.kind, None, config, files, {}, build.draw_blueprint(files, {}, config)
+    )
 
 
 def names(study):
@@ -68,7 +70,7 @@ def test_similarities_are_computed_only_for_a_scale_that_can_use_them():
 
 def test_a_single_response_is_compared_with_its_source():
     table = pd.DataFrame(made_up_responses()).assign(source="river stone garden")
-    study = single_study(table)
+    study = study_of(table)
     assert names(study) == ["jaccard", "length", "length_a"]
     assert study.notes == ["The metrics compare each response with its source."]
     for pair in study.pairs.all():
@@ -77,8 +79,31 @@ def test_a_single_response_is_compared_with_its_source():
         assert pair.scores["length_a"] == len(pair.response_a)
 
 
+def test_a_reference_comes_before_the_source_also_in_rescore():
+    table = pd.DataFrame(made_up_responses()).assign(source="river stone garden")
+    study = study_of(table.assign(reference=table["prompt"].where(table.index // 5 % 2 == 0, "")))
+    study.pairs.update(scores={})
+    assert "Some have none" in scores.rescore(study, ["length"])[0]
+    assert {pair.reference == pair.prompt for pair in study.pairs.all()} == {True, False}
+    for pair in study.pairs.all():
+        assert pair.scores["length"] == -abs(len(pair.response_a) - len(pair.reference or pair.source))
+
+
+def test_a_pairs_source_and_reference_are_shown_for_a_preference_but_not_for_similarity():
+    texts = [row["response"] for row in made_up_responses()]
+    table = pd.DataFrame({"response_a": texts[:40], "response_b": texts[40:80], "source": texts[80:]})
+    table = table.assign(prompt="Summarise it.", reference="A good summary.")
+    pairs = study_of(table, DESIGN, scales=[PREFERENCE]).pairs
+    assert set(pairs.values_list("reference", flat=True)) == {"A good summary."}
+    for pair in pairs.filter(kind="main"):
+        assert pair.source == texts[80 + texts.index(pair.response_a)]
+    assert len(set(pairs.filter(kind="main").values_list("prompt_id"))) == 30
+    pairs = study_of(table, DESIGN | {"stratify_by": "jaccard"}).pairs
+    assert set(pairs.values_list("source", "reference", "prompt_id")) == {("", "", "q001")}
+
+
 def test_with_nothing_to_compare_with_only_own_values_are_scored():
-    study = single_study(pd.DataFrame(made_up_responses()))
+    study = study_of(pd.DataFrame(made_up_responses()))
     assert {name for pair in study.pairs.all() for name in pair.scores} == {"length_a"}
     assert "no reference or source" in study.notes[0]
 
