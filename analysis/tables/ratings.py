@@ -25,6 +25,7 @@ EXPECTED = (
     *(*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *USUAL_SCALES),
     *("prompt_id", "kind", "counted", "rating", "ResponseId", "HITId"),
 )
+SUMMARY_ROWS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 DUPLICATE_REMEDY = "Keep one, or mark a second showing with kind 'repeat'."
 
 
@@ -99,6 +100,9 @@ def _keys(table: Table, key: list[str], headers: dict[str, str]) -> pd.DataFrame
     keys = pd.DataFrame(
         {"pair_id": pair_ids(table, key), "prompt_id": "", "kind": Kind.MAIN, "counted": True}
     )
+    first, last = keys["pair_id"].iloc[[0, -1]]
+    if header_key(last) in SUMMARY_ROWS and not first.isalpha():  # Where items are words, it may be one.
+        raise table.error(f"'{last}' sums up the other rows. Remove it.", keys.index[-1:])
     if header := headers.get("annotator"):
         keys["annotator"] = filled_identifiers(table, header)
     if header := headers.get("counted"):

@@ -1,4 +1,4 @@
-"""A scale's cells as numbers. Each level of measurement is a branch of `read_values`."""
+"""A scale's cells as numbers. Each way of writing ratings is a branch of `read_values`."""
 
 import re
 from dataclasses import dataclass

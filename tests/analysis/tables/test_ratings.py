@@ -60,6 +60,7 @@ def test_guessed_scales_are_stated():
         (LONG + "ann,7,Form,1\n", "rows 3, 7: duplicate rows"),
         (WIDE + "bo,7,four,2\n", "row 5: meaning holds 'four'"),
         ("pair_id,meaning,form\na,high,1\nb,low,2\n", "meaning holds words.*--labels low,high"),
+        ("item,rater_1,rater_2\np1,1,2\np2,3,3\nTotal,4,5\n", "row 4: 'Total' sums up"),
         (WIDE + ",7,2,2\n", "row 5: annotator is blank"),
         ("pair_id,kind,form\na,repaet,1\n", "row 2: there is no kind 'repaet'. Did you mean 'repeat'"),
         ("pair_id,prompt_id,form\na,q1,1\na,q2,1\n", "row 3: pair 'a' has another prompt_id"),

@@ -9,15 +9,19 @@ from analysis.tables.formats.cells import as_text
 from analysis.tables.importers.imported import reshaped
 from analysis.tables.table import Table, map_distinct
 
-UNCHECKED = ("", "false", "off")
+CHECKED, UNCHECKED = ("true", "on"), ("", "false", "off")
 
 
 def chosen_option(value: Any) -> str:
     """From `{"1": false, "2": true}` or `{"label": "Good"}`. Several are joined by `+`."""
     if not isinstance(value, dict):
         return as_text(value)
-    texts = ((option, as_text(cell)) for option, cell in value.items())
-    return "+".join(_choice(option, text) for option, text in texts if text.lower() not in UNCHECKED)
+    chosen = []
+    for option, cell in value.items():
+        text = cell if isinstance(cell, str) else as_text(cell)
+        if (state := text.lower()) not in UNCHECKED:
+            chosen.append(option if state in CHECKED else text)
+    return "+".join(chosen)
 
 
 def merged_options(table: Table, controls: Mapping[str, Mapping[str, str]]) -> Table:
@@ -30,7 +34,3 @@ def merged_options(table: Table, controls: Mapping[str, Mapping[str, str]]) -> T
             merged = np.where((merged != "") & (cells != ""), merged + "+", merged) + cells
         columns[control] = merged
     return reshaped(table, columns, drop=[h for options in controls.values() for h in options.values()])
-
-
-def _choice(option: str, text: str) -> str:
-    return option if text.lower() in ("true", "on") else text

@@ -27,8 +27,9 @@ PLACE = "place in the HIT"
 
 def read(table: Table, options: RatingOptions) -> Imported | None:
     worker, hit = table.find("WorkerId"), table.find("HITId")
-    if not worker or not any(header.startswith("Answer.") for header in table.headers):
+    if not worker or not any(header.lower().startswith("answer.") for header in table.headers):
         return None
+    table = table.with_frame(table.frame.rename(columns=_usual_case))
     table, notes = without_rows(table, {"rejected row": holds(table, "AssignmentStatus", "rejected")})
     table, answers = _answers(table)
     inputs = [header for header in table.headers if header.startswith("Input.")]
@@ -54,6 +55,13 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
         n: table.frame[n[7:]].to_numpy() for n in options.scales if n[:7] == "Answer." and n[7:] in answers
     }
     return Imported("an MTurk batch", reshaped(table, aliases), columns, notes, answers)
+
+
+def _usual_case(header: str) -> str:
+    prefix, dot, name = header.partition(".")
+    if not dot or prefix.lower() not in ("input", "answer"):
+        return header
+    return f"{prefix.capitalize()}.{'taskAnswers' if name.lower() == 'taskanswers' else name}"
 
 
 def _answers(table: Table) -> tuple[Table, list[str]]:
