@@ -1,4 +1,4 @@
-"""Time each layout against a plain file of the same format and size: `python -m benchmarks.reading [SHARE]`.
+"""CPU time of each layout against a plain file of its format and size: `python -m benchmarks.reading [SHARE]`.
 
 A share of 1 is a million simulated ratings and 100,000 responses.
 """
@@ -14,9 +14,9 @@ ITEMS, RATERS_AT_FULL_SIZE, RESPONSES = 500, 1000, 100_000
 
 
 def seconds(read, files):
-    start = time.perf_counter()
+    start = time.process_time()
     read(files)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def compare(read, plain_rows, layouts, rows):
