@@ -13,6 +13,7 @@ from analysis.rendering.results import Finding
 from analysis.report import facts, figures, reasons, tables
 from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
+from analysis.report.pooling.bundles import pool, read_parts
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle
 from analysis.tables.options import RatingOptions
@@ -22,7 +23,7 @@ MIN_RESAMPLES, MAX_RESAMPLES = 100, 100_000
 
 
 def analyze(
-    ratings: Source | Bundle,
+    ratings: Source | Bundle | list[Source | Bundle],
     metrics: Source | None = None,
     *,
     out: str | PathLike[str] | None = None,
@@ -39,7 +40,7 @@ def analyze(
     """Agreement between raters, the models' ranking, and how well each metric follows them.
 
     Args:
-        ratings: A bundle or its folder, or a file or DataFrame of ratings.
+        ratings: A bundle or its folder, or a file or DataFrame of ratings. A list of bundles is pooled.
         metrics: A file or DataFrame with a column per metric. Adds to a bundle's own scores.
         out: The folder for the report. Without it, or on bad input, nothing is written.
         texts: A file or DataFrame of pairs, whose texts and prompts the report then uses.
@@ -59,6 +60,8 @@ def analyze(
     named = {"annotator": annotator, "prompt_id": prompt, "model": model}
     headers = {**(columns or {}), **{name: header for name, header in named.items() if header}}
     reading = RatingOptions.of(columns=headers, **options)
+    if isinstance(ratings, list):
+        ratings = ratings[0] if len(ratings) == 1 else pool(read_parts(ratings))
     inputs = load_inputs(ratings, metrics, texts=texts, options=reading, standardize=standardize)
     results = compute(inputs, bootstrap, progress)
     found = findings(inputs, results)

@@ -215,10 +215,11 @@ def load_inputs(
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         source = read_bundle(Path(source))
     if isinstance(source, Bundle):
-        notes: list[str] = []
+        notes = list(source.manifest.get("pooling_notes", []))
         if metrics is not None:
             scores = read_scores(metrics, options)
-            source, notes = with_own_scores(source, scores.frame, Path(scores.reading.file).name)
+            source, merged = with_own_scores(source, scores.frame, Path(scores.reading.file).name)
+            notes += merged
         inputs, name = _from_bundle(source, options.scales, notes), FILE_NAMES["ratings"]
     else:
         ratings = read_ratings(source, options)

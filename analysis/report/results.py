@@ -12,6 +12,7 @@ from analysis.rendering.results import TidyResults
 from analysis.report import checks, reasons
 from analysis.report.annotators import ANONYMOUS, annotator_checks
 from analysis.report.inputs import UNORDERED, Inputs, NotApplicable, by_scale
+from analysis.report.pooling.parts import WHOLE, part_inputs, side_by_side
 from analysis.report.ranking import results as ranking
 from analysis.stats import correlation
 from analysis.stats.agreement import MIN_SHARED_PAIRS, agreement, cohens_kappas, reliability
@@ -45,6 +46,7 @@ class Results(TidyResults):
     pair_means: pd.DataFrame
     disagreements: pd.DataFrame
     reasons: pd.DataFrame
+    parts: pd.DataFrame
     omitted: dict[str, str]
 
     @property
@@ -89,6 +91,7 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
         "pair_means": lambda: _pair_means(inputs),
         "disagreements": lambda: _disagreements(inputs, tables["correlations"]),
         "reasons": lambda: reasons.reasons(inputs),
+        "parts": lambda: _parts(inputs, tables, resamples),
     }
     omitted = {} if inputs.metrics else {"correlations": inputs.why_no_metrics}
     for done, (name, step) in enumerate(steps.items()):
@@ -105,6 +108,13 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
         if entry.get("note"):
             cells.loc[(cells["metric"] == metric) & (cells["n"] == 0), "note"] = entry["note"]
     return Results(**tables, omitted=omitted, notes=inputs.notes, readings=inputs.readings)
+
+
+def _parts(inputs: Inputs, whole: dict[str, pd.DataFrame], resamples: int) -> pd.DataFrame:
+    parts = {
+        name: (_agreement(part), _correlations(part, resamples)) for name, part in part_inputs(inputs).items()
+    }
+    return side_by_side(parts | {WHOLE: (whole["agreement"], whole["correlations"])})
 
 
 def _agreement(inputs: Inputs) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from analysis.rendering.display import (
 from analysis.report.checks import TRAITS, Effect, Variant
 from analysis.report.grouping import by_dimension
 from analysis.report.inputs import Inputs
+from analysis.report.pooling.parts import parts_table
 from analysis.report.ranking.tables import ranking_tables
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
@@ -70,6 +71,7 @@ def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
         "presentation": _presentation,
         "sensitivity": _sensitivity,
         "annotator_checks": _annotators,
+        "parts": lambda results: parts_table(results.parts),
     }
     tables = {"agreement": _agreement(results, item)}
     tables |= ranking_tables(results.models, results.head_to_head, results.model_correlations, item)

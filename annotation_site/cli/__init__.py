@@ -32,7 +32,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Run a study": [
         *(status.status, status.open_study, status.close_study, status.invite),
         *(decisions.exclude, decisions.reinstate, decisions.erase, decisions.leave_out, decisions.payments),
-        *(create.rescore, create.simulate, results.export),
+        *(create.extend, create.clone, create.rescore, create.simulate, results.export),
     ],
     "Without a database": [analyze.analyze, score.score, homogeneity.homogeneity, analyze.plan],
     "Operate an instance": [server.worker, server.backup, server.restore],

@@ -33,7 +33,10 @@ Bootstrap = Annotated[
 
 def analyze(
     ratings: Annotated[
-        Path, typer.Argument(metavar="RATINGS_OR_BUNDLE", help="A ratings file, or a folder from `export`.")
+        list[Path],
+        typer.Argument(
+            metavar="RATINGS_OR_BUNDLE...", help="A ratings file, or folders from `export` to pool."
+        ),
     ],
     out: OutFolder,
     metrics: Metrics = None,
@@ -80,13 +83,14 @@ def analyze(
     Examples:
       pairjury analyze ratings.csv --metrics scores.csv --out report
       pairjury analyze export/ --out report
+      pairjury analyze first/ second/ --out report
       pairjury analyze crowd.csv --pair text,system --annotator who --out report
     """
     from analysis.report import build
 
     with progress_bar() as progress:
         results = build.analyze(
-            ratings,
+            [*ratings],
             metrics,
             out=out,
             texts=texts,

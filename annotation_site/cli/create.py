@@ -1,4 +1,4 @@
-"""Making a study: `init`, `create`, `simulate` and `rescore`."""
+"""Making a study: `init`, `create`, `clone`, `extend`, `simulate` and `rescore`."""
 
 import json
 from functools import partial
@@ -154,6 +154,48 @@ def build_study(
     scored = scores.score_table(study).dropna(axis=1, how="all")
     tell([*study.notes, *scores.metric_notes([m for m in study.metrics if m["name"] not in scored])])
     return study
+
+
+def clone(
+    name: StudyName,
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The copy's name.")],
+    data: Data = None,
+) -> None:
+    """Copy a study's files, settings and pairs to a draft with no annotators."""
+    study = named_study(name)
+    from annotation_site.studies.services.setup.lifecycle import clone_study
+
+    clone_study(study, new, study.owner)
+    typer.echo(f"{new} is a draft with the pairs of {study.name}. To admit people: pairjury open {new}")
+
+
+def extend(
+    name: StudyName,
+    main_pairs: Annotated[
+        int, typer.Option(metavar="N", help="Add this many pairs.", show_default=False)
+    ] = 0,
+    raters_per_pair: Annotated[
+        int, typer.Option(metavar="N", help="Raise each pair to this many raters in all.", show_default=False)
+    ] = 0,
+    annotators: Annotated[
+        int,
+        typer.Option(metavar="N", help="New seats. Default: as long as the first ones.", show_default=False),
+    ] = 0,
+    data: Data = None,
+) -> None:
+    """Add a wave of new seats to a running or finished study. The same link admits people to them.
+
+    \b
+    Examples:
+      pairjury extend pilot --main-pairs 60
+      pairjury extend pilot --raters-per-pair 4
+    """
+    study = named_study(name)
+    from annotation_site.studies.services.setup import waves
+
+    with progress_bar() as progress:
+        wave = waves.extend(study, main_pairs, raters_per_pair, annotators, progress)
+    typer.echo(waves.wave_summary(wave))
 
 
 def simulate(name: StudyName, data: Data = None) -> None:

@@ -10,12 +10,12 @@ import pandas as pd
 
 import analysis
 from analysis.config.questions import Graded
-from analysis.config.settings import StudyConfig
+from analysis.config.settings import MetricSettings, StudyConfig
 from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
-from analysis.kinds import Kind, StudyKind
+from analysis.kinds import Kind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import score_columns
 from analysis.metrics.corpus import settle_language
@@ -24,7 +24,7 @@ from analysis.quality import words_shown
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
-from analysis.tables.texts import read_texts
+from analysis.tables.texts import Texts, read_texts
 from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study, Wave
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
@@ -51,6 +51,29 @@ class Blueprint:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Material:
+    """What pairs are drawn from, and how candidates are scored."""
+
+    texts: Texts
+    settings: MetricSettings
+    progress: Progress
+
+    def score(self, pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
+        texts = pairs[["pair_id", "response_a", "response_b"]]
+        return analysis.score(texts, only, settings=self.settings, progress=self.progress)
+
+
+def read_material(
+    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress
+) -> Material:
+    options = TextOptions.of(columns=columns)
+    texts = read_texts(files, options, keep_reasoning=config.metrics.keep_reasoning, need_prompts=True)
+    # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
+    settings = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
+    return Material(texts, settings, progress)
+
+
 def draw_blueprint(
     files: Sequence[Upload],
     columns: Mapping[str, str],
@@ -59,33 +82,19 @@ def draw_blueprint(
     show_readings: Callable[[list[Reading]], None] | None = None,
 ) -> Blueprint:
     """Import, sample, score and seat. Slow, and so never done inside a transaction."""
-
-    def score(pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
-        texts = pairs[["pair_id", "response_a", "response_b"]]
-        return analysis.score(texts, only, settings=scoring, progress=progress)
-
     score_columns(config.metrics.include, config.metrics.encoders)  # Fails before slow work.
-    options = TextOptions.of(columns=columns)
-    texts = read_texts(
-        files,
-        options,
-        keep_reasoning=config.metrics.keep_reasoning,
-        need_prompts=True,
-        with_context=config.kind != StudyKind.SIMILARITY,
-    )
+    material = read_material(files, columns, config, progress)
     if show_readings:
-        show_readings(texts.readings)
-    # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
-    scoring = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
-    sample = sample_pairs(texts, config.design, score, config.kind)
+        show_readings(material.texts.readings)
+    sample = sample_pairs(material.texts, config.design, material.score, config.kind)
     seating = seat_pairs(sample.pairs, sample.settings, config.kind)
     # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
     stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []
     listed = config.metrics.include
     wanted = default_metrics(config, sample.pairs) if listed is None else listed
-    scores = score_pairs(sample.pairs, config, [*wanted, *stratifier], scoring, progress)
+    scores = score_pairs(sample.pairs, config, [*wanted, *stratifier], material.settings, progress)
     notes = [
-        texts.notes,
+        material.texts.notes,
         sample.notes,
         seating.notes,
         comparison_notes(config, sample.pairs),
