@@ -1,10 +1,12 @@
 from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def keep_prompts(apps: Apps, schema_editor: object) -> None:
+def keep_prompts(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Files that are stored already were read without their `input` column, and must rebuild alike."""
-    apps.get_model("studies", "SourceFile").objects.update(options={"columns": {"input": ""}})
+    files = apps.get_model("studies", "SourceFile").objects.using(schema_editor.connection.alias)
+    files.update(options={"columns": {"input": ""}})
 
 
 class Migration(migrations.Migration):
