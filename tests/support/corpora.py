@@ -2,7 +2,12 @@
 
 import random
 
+import numpy as np
 import pandas as pd
+
+from analysis.homogeneity.measures.authors.fingerprints import Fingerprints
+from analysis.homogeneity.measures.authors.identification import Identification
+from analysis.homogeneity.measures.prompt import PromptSums
 
 
 def planted(prompts=12, samples=None, habit=3, seed=0, source=False):
@@ -23,6 +28,26 @@ def with_shuffled_models(corpus, seed=0):
     generator = random.Random(seed)
     models = corpus.groupby("prompt_id")["model"].transform(lambda own: generator.sample(list(own), len(own)))
     return corpus.assign(model=models)
+
+
+def without_authors(prompts, samples, share, generator, runs=100):
+    """Both tests on simulated values that ignore the model. Each run takes the place of a metric.
+
+    `share` of the responses have a yes-or-no feature; None gives a normal variable.
+    """
+    models, names = (list(map(str, range(count))) for count in (len(samples), runs))
+    codes = np.repeat(np.arange(len(samples)), samples)
+    fingerprints = Fingerprints(models, names, generator, prompts == 1)
+    identification = Identification(models, names, generator, prompts == 1)
+    left, right = np.triu_indices(len(codes), 1)
+    for _ in range(prompts):
+        shape = (len(codes), runs)
+        values = generator.normal(size=shape) if share is None else 1.0 * (generator.random(shape) < share)
+        sums = PromptSums(codes, runs, generator, prompts)
+        sums.add(left, right, np.abs(values[left] - values[right]))
+        fingerprints.add(sums.models, sums.model_distances())
+        identification.add(sums, np.ones(len(codes), dtype=bool))
+    return fingerprints, identification
 
 
 def jaccard_distance(a, b):

@@ -10,11 +10,11 @@ import pandas as pd
 
 from analysis.homogeneity.inputs.lineage import Succession
 from analysis.homogeneity.inputs.responses import Responses
+from analysis.homogeneity.measures.authors.fingerprints import Fingerprints
+from analysis.homogeneity.measures.authors.identification import Identification
 from analysis.homogeneity.measures.averages import PromptMean, known_mean
 from analysis.homogeneity.measures.baseline import RANDOM_PAIRS, random_pairs
 from analysis.homogeneity.measures.changes import Changes
-from analysis.homogeneity.measures.fingerprints import Fingerprints
-from analysis.homogeneity.measures.identification import Identification
 from analysis.homogeneity.measures.prompt import PromptSums
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.metrics.arrays import ratio
@@ -43,8 +43,9 @@ class Sweep:
         self.intra, self.inter = np.full((2, responses.prompts, len(metrics)), np.nan)
         self.random: list[pd.DataFrame] = []  # mean distances, indexed by pairs of prompts
         self.model_pairs = PromptMean(len(models), len(models), len(metrics))
-        self.fingerprints = Fingerprints(models, metrics, self._generator)
-        self.identification = Identification(models, metrics)
+        one_prompt = responses.prompts == 1
+        self.fingerprints = Fingerprints(models, metrics, self._generator, one_prompt)
+        self.identification = Identification(models, metrics, self._generator.spawn(1)[0], one_prompt)
         self.changes = Changes(successions, models, metrics, responses.prompts)
         self.features: list[pd.DataFrame] = []  # indexed like the responses, as is `to_source`
         self.to_source: list[pd.DataFrame] = []
@@ -79,7 +80,7 @@ class Sweep:
         pieces = self._compared(prepared, pairs_within(part["prompt_code"]))
         for prompt, own in groupby(pieces, key=lambda piece: prompts[piece[0][0]]):
             start, end = np.searchsorted(prompts, [prompt, prompt + 1])
-            sums = PromptSums(models[start:end], len(self.metrics), self._generator)
+            sums = PromptSums(models[start:end], len(self.metrics), self._generator, len(self.intra))
             for left, right, distances in own:
                 sums.add(left - start, right - start, distances)
             self._add_prompt(prompt, sums, unique[start:end])

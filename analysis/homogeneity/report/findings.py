@@ -10,9 +10,9 @@ from analysis.errors import plural
 from analysis.homogeneity.inputs.lineage import Succession, succession_title
 from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.inputs.screening import Problem
+from analysis.homogeneity.measures.authors.identification import COMBINED
 from analysis.homogeneity.measures.changes import Between
 from analysis.homogeneity.measures.distances import MISSING
-from analysis.homogeneity.measures.identification import COMBINED
 from analysis.homogeneity.measures.resemblance import PAIR
 from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.lead import lead
@@ -33,6 +33,7 @@ BETWEEN = {
     Between.OUTSIDERS: "The distance to the other models",
 }
 TOO_FEW = "too few prompts show a difference"
+ONE_PROMPT = "The model labels were shuffled within the one prompt, so this holds for that prompt only."
 MOST_SUCCESSIONS = 4
 
 
@@ -42,7 +43,7 @@ def findings(responses: Responses, results: Homogeneity, successions: list[Succe
     found = [
         *lead(results.distances, results.people, topic),
         ("What is missing", _missing(responses)),
-        ("Fingerprints", _fingerprints(results)),
+        ("Fingerprints", _fingerprints(results, responses.prompts)),
         ("Who resembles whom", _resemblance(results.maps)),
         ("Conventions", _conventions(results.conventions)),
         *_changes(results.change_counts, successions),
@@ -64,13 +65,14 @@ def _missing(responses: Responses) -> str:
     return MISSING["random"] if responses.prompts == 1 else ""
 
 
-def _fingerprints(results: Homogeneity) -> str:
+def _fingerprints(results: Homogeneity, prompts: int) -> str:
     if (tests := first_encoder(results.fingerprints)).empty:
         return ""
     counts = tests["verdict"].value_counts()
+    too_few = "too few responses differ" if prompts == 1 else TOO_FEW
     untested = counts.get(Outcome.UNTESTED, 0)
     if untested == len(tests):
-        text = f"Whether models have a fingerprint could not be tested: {TOO_FEW}."
+        text = f"Whether models have a fingerprint could not be tested: {too_few}."
     else:
         text = "A model's repeated answers are clearly closer to each other than to other models' on "
         text += f"{counts.get(Outcome.CLOSER, 'none')} of {plural(len(tests) - untested, 'metric')}"
@@ -78,19 +80,20 @@ def _fingerprints(results: Homogeneity) -> str:
             text += f", and clearly further apart on {counts[Outcome.FURTHER]}"
         text += f"{_besides(untested)}."
     combined = results.identification[results.identification["metric"] == COMBINED]
-    return " ".join([text, *(_identification(row) for _, row in combined.iterrows())])
+    sentences = [text, *(_identification(row, too_few) for _, row in combined.iterrows())]
+    return " ".join(sentences + [ONE_PROMPT] * (prompts == 1))
 
 
 def _besides(untested: int) -> str:
     return f" ({untested} more could not be tested)" if untested else ""
 
 
-def _identification(row: pd.Series) -> str:
+def _identification(row: pd.Series, too_few: str) -> str:
     show = partial(percent, digits=accuracy_digits(row))
     text = f"The nearest answers name the author of a held-out response {interval(row, 'accuracy', show)} "
     text += f"of the time, {AGAINST_CHANCE.get(row['verdict'], 'against')} {show(row['chance'])} by chance."
     if row["verdict"] == Outcome.UNTESTED:
-        text += f" This could not be tested: {TOO_FEW}."
+        text += f" This could not be tested: {too_few}."
     if abs(row["accuracy_unique"] - row["accuracy"]) >= 0.01:
         text += f" For responses with no exact copy, it is {show(row['accuracy_unique'])}."
     return text

@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.errors import grouped
 from analysis.homogeneity.inputs.responses import Responses
-from analysis.homogeneity.measures.fingerprints import PERMUTATIONS
+from analysis.homogeneity.measures.authors.shuffles import PERMUTATIONS
 from analysis.homogeneity.report import figures, tables
 from analysis.homogeneity.results import Homogeneity
 from analysis.metrics.catalog import metric_for

@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.homogeneity.inputs.lineage import succession_title
 from analysis.homogeneity.inputs.screening import Problem
+from analysis.homogeneity.measures.authors.identification import COMBINED
 from analysis.homogeneity.measures.changes import SHORT_BETWEEN
 from analysis.homogeneity.measures.distances import MARKS
-from analysis.homogeneity.measures.identification import COMBINED
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
 from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.wording import accuracy_digits, figure_digits

@@ -5,10 +5,14 @@ from scipy import stats
 
 from analysis import measure_homogeneity
 from analysis.homogeneity.inputs.responses import load_responses
-from analysis.homogeneity.measures.fingerprints import Fingerprints
-from analysis.homogeneity.measures.identification import Identification
-from analysis.homogeneity.measures.prompt import PromptSums
-from tests.support.corpora import cell_means, jaccard_distance, pair_distances, planted, with_shuffled_models
+from tests.support.corpora import (
+    cell_means,
+    jaccard_distance,
+    pair_distances,
+    planted,
+    with_shuffled_models,
+    without_authors,
+)
 
 
 def test_the_gap_equals_a_direct_calculation():
@@ -66,18 +70,33 @@ def test_shuffled_labels_leave_no_fingerprint_even_among_exact_duplicates():
     assert list(shuffled.identification["accuracy"]) == pytest.approx([1 / 3] * 4, abs=0.06)
 
 
-def test_tests_hold_their_level_on_a_rare_feature_with_unequal_samples():
-    generator, trials = np.random.default_rng(0), [str(trial) for trial in range(100)]
-    models, codes = list("abc"), np.repeat([0, 1, 2], [2, 3, 20])
-    fingerprints, identification = Fingerprints(models, trials, generator), Identification(models, trials)
-    left, right = np.triu_indices(len(codes), 1)
-    for _ in range(30):
-        feature = generator.random((len(codes), len(trials))) < 0.02
-        sums = PromptSums(codes, len(trials), generator)
-        sums.add(left, right, (feature[left] != feature[right]).astype(float))
-        fingerprints.add(sums.models, sums.model_distances())
-        identification.add(sums, np.ones(len(codes), dtype=bool))
+@pytest.mark.parametrize(
+    ("prompts", "samples", "share"), [(30, [2, 3, 20], 0.02), (20, [2] * 8, 0.1), (1, [6, 6, 6], 0.4)]
+)
+def test_tests_hold_their_level_on_a_yes_or_no_feature(prompts, samples, share):
+    """With eight models, the t test alone finds identification below chance in a sixth of the runs."""
+    fingerprints, identification = without_authors(prompts, samples, share, np.random.default_rng(0))
     guesses = identification.tables()[0]
     for table in (*fingerprints.tables(), guesses):
         assert (table["p"] < 0.05).mean() <= 0.07
-    assert guesses["accuracy"].mean() == pytest.approx(1 / 3, abs=0.005)
+    assert guesses["accuracy"].mean() == pytest.approx(1 / len(samples), abs=0.03 / prompts**0.5)
+
+
+def test_one_prompt_is_tested_by_permutation_and_the_claim_is_for_it_alone():
+    corpus = planted(1, {"ash": 6, "birch": 6}, habit=1, seed=3)
+    results = measure_homogeneity(corpus, ["jaccard", "list_use"])
+    texts = corpus["response"]
+    distances = np.array([[jaccard_distance(a, b) for b in texts] for a in texts])
+
+    def gap(first, second):
+        own = sum(distances[np.ix_(rows, rows)].sum() for rows in (first, second)) / 60
+        return distances[np.ix_(first, second)].mean() - own
+
+    exact = stats.permutation_test((np.arange(6), np.arange(6, 12)), gap, vectorized=False)
+    assert results.fingerprints["gap"][0] == pytest.approx(exact.statistic)
+    assert results.fingerprints["p"][0] == pytest.approx(exact.pvalue, abs=0.03)
+
+    results = measure_homogeneity(planted(1, {"ash": 8, "birch": 8, "cedar": 8}), ["jaccard", "list_use"])
+    assert list(results.fingerprints["verdict"]) == ["closer to itself", "untested"]
+    assert list(results.identification["verdict"]) == ["above chance", "untested", "above chance"]
+    assert "holds for that prompt only" in " ".join(results.findings)

@@ -3,27 +3,22 @@
 import numpy as np
 import pandas as pd
 
+from analysis.homogeneity.measures.authors.shuffles import ShuffleTest
 from analysis.homogeneity.measures.averages import PromptMean, known_mean
 from analysis.homogeneity.measures.tidy import Outcome, long_table, with_verdicts
-from analysis.stats.resampling import LEVEL, ROUNDING, Array
-
-PERMUTATIONS = 4999
+from analysis.stats.resampling import Array
 
 
 class Fingerprints:
-    """The gap between the two distances, for each model and, in a last row, for all of them.
+    """The gap between the two distances, for each model and, in a last row, for all of them."""
 
-    It must pass two tests, and `p` is the larger of theirs. The t test generalises to other
-    prompts, but ties bias it: a model that never shows a rare feature gains a little on every prompt.
-    The permutation test is exact whatever the ties. Each of its draws takes one labelling of every prompt,
-    from the true one and a few shuffles, which are exchangeable if authorship does not matter.
-    """
-
-    def __init__(self, models: list[str], metrics: list[str], generator: np.random.Generator) -> None:
-        self._models, self._metrics, self._generator = models, metrics, generator
+    def __init__(
+        self, models: list[str], metrics: list[str], generator: np.random.Generator, one_prompt: bool = False
+    ) -> None:
+        self._models, self._metrics = models, metrics
         shape = (len(models) + 1, len(metrics))
         self._own, self._gap = PromptMean(*shape), PromptMean(*shape)
-        self._excess = np.zeros((shape[0], PERMUTATIONS, shape[1]))  # each draw's total gap less the true one
+        self._test = ShuffleTest(*shape, generator, one_prompt)
 
     def add(self, models: Array, labellings: Array) -> None:
         """One prompt's distances, by labelling, model, model and metric."""
@@ -35,21 +30,13 @@ class Fingerprints:
         rows = np.append(models, len(self._models))
         self._own.add(own[0], rows)
         self._gap.add(gap[0], rows)
-        excess = np.nan_to_num(gap) - np.nan_to_num(gap[0])
-        drawn = self._generator.integers(len(labellings), size=PERMUTATIONS)
-        for place, row in enumerate(rows):
-            self._excess[row] += excess[drawn, place]
+        self._test.add(gap, rows)
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """For all models together, and for each. Each table is one family of tests."""
         found, own = self._gap.summary(), self._own.estimate
+        found |= self._test.result(found)
         gap = found.pop("estimate")
-        as_large, as_small = (self._excess >= -ROUNDING).sum(axis=1), (self._excess <= ROUNDING).sum(axis=1)
-        shuffled_p = 2 * (np.where(gap > 0, as_large, as_small) + 1) / (PERMUTATIONS + 1)
-        found["p"] = np.maximum(found["p"], np.minimum(1, shuffled_p))
-        # In a tiny corpus even the most extreme permutation is not significant, so the test has no power.
-        widest = (self._excess >= self._excess.max(axis=1, keepdims=True) - ROUNDING).sum(axis=1)
-        found["testable"] = ~np.isnan(found["ci_low"]) & (2 * widest / PERMUTATIONS < LEVEL)
         found = {"prompts": found["prompts"], "own": own, "others": own + gap, "gap": gap} | found
         pooled, each = (
             _judged(table[table["prompts"] > 0])

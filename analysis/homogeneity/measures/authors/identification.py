@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from analysis.homogeneity.measures.authors.shuffles import ShuffleTest
 from analysis.homogeneity.measures.averages import PromptMean
 from analysis.homogeneity.measures.prompt import PromptSums
 from analysis.homogeneity.measures.tidy import Outcome, long_table, with_verdicts
@@ -21,35 +22,40 @@ class Identification:
     `COMBINED` picks by mean rank over the metrics, so the headline needs no choice of the best one.
     """
 
-    def __init__(self, models: list[str], metrics: list[str]) -> None:
+    def __init__(
+        self, models: list[str], metrics: list[str], generator: np.random.Generator, one_prompt: bool = False
+    ) -> None:
         self._models, self._metrics = models, [*metrics, COMBINED]
         self._each = PromptMean(len(models), len(self._metrics))
         self._accuracy, self._lead, self._unique = (PromptMean(len(self._metrics)) for _ in range(3))
+        self._test = ShuffleTest(1, len(self._metrics), generator, one_prompt)
 
     def add(self, sums: PromptSums, unique: Array) -> None:
         """`unique` marks the responses that have no exact copy under this prompt."""
         candidates = np.flatnonzero(sums.samples > 1)
         held = np.isin(sums.authors, candidates)
         wrote = sums.authors[held, None] == candidates
-        credit = _credit(sums.held_out_distances()[held][:, candidates])[wrote]
+        distances = sums.held_out_distances()[:, held][:, :, candidates]
+        credits = _credit(distances)[:, wrote]
         # Weights ignore missing values: renormalising over defined responses would favour the true author.
         shares = wrote.T / sums.samples[candidates, None]
         weights = shares.mean(axis=0)
-        each, weight = _weighted(shares, credit)
+        each, weight = _weighted(shares, credits[0])
         self._each.add(each, sums.models[candidates], weight)
-        accuracy, weight = _weighted(weights, credit)
-        self._accuracy.add(accuracy, weights=weight)
-        self._lead.add(accuracy - 1 / len(candidates), weights=weight)
-        accuracy, weight = _weighted(weights * unique[held], credit)
+        accuracy, weight = _weighted(weights, credits)
+        lead = accuracy - 1 / len(candidates)
+        self._accuracy.add(accuracy[0], weights=weight[0])
+        self._lead.add(lead[0], weights=weight[0])
+        self._test.add((lead * weight)[:, None])
+        accuracy, weight = _weighted(weights * unique[held], credits[0])
         self._unique.add(accuracy, weights=weight)
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """For all models together, tested against chance, and for each."""
         found, lead = self._accuracy.summary(0, 1), self._lead.summary()
         found |= {"chance": found["estimate"] - lead["estimate"], "accuracy_unique": self._unique.estimate}
-        pooled = long_table(
-            found | {"p": lead["p"], "varies": ~np.isnan(lead["ci_low"])}, metric=self._metrics
-        )
+        test = {name: row[0] for name, row in self._test.result(lead).items()}
+        pooled = long_table(found | test, metric=self._metrics)
         each = long_table(self._each.summary(0, 1), model=self._models, metric=self._metrics).drop(
             columns="p"
         )
@@ -58,19 +64,21 @@ class Identification:
         )
         effect = pooled["accuracy"] - pooled["chance"]
         return with_verdicts(
-            pooled, effect, Outcome.BELOW_CHANCE, Outcome.ABOVE_CHANCE, pooled.pop("varies")
+            pooled, effect, Outcome.BELOW_CHANCE, Outcome.ABOVE_CHANCE, pooled.pop("testable")
         ), each
 
 
 def _credit(distances: Array) -> Array:
-    """Each candidate's share of the guess, by response, candidate and metric. NaN if all distances are."""
-    blind: Array = np.all(np.isnan(distances), axis=1, keepdims=True)
-    ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=1)
-    ranks = np.dstack([ranks, ranks.sum(axis=2)])
-    nearest = ranks == ranks.min(axis=1, keepdims=True)
-    return np.where(
-        np.dstack([blind, blind.all(axis=2)]), np.nan, nearest / nearest.sum(axis=1, keepdims=True)
-    )
+    """Each candidate's share of the guess, by labelling, response, candidate and metric.
+
+    NaN where all the distances are.
+    """
+    blind: Array = np.all(np.isnan(distances), axis=2, keepdims=True)
+    ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=2)
+    ranks = np.concatenate([ranks, ranks.sum(axis=3, keepdims=True)], axis=3)
+    blind = np.concatenate([blind, blind.all(axis=3, keepdims=True)], axis=3)
+    nearest = ranks == ranks.min(axis=2, keepdims=True)
+    return np.where(blind, np.nan, nearest / nearest.sum(axis=2, keepdims=True))
 
 
 def _weighted(weights: Array, credit: Array) -> tuple[Array, Array]:

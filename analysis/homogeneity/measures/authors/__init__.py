@@ -1,0 +1,1 @@
+"""Whether a response gives away the model that wrote it."""
