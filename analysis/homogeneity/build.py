@@ -9,7 +9,7 @@ from typing import Any
 from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
 from analysis.errors import InputError
-from analysis.homogeneity.inputs.lineage import read_successions
+from analysis.homogeneity.inputs.lineage import Lineage, read_lineage
 from analysis.homogeneity.inputs.people import read_study
 from analysis.homogeneity.inputs.responses import load_responses
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
@@ -41,6 +41,7 @@ def measure_homogeneity(
     models: Source | None = None,
     study: Source | None = None,
     filter: bool = False,
+    strip_stock_phrases: bool = False,
     settings: MetricSettings = DEFAULTS,
     prompts: Source | None = None,
     seed: int = 0,
@@ -51,12 +52,13 @@ def measure_homogeneity(
 
     Args:
         responses: A DataFrame, a file, or a list of them, with `prompt`, `model`, `response` and,
-            for summaries, `source`.
+            for summaries, `source`. With a `category`, the results are also given for each.
         only: The metrics to use. By default those of `settings.include`, or else all.
         out: The folder for the report. Without it, or on bad input, nothing is written.
         models: A table with `model`, `series`, and `release` or `stage`, to measure change over them.
         study: A study's report folder, or its correlations, to lead with the metrics that follow people.
         filter: Leave out empty, cut-off and looping responses.
+        strip_stock_phrases: Remove stock openings and closings before anything is compared.
         settings: The models and the language. With several encoders, the conclusions are compared.
         prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
         options: How to read the files: `columns`, such as `{"response": "Reply"}`, `model_columns`,
@@ -76,10 +78,10 @@ def measure_homogeneity(
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
     reading = TextOptions.of(**options)
-    loaded = load_responses(as_list(responses), reading, filter, seed, settings.keep_reasoning, prompts)
-    successions, notes = (
-        ([], []) if models is None else read_successions(models, list(loaded.screening["model"]))
+    loaded = load_responses(
+        as_list(responses), reading, filter, seed, settings.keep_reasoning, prompts, strip_stock_phrases
     )
+    lineage = Lineage() if models is None else read_lineage(models, list(loaded.screening["model"]))
     settings = settle_language(settings, loaded.frame["response"])
     scorer = Scorer(as_list(only), settings, progress)
     if not scorer.columns:
@@ -87,11 +89,11 @@ def measure_homogeneity(
     linked = None if study is None else read_study(study, list(scorer.columns))
 
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
-    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), successions, seed)
+    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), lineage, seed)
     sweep.run(progress)
-    results = collect(loaded, sweep, scorer, linked, loaded.notes + notes)
+    results = collect(loaded, sweep, scorer, linked, loaded.notes + lineage.notes)
     warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
-    found = findings(loaded, results, successions)
+    found = findings(loaded, results, lineage.successions)
     results = replace(results.with_findings(warnings, found), readings=loaded.readings)
     if out is not None:
         progress("Writing the report", 0, 1)

@@ -6,10 +6,12 @@ import pandas as pd
 
 from analysis.homogeneity.inputs.people import LinkedStudy, led_by_people
 from analysis.homogeneity.inputs.responses import Responses
+from analysis.homogeneity.measures.categories import category_table
 from analysis.homogeneity.measures.changes import change_counts
 from analysis.homogeneity.measures.distances import distance_table
 from analysis.homogeneity.measures.encoders import encoder_table
 from analysis.homogeneity.measures.resemblance import dimension_maps, model_means, model_pair_table
+from analysis.homogeneity.measures.separation import with_separation
 from analysis.homogeneity.measures.sources import source_tables
 from analysis.homogeneity.measures.sweep import Sweep
 from analysis.metrics.scorer import Scorer
@@ -27,6 +29,7 @@ class Homogeneity(TidyResults):
     """A table that does not apply is empty."""
 
     distances: pd.DataFrame
+    categories: pd.DataFrame
     model_pairs: pd.DataFrame
     maps: pd.DataFrame
     conventions: pd.DataFrame
@@ -36,6 +39,7 @@ class Homogeneity(TidyResults):
     model_identification: pd.DataFrame
     changes: pd.DataFrame
     change_counts: pd.DataFrame
+    course: pd.DataFrame
     source_scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     source_means: pd.DataFrame = field(default_factory=pd.DataFrame)
     source_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -59,8 +63,14 @@ def collect(
     frame, models = responses.frame, responses.models
     gaps = scorer.notes(sweep.missing)
     distances = distance_table(scorer.columns, sweep.intra, sweep.inter, pd.concat(sweep.random), gaps)
+    distances = with_separation(distances, sweep.spread_within, sweep.spread_across)
+    categories = frame.groupby("prompt_code")["category"].first().to_numpy()
     tables = {
         "distances": distances,
+        "categories": category_table(
+            scorer.columns, sweep.intra, sweep.inter, sweep.category_random, categories
+        ),
+        "course": sweep.course.table(distances["random"]),
         "model_pairs": model_pair_table(sweep.model_pairs, models, distances),
         "conventions": model_means(pd.concat(sweep.features), frame, models),
         "changes": sweep.changes.table(),

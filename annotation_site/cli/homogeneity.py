@@ -52,6 +52,9 @@ def homogeneity(
     filtered: Annotated[
         bool, typer.Option("--filter", help="Leave out empty, cut-off and looping responses.")
     ] = False,
+    strip_stock_phrases: Annotated[
+        bool, typer.Option("--strip-stock-phrases", help="Remove stock openings and closings first.")
+    ] = False,
     encoder: Encoders = None,
     encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
@@ -96,6 +99,7 @@ def homogeneity(
             models=models,
             study=study,
             filter=filtered,
+            strip_stock_phrases=strip_stock_phrases,
             settings=settings,
             prompts=prompts,
             seed=seed,

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import pandas as pd
@@ -31,12 +31,21 @@ class Succession:
     members: list[str]
 
 
-def read_successions(source: Source, models: list[str]) -> tuple[list[Succession], list[str]]:
-    """Returns the successions (consecutive, first to last, and pooled over series) and any notes."""
+@dataclass(frozen=True)
+class Lineage:
+    """`series` has the models at each step of each series, in order."""
+
+    series: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    # Consecutive steps, first to last, and pooled over series.
+    successions: list[Succession] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_lineage(source: Source, models: list[str]) -> Lineage:
     table = read_table(source, ["model", "series", *AXES])
     successions: list[Succession] = []
     spans: dict[str, list[Succession]] = {}
-    notes, alone = [], []
+    notes, alone, series = [], [], {}
     for name, part in _rows(table, models).groupby("series", sort=False):
         if not (axis := _axis(table, part)):
             alone.append(str(name))
@@ -50,12 +59,14 @@ def read_successions(source: Source, models: list[str]) -> tuple[list[Succession
         successions += [
             Succession(str(name), a, b, at[a], at[b], list(part["model"])) for a, b in dict.fromkeys(moves)
         ]
+        series[str(name)] = {label: at[label] for label in labels}
         spans.setdefault(axis, []).append(successions[-1])
     if not successions:
         raise table.error("no series has two releases or stages. Give related models the same series.")
     if alone:
         notes.append(f"No change is measured for a series with one release or stage: {listing(alone)}.")
-    return successions + [_together(axis, found) for axis, found in spans.items() if len(found) > 1], notes
+    successions += [_together(axis, found) for axis, found in spans.items() if len(found) > 1]
+    return Lineage(series, successions, notes)
 
 
 def _rows(table: Table, models: list[str]) -> pd.DataFrame:

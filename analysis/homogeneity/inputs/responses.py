@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.errors import InputError, plural
 from analysis.homogeneity.inputs.screening import problem, screening_rates
 from analysis.limits import MAX_COMPARED_MODELS
+from analysis.metrics.definitions.stock_phrases import without_stock_phrases
 from analysis.metrics.pairs import count_pairs
 from analysis.rendering.display import series
 from analysis.tables.options import TextOptions
@@ -16,6 +17,7 @@ from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
 
 EXCERPT_CHARACTERS = 80
+MOST_CATEGORIES = 50
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Responses:
     screening: pd.DataFrame
     flagged: pd.DataFrame
     filtered: bool
+    stripped: bool
     notes: list[str]
     readings: list[Reading]
 
@@ -46,6 +49,7 @@ def load_responses(
     seed: int,
     keep_reasoning: bool = False,
     prompts: Source | None = None,
+    strip: bool = False,
 ) -> Responses:
     texts = read_texts(sources, options, keep_empty=True, keep_reasoning=keep_reasoning, prompts=prompts)
     if texts.kind == "pairs":
@@ -69,10 +73,17 @@ def load_responses(
             f"{cause} prompt has two responses, so there is nothing to compare. "
             "Give a second model's responses to the same prompts, or more samples from this one."
         )
+    if strip:
+        frame, note = _stripped(frame)
+        notes.append(note)
     frame, models = _arranged(frame, seed)
+    frame["category"], about_categories = _categories(frame)
+    notes += about_categories
     if lost := sorted(set(screening["model"]) - set(models)):
         notes.append(f"--filter left no response from {series(lost)}.")
-    return Responses(frame, models, screening, flagged, filtered, notes + _coverage(frame), texts.readings)
+    return Responses(
+        frame, models, screening, flagged, filtered, strip, notes + _coverage(frame), texts.readings
+    )
 
 
 def _check_size(frame: pd.DataFrame) -> None:
@@ -82,6 +93,29 @@ def _check_size(frame: pd.DataFrame) -> None:
             "Give fewer, or name the right column with --column model=HEADER."
         )
     count_pairs(frame, "Give fewer prompts, or fewer responses to each.")
+
+
+def _stripped(frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    shorter = frame["response"].map({text: without_stock_phrases(text) for text in set(frame["response"])})
+    note = (
+        f"A stock opening or closing was removed from {(shorter != frame['response']).sum():,} of "
+        f"{plural(len(frame), 'response')}. Every figure but the screening describes what is left."
+    )
+    return frame.assign(response=shorter), note
+
+
+def _categories(frame: pd.DataFrame) -> tuple[pd.Series | str, list[str]]:
+    """Each row's category, which is its prompt's, and any note. Empty where there is nothing to compare."""
+    named = frame[frame["category"] != ""].groupby("prompt_id")["category"]
+    categories = frame["prompt_id"].map(named.first()).astype(object).fillna("")
+    count = len(set(categories) - {""})
+    if len(mixed := named.nunique().loc[lambda counts: counts > 1]):
+        reason = f"the prompt '{mixed.index[0]}' has several categories. Give each prompt one"
+    elif count > MOST_CATEGORIES:
+        reason = f"there are {count:,}, and the limit is {MOST_CATEGORIES}. Merge some"
+    else:
+        return categories if count and categories.nunique() > 1 else "", []
+    return "", [f"The results are not broken down by category: {reason}."]
 
 
 def _arranged(frame: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, list[str]]:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.inputs.lineage import Succession
+from analysis.homogeneity.inputs.lineage import Lineage, Succession
 from analysis.homogeneity.measures.averages import PromptMean, known_mean, unanimous_p
-from analysis.homogeneity.measures.tidy import NO_FINDING, Outcome, first_encoder, with_verdicts
+from analysis.homogeneity.measures.tidy import NO_FINDING, Outcome, first_encoder, long_table, with_verdicts
 from analysis.stats.resampling import LEVEL, ROUNDING, Array, Transform, jackknife
 
 
@@ -43,16 +43,11 @@ class Changes:
 
     def add(self, prompt: int, models: Array, cells: Array) -> None:
         """One prompt's distances by model, model and metric. Used only where all compared models answered."""
-        same = np.eye(len(models), dtype=bool)
         for values, (before, after, members) in zip(self._values, self._groups, strict=True):
             if (before | after)[models].sum() < (before | after).sum():
                 continue
             for side, group in enumerate((before[models], after[models])):
-                within = np.outer(group, group)
-                for kind, chosen in enumerate(
-                    (within & same, within & ~same, np.outer(group, ~members[models]))
-                ):
-                    values[kind, :, side, prompt] = known_mean(cells[chosen], 0)
+                values[:, :, side, prompt] = _at_step(cells, group, members[models])
 
     def table(self) -> pd.DataFrame:
         """All its rows are one family of tests."""
@@ -69,6 +64,42 @@ class Changes:
         table = pd.DataFrame(rows, columns=[*COLUMNS, "least_p"])
         testable = table.pop("least_p") < LEVEL
         return with_verdicts(table, table["after"] - table["before"], Outcome.FELL, Outcome.ROSE, testable)
+
+
+class Course:
+    """The distances at every step of each series, on the prompts that all the series' models answered."""
+
+    def __init__(self, lineage: Lineage, models: list[str], metrics: list[str]) -> None:
+        self._series, self._metrics = lineage.series, metrics
+        self._steps = [
+            np.array([np.isin(models, group) for group in steps.values()]) for steps in self._series.values()
+        ]
+        self._means = [PromptMean(len(steps), len(KINDS), len(metrics)) for steps in self._steps]
+
+    def add(self, models: Array, cells: Array) -> None:
+        for steps, mean in zip(self._steps, self._means, strict=True):
+            members = steps.any(axis=0)
+            if members[models].sum() == members.sum():
+                mean.add(np.array([_at_step(cells, step[models], members[models]) for step in steps]))
+
+    def table(self, random: pd.Series) -> pd.DataFrame:
+        """`random` has each metric's random distance, of which `relative` is a share."""
+        tables = []
+        for (name, steps), mean in zip(self._series.items(), self._means, strict=True):
+            found = mean.summary(lowest=0)
+            found["relative"] = found["estimate"] / random.where(random > ROUNDING).to_numpy()
+            arrays = {column: cells[None] for column, cells in found.items() if column != "p"}
+            axes = {"series": [name], "step": list(steps), "between": list(Between), "metric": self._metrics}
+            tables.append(long_table(arrays, **axes).query("prompts > 0"))
+        table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        return table.rename(columns={"estimate": "distance"})
+
+
+def _at_step(cells: Array, group: Array, members: Array) -> Array:
+    """The distances of the models in `group`, by `Between` and metric. `members` marks their series."""
+    same, within = np.eye(len(group), dtype=bool), np.outer(group, group)
+    chosen = (within & same, within & ~same, np.outer(group, ~members))
+    return np.array([known_mean(cells[each], 0) for each in chosen])
 
 
 def change_counts(changes: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One pass over every pair, a block at a time, that leaves only sums and a few values per response."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from math import ceil
@@ -8,14 +8,15 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from analysis.homogeneity.inputs.lineage import Succession
+from analysis.homogeneity.inputs.lineage import Lineage
 from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.measures.authors.fingerprints import Fingerprints
 from analysis.homogeneity.measures.authors.identification import Identification
 from analysis.homogeneity.measures.averages import PromptMean, known_mean
 from analysis.homogeneity.measures.baseline import RANDOM_PAIRS, random_pairs
-from analysis.homogeneity.measures.changes import Changes
+from analysis.homogeneity.measures.changes import Changes, Course
 from analysis.homogeneity.measures.prompt import PromptSums
+from analysis.homogeneity.measures.separation import Spread
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.metrics.arrays import ratio
 from analysis.metrics.catalog import MetricType
@@ -29,7 +30,7 @@ class Sweep:
     """The last axis of each array is `metrics`. `helper` scores the metrics that every report shows."""
 
     def __init__(
-        self, responses: Responses, scorer: Scorer, helper: Scorer, successions: list[Succession], seed: int
+        self, responses: Responses, scorer: Scorer, helper: Scorer, lineage: Lineage, seed: int
     ) -> None:
         self._responses, self._scorer, self._helper = responses, scorer, helper
         self._seed, self._generator = seed, np.random.default_rng(seed)
@@ -42,11 +43,14 @@ class Sweep:
 
         self.intra, self.inter = np.full((2, responses.prompts, len(metrics)), np.nan)
         self.random: list[pd.DataFrame] = []  # mean distances, indexed by pairs of prompts
+        self.category_random: dict[str, list[pd.DataFrame]] = defaultdict(list)  # the same, within each
+        self.spread_within, self.spread_across = Spread(len(metrics)), Spread(len(metrics))
         self.model_pairs = PromptMean(len(models), len(models), len(metrics))
         one_prompt = responses.prompts == 1
         self.fingerprints = Fingerprints(models, metrics, self._generator, one_prompt)
         self.identification = Identification(models, metrics, self._generator.spawn(1)[0], one_prompt)
-        self.changes = Changes(successions, models, metrics, responses.prompts)
+        self.changes = Changes(lineage.successions, models, metrics, responses.prompts)
+        self.course = Course(lineage, models, metrics)
         self.features: list[pd.DataFrame] = []  # indexed like the responses, as is `to_source`
         self.to_source: list[pd.DataFrame] = []
         self.pairs = self.random_pairs = 0
@@ -92,27 +96,43 @@ class Sweep:
         self.intra[prompt], self.inter[prompt] = known_mean(cells[same], 0), known_mean(cells[~same], 0)
         self.model_pairs.add(cells, np.ix_(sums.models, sums.models))
         self.changes.add(prompt, sums.models, cells)
+        self.course.add(sums.models, cells)
         if sums.can_fingerprint:
             self.fingerprints.add(sums.models, labellings)
         if sums.can_identify:
             self.identification.add(sums, unique)
 
     def _add_random(self, prepared: Prepared, part: pd.DataFrame, budget: int) -> None:
-        left, right, weights = random_pairs(part, budget, np.random.default_rng(self._seed))
+        means, distances = self._random(prepared, part, np.arange(len(part)), budget)
+        self.random.append(means)
+        self.spread_across.add(distances)
+        self.random_pairs += len(distances)
+        for category, rows in part.groupby("category").indices.items():
+            if category:
+                share = budget * len(rows) // len(part)
+                self.category_random[str(category)].append(self._random(prepared, part, rows, share)[0])
+
+    def _random(
+        self, prepared: Prepared, part: pd.DataFrame, rows: Array, budget: int
+    ) -> tuple[pd.DataFrame, Array]:
+        """For random pairs among these rows: the means by pair of prompts, and each pair's distances."""
+        left, right, weights = random_pairs(part.iloc[rows], budget, np.random.default_rng(self._seed))
+        left, right = rows[left], rows[right]
         distances = pd.DataFrame(self._distances(prepared, left, right))
         prompts = part["prompt_code"].to_numpy()
         ends = list(np.sort([prompts[left], prompts[right]], axis=0))
         total, weight = (
             each.mul(weights, axis=0).groupby(ends).sum() for each in (distances, distances.notna())
         )
-        self.random.append(pd.DataFrame(ratio(total.to_numpy(), weight.to_numpy()), index=total.index))
-        self.random_pairs += len(left)
+        means = pd.DataFrame(ratio(total.to_numpy(), weight.to_numpy()), index=total.index)
+        return means, distances.to_numpy()
 
     def _compared(self, prepared: Prepared, pieces: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
         """The left rows, right rows and distances of each piece."""
         for block in in_blocks(pieces):
             distances = self._distances(prepared, *np.hstack(block))
             self.pairs += len(distances)
+            self.spread_within.add(distances)
             self.missing.update(dict(zip(self.metrics, np.isnan(distances).sum(axis=0), strict=True)))
             parts = np.split(distances, np.cumsum([piece.shape[1] for piece in block[:-1]], dtype=int))
             yield from ((*piece, part) for piece, part in zip(block, parts, strict=True))

@@ -11,8 +11,11 @@ from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
+from analysis.homogeneity.measures.changes import SHORT_BETWEEN
 from analysis.homogeneity.measures.resemblance import PAIR
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
+from analysis.homogeneity.measures.tidy import first_encoder
+from analysis.homogeneity.report.lead import FIGURE_NAMES, main_figure
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering import style
 from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
@@ -34,6 +37,16 @@ def draw_figures(results: Homogeneity) -> dict[str, Picture]:
         pictures["distances"] = draw_picture(
             partial(_distances, table=scaled), size, description, results.stamp
         )
+    if len(categories := results.categories) and categories[shown := main_figure(categories)].count():
+        grid = categories.pivot_table(shown, "metric", "category", sort=False)
+        description = f"The {FIGURE_NAMES[shown]} on each metric, within each category of prompts"
+        size = (min(PAGE, 2.6 + 0.4 * grid.shape[1]), 1.3 + 0.17 * len(grid))
+        pictures["categories"] = draw_picture(partial(_categories, grid=grid, shown=shown), size, description)
+    if len(results.course):
+        course = first_encoder(results.course).merge(results.distances[["metric", "dimension"]], how="left")
+        for at, (name, rows) in enumerate(course.dropna(subset="relative").groupby("series", sort=False), 1):
+            description = f"{name}: the distances at each step, as a share of the random one"
+            pictures[f"course-{at}"] = draw_picture(partial(_course, rows=rows), (PAGE, 2.3), description)
     if len(models := _map_order(results.maps)) > 1:
         side = 0.13 * len(models)
         for dimension, cells in results.maps.groupby("dimension", sort=False):
@@ -84,6 +97,39 @@ def _frame(axes: Axes, title: str) -> None:
         axes.axvline(edge, color=GREY, linewidth=0.6)
     axes.set_xlabel(title)
     axes.grid(axis="y")
+
+
+def _categories(figure: Figure, grid: pd.DataFrame, shown: str) -> None:
+    axes = figure.subplots()
+    # Darker is more alike, as in the maps.
+    colours = NEAR_IS_DARK.reversed() if shown == "homogeneity" else NEAR_IS_DARK
+    mesh = style.tiles(axes, grid.to_numpy(float), cmap=colours, vmin=0, vmax=1)
+    axes.patch.set(hatch="////", edgecolor=style.PALE)  # Shows through where a cell has no value.
+    axes.set_yticks(np.arange(len(grid)) + 0.5, map(label, grid.index), size=7)
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, map(label, grid.columns), size=7, **slanted)
+    figure.colorbar(mesh, extend="both", label=shown.replace("_", " ").capitalize()).outline.set_visible(
+        False
+    )
+
+
+def _course(figure: Figure, rows: pd.DataFrame) -> None:
+    steps, dimensions = list(rows["step"].unique()), list(rows["dimension"].unique())
+    kinds = [kind for kind in SHORT_BETWEEN if kind in set(rows["between"])]
+    slanted = {"rotation": 30, "ha": "right"} if sum(map(len, steps)) * len(kinds) > 60 else {}
+    panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    for axes, kind in zip(panels, kinds, strict=True):
+        means = rows[rows["between"] == kind].pivot_table("relative", "step", "dimension")
+        for (_, line), colour in zip(means.reindex(steps, columns=dimensions).items(), COLOURS, strict=False):
+            axes.plot(range(len(steps)), line, "o-", color=colour, linewidth=1.1, markersize=3)
+        axes.set_xticks(range(len(steps)), map(label, steps), **slanted)
+        axes.set_xlim(-0.3, len(steps) - 0.7)
+        axes.set_title(SHORT_BETWEEN[kind], size=8)
+        axes.grid(axis="y")
+    panels[0].set_ylim(bottom=0)
+    panels[0].set_ylabel("Share of the random distance")
+    figure.supxlabel(label(rows["series"].iloc[0]), size=8)
+    figure.legend(panels[0].lines, map(str.capitalize, dimensions), loc="outside right upper")
 
 
 def _square(cells: pd.DataFrame, models: list[str]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from analysis.homogeneity.measures.changes import Between
 from analysis.homogeneity.measures.distances import MISSING
 from analysis.homogeneity.measures.resemblance import PAIR
 from analysis.homogeneity.measures.tidy import Outcome, first_encoder
-from analysis.homogeneity.report.lead import lead
+from analysis.homogeneity.report.lead import by_category, lead
 from analysis.homogeneity.report.wording import accuracy_digits, interval
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering.display import coefficient, number, percent, range_of, series, significant
@@ -42,6 +42,7 @@ def findings(responses: Responses, results: Homogeneity, successions: list[Succe
     topic = "How alike" if len(responses.models) > 1 else "How varied"
     found = [
         *lead(results.distances, results.people, topic),
+        ("By category", by_category(results.categories)),
         ("What is missing", _missing(responses)),
         ("Fingerprints", _fingerprints(results, responses.prompts)),
         ("Who resembles whom", _resemblance(results.maps)),

@@ -38,6 +38,11 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
         **facts,
     )
     files["report.html"] = page.encode()
-    record = {"seed": facts["seed"], "filter": responses.filtered, "signatures": results.signatures}
+    record = {
+        "seed": facts["seed"],
+        "filter": responses.filtered,
+        "strip_stock_phrases": responses.stripped,
+        "signatures": results.signatures,
+    }
     files[RECORD] = json.dumps(record, indent=2).encode()
     write_folder(out, files, "homogeneity")

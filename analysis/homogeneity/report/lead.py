@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.errors import plural
 from analysis.homogeneity.measures.distances import NO_GAP, UNTESTED_GAP, Side, side
+from analysis.homogeneity.measures.separation import Separation
 from analysis.homogeneity.measures.tidy import first_encoder
 from analysis.homogeneity.report.wording import figure_digits, interval
 from analysis.rendering.display import coefficient, digits_apart, number, range_of, series, significant
@@ -50,20 +51,25 @@ def lead(distances: pd.DataFrame, people: pd.DataFrame, topic: str) -> list[Find
         found = [(topic, _metric(defined.iloc[0], overall))]
     else:
         found = [(topic, "No chosen metric is defined for these responses.")]
-    return [*found, ("The linked study", _joined(*untracked)), ("By dimension", dimensions)]
+    return [
+        *found,
+        ("The linked study", _joined(*untracked)),
+        ("By dimension", dimensions),
+        ("Separation", _separation(first_encoder(defined))),
+    ]
 
 
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _figure(distances: pd.DataFrame) -> str:
+def main_figure(distances: pd.DataFrame) -> str:
     return "homogeneity" if distances["homogeneity"].notna().any() else "inter_over_random"
 
 
 def _disagreement(distances: pd.DataFrame, subject: str) -> str:
     """Empty unless two metrics' intervals lie on opposite sides of the mark that decides the verdict."""
-    figure = _figure(distances)
+    figure = main_figure(distances)
     sides = {name: side(row, figure) for name, row in distances.iterrows()}
     camps = {key: [str(name) for name in sides if sides[name] == key] for key in (Side.ABOVE, Side.BELOW)}
     if not all(camps.values()):
@@ -119,7 +125,7 @@ def _verdict(row: pd.Series) -> str:
 
 def _by_people(distances: pd.DataFrame, tracking: pd.DataFrame, explain: bool) -> str:
     first, used = tracking.iloc[0], distances.loc[tracking["metric"]]
-    scale, figure = first["scale"], _figure(distances)
+    scale, figure = first["scale"], main_figure(distances)
     is_outdone = abs(first["strongest_rho"]) > first["rho"]
     digits = digits_apart([first["rho"]], [0, 1, abs(first["strongest_rho"])])
     rho = f"(ρ = {number(first['rho'], digits)})"
@@ -156,8 +162,33 @@ def _untracked(scale: str, rows: pd.DataFrame, any_row: pd.Series) -> str:
     return text
 
 
+def _separation(distances: pd.DataFrame) -> str:
+    ranked = distances.sort_values("separation", ascending=False)
+    groups = {name: ranked["metric"][ranked["separation_class"] == name] for name in Separation}
+    parts = [f"{name} on {series(metrics, 4)}" for name, metrics in groups.items() if len(metrics)]
+    if not parts:
+        return ""
+    return f"The separation of answers to one prompt from unrelated answers is {'; '.join(parts)}."
+
+
+def by_category(categories: pd.DataFrame) -> str:
+    """The highest and the lowest category, by the first metric that has a figure for two."""
+    if categories.empty:
+        return ""
+    figure = main_figure(categories)
+    for metric, rows in categories.dropna(subset=figure).groupby("metric", sort=False):
+        if len(rows) > 1:
+            ends = (rows.sort_values(figure).iloc[end] for end in (0, -1))
+            low, high = (f"{_interval(row, figure)} for {row['category']}" for row in ends)
+            return (
+                f"By {metric}, the {FIGURE_NAMES[figure]} runs from {low} to {high}. "
+                "The categories are not tested against each other."
+            )
+    return ""
+
+
 def _by_dimension(distances: pd.DataFrame) -> str:
-    figure = _figure(distances)
+    figure = main_figure(distances)
     if distances[figure].count() < 2:
         return ""
     medians = distances.groupby("dimension")[figure].median().dropna()

@@ -11,7 +11,9 @@ from analysis.homogeneity.measures.authors.identification import COMBINED
 from analysis.homogeneity.measures.changes import SHORT_BETWEEN
 from analysis.homogeneity.measures.distances import MARKS
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
+from analysis.homogeneity.measures.separation import MODERATE_FROM, STRONG_FROM, Separation
 from analysis.homogeneity.measures.tidy import Outcome, first_encoder
+from analysis.homogeneity.report.lead import FIGURE_NAMES, main_figure
 from analysis.homogeneity.report.wording import accuracy_digits, figure_digits
 from analysis.homogeneity.results import Homogeneity
 from analysis.metrics.catalog import MetricType, metric_for
@@ -33,12 +35,14 @@ from analysis.rendering.display import (
 
 NOT_TESTED = "not tested"
 INTERVALS = "Brackets hold 95% intervals over prompts."
+MOST_CATEGORY_METRICS = 3
 
 
 def display_tables(results: Homogeneity) -> dict[str, Display]:
     """Each table that applies, by its file name."""
     builders = {
         "distances": _distances,
+        "categories": _categories,
         "conventions": _conventions,
         "fingerprints": _fingerprints,
         "model_fingerprints": _model_fingerprints,
@@ -48,6 +52,8 @@ def display_tables(results: Homogeneity) -> dict[str, Display]:
         "screening": _screening,
     }
     tables = {name: build(results) for name, build in builders.items() if len(results.tables[name])}
+    if results.distances["separation"].count():
+        tables["separation"] = _separation(results.distances)
     for at, (key, rows) in enumerate(results.changes.groupby(["series", "from", "to"], sort=False), start=1):
         tables[f"changes-{at}"] = _changes(succession_title(*key), rows)
     return tables
@@ -79,6 +85,28 @@ def _distances(results: Homogeneity) -> Display:
     header = ["Metric", *(name.replace("_", " ").capitalize() for name in shown), "Prompts"]
     caption = f"Mean distances, in each metric's own units. {results.stamp}".strip()
     return Display(caption, header, list(rows()), INTERVALS)
+
+
+def _separation(distances: pd.DataFrame) -> Display:
+    ranked, rows = distances.sort_values("separation", ascending=False), list[Row]()
+    for name in Separation:
+        if len(part := ranked[ranked["separation_class"] == name]):
+            rows.append([name])
+            rows += [[row["metric"], number(row["separation"])] for _, row in part.iterrows()]
+    note = f"Random pairs against pairs within a prompt. Weak is below {MODERATE_FROM}, and strong from {STRONG_FROM}."
+    return Display("How well each metric tells unrelated answers apart.", ["Metric", "Cohen's d"], rows, note)
+
+
+def _categories(results: Homogeneity) -> Display:
+    table, figure = results.categories, main_figure(results.categories)
+    shown = table["metric"].unique()[:MOST_CATEGORY_METRICS]
+    rows: list[Row] = []
+    for category, part in table[table["metric"].isin(shown)].groupby("category", sort=False):
+        cells = [_cell(row, figure, 2, f"{figure}_") for _, row in part.iterrows()]
+        rows.append([str(category), *cells, f"{part['prompts'].max():,}"])
+    caption = f"The {FIGURE_NAMES[figure]} within each category of prompts."
+    note = f"{INTERVALS} categories.csv has every metric and distance."
+    return Display(caption, ["Category", *shown, "Prompts"], rows, note)
 
 
 def _conventions(results: Homogeneity) -> Display:

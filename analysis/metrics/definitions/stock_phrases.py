@@ -13,12 +13,15 @@ _PRAISE = (
 )
 _REQUEST = "(?:question|idea|request|task|topic|choice|challenge|prompt|goal|point|one|puzzle|riddle)"
 
-# Matched at the start of the first sentence.
-OPENING = _any_of(
-    # Assent and greetings
+ASSENT = (
     r"(?:sure(?: thing)?|certainly|of course|absolutely|definitely|okay|ok|alright|all right|no problem"
     r"|got it|understood|gladly|you bet|you got it|no worries|my pleasure|with pleasure|great|excellent"
-    r"|wonderful|fantastic|awesome|perfect|wow|ooh|hmm+)(?:[,.!:—]| [-–—]|$)",
+    r"|wonderful|fantastic|awesome|perfect|wow|ooh|hmm+)(?:[,.!:—]| [-–—]|$)"
+)
+# Matched at the start of the first sentence.
+OPENING = _any_of(
+    ASSENT,
+    # Greetings
     r"(?:hello|hi|hey|greetings)(?: there)?(?:[.!]|, (?:i|and|how|thank)\b|, \w+!)",
     r"(?:ah|oh), (?:the|a|an|what|yes|that|i see|you)\b",
     # Remarks on the request or to the person
@@ -70,6 +73,12 @@ SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 LEADING_SYMBOLS = re.compile(r"^[^\w\"“\[]+")
 # Stock phrases are short, so the rules read only this many characters at either end.
 REACH = 600
+LEADING_ASSENT = re.compile(ASSENT, re.IGNORECASE)
+# In Markdown as it was written. An announcement ends at its colon: "Here is a joke: ...".
+FIRST_SENTENCE = re.compile(r".*?(?:(?<!\d)[.!?:][*_]*(?=\s)|$)", re.MULTILINE)
+# Headings, list items, quotations, tables and code are content, whatever their words.
+MARKED_LINE = re.compile(r"\s*(?:[#>|`]|[-*+•] |\d+[.)] )| {4}|\t")
+MOST_STOCK_SENTENCES = 3
 
 
 def _normalise(text: str) -> str:
@@ -87,3 +96,32 @@ def closes_with_template(blocks: list[str]) -> bool:
     if SIGNATURE.match(last) or SIGNATURE.match(sentences[-1]) or last.endswith(('"', "”")):
         return False
     return any(CLOSING.search(_normalise(sentence)) for sentence in sentences[-2:])
+
+
+def without_stock_phrases(text: str) -> str:
+    """The Markdown text less its stock opening and closing. A text that has nothing else stays whole."""
+    for shorten in (_without_opening, _without_closing):
+        for _ in range(MOST_STOCK_SENTENCES):
+            if (rest := shorten(text.strip())) is None or not any(map(str.isalnum, rest)):
+                break
+            text = rest.strip()
+    return text
+
+
+def _without_opening(text: str) -> str | None:
+    if assent := LEADING_ASSENT.match(text):  # "Sure, it is Paris." keeps its answer.
+        return text[assent.end() :]
+    first = FIRST_SENTENCE.match(text)
+    if first and first.end() <= REACH and not MARKED_LINE.match(text) and opens_with_template([first[0]]):
+        return text[first.end() :]
+    return None
+
+
+def _without_closing(text: str) -> str | None:
+    earlier, newline, line = text.rpartition("\n")
+    if MARKED_LINE.match(line) or not closes_with_template([line]):
+        return None
+    # From the first stock sentence among the last two, which are those that the rule reads.
+    sentences = SENTENCE_END.split(line)
+    kept = sentences[: -2 if closes_with_template(sentences[-2:-1]) else -1]
+    return earlier + newline + " ".join(kept)

@@ -24,6 +24,7 @@ TEXT_SPELLINGS: dict[str, tuple[str, ...]] = {
     ),
     "model": ("generator", "model_name", "model_id", "system"),
     "source": (),
+    "category": (),
     "reference": ("reference_answer",),
     "pair_id": PAIR_SPELLINGS[1:],
     "response_a": tuple(first for first, _ in SIDES[1:]),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.errors import InputError, Remedy, UnclearFile, listing, suggest
 from analysis.kinds import Kind
+from analysis.limits import MAX_ID_CHARACTERS
 from analysis.tables.columns.spellings import PROMPT_KEYS, SIDES, TEXT_SPELLINGS, is_descriptive
 from analysis.tables.importers.imported import Imported
 from analysis.tables.options import TextOptions, join_list
@@ -21,13 +22,13 @@ class Holds(StrEnum):
 
 
 COLUMNS = {
-    Holds.RESPONSES: ["prompt_id", "prompt", "model", "response", "source"],
+    Holds.RESPONSES: ["prompt_id", "prompt", "model", "response", "source", "category"],
     Holds.PAIRS: ["pair_id", "prompt_id", "prompt", "model_a", "model_b", "response_a", "response_b", "kind"],
 }
 # Read only for a study that shows them to its annotators.
 SHOWN_CONTEXT = {Holds.RESPONSES: ["reference"], Holds.PAIRS: ["source", "reference"]}
 RESPONSES = {Holds.RESPONSES: ["response"], Holds.PAIRS: ["response_a", "response_b"]}
-IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind"}
+IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind", "category"}
 MOST_REMEDIES = 6
 # A system prompt is a sentence or an order. A model's name is neither.
 SENTENCE = re.compile(
@@ -79,7 +80,13 @@ def detect_columns(
         raise _missing(table, "prompt", headers)
 
     notes = []
-    doubts = {"model": _system_prompt, "source": _source_label, "kind": _other_kind, "pair_id": _repeated_id}
+    doubts = {
+        "category": _no_label,
+        "model": _system_prompt,
+        "source": _source_label,
+        "kind": _other_kind,
+        "pair_id": _repeated_id,
+    }
     for name, means_otherwise in doubts.items():
         assumed = name in headers and name not in options.columns | imported.columns
         if assumed and (reason := means_otherwise(table, headers)):
@@ -204,6 +211,12 @@ def _source_label(table: Table, headers: dict[str, str]) -> str:
         choices = (f"model={source}", f"source={source}", "source=")
         raise table.unclear(problem, [Remedy("column", choice) for choice in choices])
     return "it holds labels, not texts to compare the responses with"
+
+
+def _no_label(table: Table, headers: dict[str, str]) -> str:
+    header = headers["category"]
+    is_label = table.is_text(header) and max(map(len, table.filled(header)), default=0) <= MAX_ID_CHARACTERS
+    return "" if is_label else "it holds more than a label"
 
 
 def _other_kind(table: Table, headers: dict[str, str]) -> str:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from analysis import InputError, measure_homogeneity
-from analysis.homogeneity.inputs.lineage import read_successions
+from analysis.homogeneity.inputs.lineage import read_lineage
 from analysis.tables.reader import Upload
 from tests.support.corpora import cell_means, pair_distances, planted
 
@@ -12,7 +12,8 @@ TABLE = pd.DataFrame({"model": MODELS, "series": [*"aabb", ""], "release": [*"12
 
 
 def steps(text):
-    return read_successions(Upload("models.csv", text.encode()), ["x", "y", "z"])
+    lineage = read_lineage(Upload("models.csv", text.encode()), ["x", "y", "z"])
+    return lineage.successions, lineage.notes
 
 
 @pytest.fixture(scope="module")

@@ -89,10 +89,11 @@ def test_metrics_that_agree_are_not_said_to_disagree():
 def test_too_few_prompts_give_no_null_result(prompts):
     results = measure_homogeneity(planted(prompts, FOUR_MODELS, habit=8), "jaccard", models=RELEASES)
     text = " ".join(results.findings)
-    assert "100% of the time, against 25% by chance. This could not be tested" in text
+    # One prompt is tested by permutation alone.
+    assert ("100% of the time, against 25% by chance. This could not be tested" in text) == (prompts > 1)
     assert "could not be tested for change" in text
     assert "not clearly above" not in text and "none of" not in text
-    assert set(results.identification["verdict"]) == set(results.changes["verdict"]) == {"untested"}
+    assert set(results.changes["verdict"]) == {"untested"}
     assert display_tables(results)["changes-1"].cells[0][1].detail == "not tested"
 
 
@@ -111,7 +112,7 @@ def test_a_ratio_without_an_interval_is_untested():
 
 def test_encoders_that_were_not_tested_do_not_agree():
     columns = {"jaccard": "embedding", "word_cosine": "embedding@other"}
-    tables = measure_homogeneity(planted(1), list(columns)).tables
+    tables = measure_homogeneity(planted(1, dict.fromkeys("abc", 2)), list(columns)).tables
     renamed = {
         name: table.replace({"metric": columns}) for name, table in tables.items() if "metric" in table
     }

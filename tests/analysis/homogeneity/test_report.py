@@ -60,7 +60,7 @@ def wide_report(tmp_path_factory):
 
 def test_every_latex_table_compiles_and_fits(wide_report, tmp_path):
     tables = [path.read_text() for path in wide_report.glob("tables/*.tex")]
-    assert len(tables) == 10 and "zephyr-7b-β" in compile_tables(tables, tmp_path)
+    assert len(tables) == 11 and "zephyr-7b-β" in compile_tables(tables, tmp_path)
 
 
 def test_printing_drops_no_table(wide_report, new_page, tmp_path):
