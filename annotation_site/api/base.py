@@ -1,12 +1,13 @@
 """What every resource shares: the caller, their study, and how input and output pass."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.http import QueryDict
 from rest_framework import pagination, viewsets
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
@@ -15,6 +16,7 @@ from rest_framework.serializers import CharField, ListField, Serializer
 from annotation_site.api.parsing import Input, check_storable
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.accounts import access, throttle
+from annotation_site.studies.services.setup import drafts
 
 
 class Pages(pagination.PageNumberPagination):
@@ -32,6 +34,8 @@ class Resource(viewsets.ViewSet):
     """On a route that names a study, no action runs unless the caller may reach that study."""
 
     study: Study
+    # The actions that a study of ratings from elsewhere has. It has no design or annotators.
+    for_imported: ClassVar[Collection[str]] = ()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         check_storable([request.path, request.headers.get("Authorization", "")])
@@ -39,6 +43,8 @@ class Resource(viewsets.ViewSet):
         throttle.spend("API calls", self.user.pk)
         if "study" in kwargs:
             self.study = access.find_study(kwargs["study"], self.user)
+            if self.action and self.action not in self.for_imported:
+                drafts.refuse_imported(self.study)
         if request.stream is None and "Transfer-Encoding" in request.headers:
             raise ParseError("Send the body with a Content-Length.")  # Django would take it for empty.
 
@@ -58,6 +64,8 @@ class Resource(viewsets.ViewSet):
         """A JSON object that replaces another. No body at all is a slip, not a wish for the defaults."""
         if self.request.stream is None:
             raise ParseError("Send a JSON object, in braces.")
+        if isinstance(self.request.data, QueryDict):
+            raise UnsupportedMediaType(self.request.content_type)
         return dict(self.request.data)
 
     def query(self, shape: type[Input] = Input) -> dict[str, Any]:

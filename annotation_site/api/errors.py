@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
-from analysis.errors import InputError
+from analysis.errors import InputError, UnclearFile
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
 
 CODES = {
@@ -46,10 +46,18 @@ STATUSES = {
 }
 
 
+class RemedySerializer(serializers.Serializer):
+    option = serializers.CharField(help_text="A reading option, as the command line names it")
+    value = serializers.CharField(trim_whitespace=False)
+    file = serializers.CharField(default="", allow_blank=True, help_text="Empty if it is for every file")
+    draft = serializers.BooleanField(default=False, help_text="Fill in or check `value` before you send it")
+
+
 class Problem(serializers.Serializer):
     code = serializers.ChoiceField(list(CODES.values()))
     message = serializers.CharField(help_text="What is wrong, and the remedy")
     details = serializers.DictField(child=serializers.CharField(), help_text="By field or parameter")
+    remedies = RemedySerializer(many=True, required=False, help_text="For a file that fits several readings")
 
 
 class Error(serializers.Serializer):
@@ -66,6 +74,10 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response:
         # DRF's own reply, for its WWW-Authenticate header.
         response.data = error_body(response.status_code, str(error))
         return response
+    if isinstance(error, UnclearFile):
+        body = error_body(400, f"{error.problem} Any one of `remedies` settles it.")
+        body["error"]["remedies"] = RemedySerializer(error.remedies, many=True).data
+        return Response(body, 400)
     for kind, status in STATUSES.items():
         if isinstance(error, kind):
             headers = {"Retry-After": str(error.wait)} if isinstance(error, Throttled) else {}

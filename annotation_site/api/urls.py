@@ -8,6 +8,7 @@ from annotation_site.api.resources.exports import Exports
 from annotation_site.api.resources.jobs import Jobs
 from annotation_site.api.resources.pairs import Pairs
 from annotation_site.api.resources.ratings import RatingRows
+from annotation_site.api.resources.readings import Readings
 from annotation_site.api.resources.recruiting import Invitations, Payments
 from annotation_site.api.resources.reports import Reports
 from annotation_site.api.resources.scores import Scores
@@ -32,7 +33,8 @@ in_a_study = [
     route("collaborators/", "collaborators", Collaborators, get="list", post="create"),
     route("collaborators/<str:username>/", "collaborator", Collaborators, delete="destroy"),
     route("uploads/", "uploads", Uploads, get="list", post="create"),
-    route("uploads/<int:upload>/", "upload", Uploads, delete="destroy"),
+    route("uploads/<int:upload>/", "upload", Uploads, patch="partial_update", delete="destroy"),
+    route("reading/", "reading", Readings, get="retrieve", post="settle"),
     route("columns/", "columns", Columns, get="retrieve", put="update"),
     route("pairs/", "pairs", Pairs, get="list"),
     # The researcher's own pair ids may hold slashes, so the actions come first.
@@ -68,6 +70,7 @@ in_a_study = [
 app_name = "api"
 urlpatterns = [
     route("v1/studies/", "studies", Studies, get="list", post="create"),
+    route("v1/imports/", "imports", Studies, post="import_ratings"),
     path("v1/studies/<slug:study>/", include(in_a_study)),
     path("v1/schema/", pages.Schema.as_view(), name="schema"),
     path("v1/docs/", pages.docs, name="docs"),

@@ -18,12 +18,15 @@ from django.template.response import TemplateResponse
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
-from analysis.errors import InputError
+from analysis.errors import InputError, UnclearFile
 from analysis.limits import MAX_UPLOAD_BYTES
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
 from annotation_site.studies.services.accounts.access import find_study
+from annotation_site.studies.services.setup.drafts import refuse_imported
 
 PAGE_SIZE = 25
+# A study of ratings from elsewhere has no design or annotators, and so none of their pages.
+PAGES_OF_IMPORTED = {"study", "data", "file", "job", "results", "report", "report_folder", "manage"}
 STATUS: dict[type[InputError], int] = {Forbidden: 403, NotFound: 404, Refused: 409, Throttled: 429}
 
 Show = Callable[..., HttpResponse]
@@ -85,7 +88,12 @@ class PrivatePage(OpenPage):
         return super().__call__(request, **route)
 
     def arguments(self, request: Request, route: dict[str, Any]) -> dict[str, Any]:
-        return route | {"study": find_study(route["study"], request.user)} if "study" in route else route
+        if "study" not in route:
+            return route
+        study = find_study(route["study"], request.user)
+        if request.resolver_match and request.resolver_match.url_name not in PAGES_OF_IMPORTED:
+            refuse_imported(study)
+        return route | {"study": study}
 
 
 def page(request: Request, name: str, **context: Any) -> TemplateResponse:
@@ -105,7 +113,11 @@ def typed(request: Request, field: str) -> str:
 
 def _refusal(response: HttpResponse, error: InputError) -> HttpResponse:
     if isinstance(response, TemplateResponse):
-        response.context_data = {**(response.context_data or {}), "problem": str(error)}
+        # Only the Data page can take an answer, and a command's options would mean nothing here.
+        problem = (
+            f"{error.problem} Change the file to settle it." if isinstance(error, UnclearFile) else error
+        )
+        response.context_data = {**(response.context_data or {}), "problem": str(problem)}
         response.status_code = STATUS.get(type(error), 422)
     if isinstance(error, Throttled):
         response.headers["Retry-After"] = error.wait

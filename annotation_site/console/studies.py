@@ -7,10 +7,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies import jobs
-from annotation_site.studies.creation import Draw, create_study, starting_config
+from annotation_site.studies.creation import Draw, create_study, import_study, starting_config
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork.status import state_of
 from annotation_site.studies.services.results import overview
+from annotation_site.web.study_files import accept_study_files
 from annotation_site.web.uploads import accept_uploads
 
 
@@ -25,7 +26,7 @@ def show_new(request: Request) -> HttpResponse:
 
 
 def create(request: Request) -> HttpResponse:
-    if not (files := accept_uploads(request.FILES.getlist("files"), request.user)):
+    if not (files := accept_study_files(dict(request.FILES.lists()), request.user)):
         raise InputError("Choose at least one file of responses or pairs.")
     toml = (
         accept_uploads(request.FILES.getlist("settings"), request.user)[0]
@@ -37,8 +38,19 @@ def create(request: Request) -> HttpResponse:
     return redirect("console:data", study.name)
 
 
+def show_import(request: Request) -> HttpResponse:
+    return page(request, "import")
+
+
+def import_ratings(request: Request) -> HttpResponse:
+    files = accept_study_files(dict(request.FILES.lists()), request.user, imported=True)
+    return redirect("console:data", import_study(typed(request, "name"), request.user, files).name)
+
+
 def resume(request: Request, study: Study) -> HttpResponse:
     """The page that the study's state calls for."""
+    if study.imported:
+        return redirect("console:results" if study.jobs.exists() else "console:data", study.name)
     if study.state != Study.State.DRAFT:
         return redirect("console:dashboard", study.name)
     drawn = study.seats.exists() or study.jobs.filter(kind=Job.Kind.BUILD).exists()

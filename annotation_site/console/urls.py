@@ -11,7 +11,11 @@ from annotation_site.studies.services.results.export import ExportFile
 STUDY_PAGES = {
     "study": ("", PrivatePage(studies.resume)),
     # Setting up
-    "data": ("data/", PrivatePage(data.show, add=data.add, remove=data.remove, confirm=data.confirm)),
+    "data": (
+        "data/",
+        PrivatePage(data.show, add=data.add, remove=data.remove, settle=data.settle, confirm=data.confirm),
+    ),
+    "file": ("data/<int:upload>/", PrivatePage(data.show_file, save=data.save_file)),
     "design": ("design/", PrivatePage(design.show, save=design.save)),
     "forecast": ("design/forecast/", PrivatePage(design.show_forecast)),
     "questions": (
@@ -97,6 +101,7 @@ app_name = "console"
 urlpatterns = [
     path("", PrivatePage(studies.show_all), name="studies"),
     path("new/", PrivatePage(studies.show_new, create=studies.create), name="new"),
+    path("import/", PrivatePage(studies.show_import, upload=studies.import_ratings), name="import"),
     path(
         "studies/<slug:study>/",
         include([path(address, page, name=name) for name, (address, page) in STUDY_PAGES.items()]),

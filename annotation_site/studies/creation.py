@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from analysis.config.files import parse_config, read_config, template_settings
 from analysis.config.pitfalls import refuse_pitfalls
@@ -18,7 +19,7 @@ from annotation_site.studies.jobs import start_job
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.studies.services.setup.build import draw_blueprint
-from annotation_site.studies.services.setup.files import check_tables, check_texts
+from annotation_site.studies.services.setup.files import Role, check_tables, check_texts, role_of
 
 
 class Draw(Enum):
@@ -67,3 +68,16 @@ def create_study(
     if queued:
         start_job(study, Job.Kind.BUILD)
     return study
+
+
+def import_study(name: str, owner: User | None, files: Sequence[Upload]) -> Study:
+    """A study of ratings from elsewhere. Any question about its files is left for the researcher."""
+    lifecycle.check_name(name)
+    if Role.RATINGS not in map(role_of, files):
+        raise InputError("Choose the file of ratings.")
+    check_tables(files)
+    config = parse_config({"title": "Ratings from elsewhere"})
+    # Frozen, since it holds people's answers from the start: deleting it then purges their copies too.
+    return lifecycle.store_study(
+        name, owner, config, files, imported=True, state=Study.State.CLOSED, frozen_at=timezone.now()
+    )

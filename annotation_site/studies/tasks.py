@@ -9,7 +9,7 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from django_tasks import task
 
-from analysis.errors import InputError
+from analysis.errors import InputError, UnclearFile
 from analysis.progress import Progress
 from annotation_site.studies.models import Job
 from annotation_site.studies.models.work import HEARTBEAT
@@ -31,6 +31,8 @@ def run_job(job_id: int) -> None:
     try:
         with _heartbeat(job_id) as progress:
             report = _work(job, progress)
+    except UnclearFile as error:
+        row.update(state=Job.State.FAILED, error=f"{error.problem} Say how to read the file, then try again.")
     except InputError as error:
         row.update(state=Job.State.FAILED, error=str(error))
     except Exception as error:

@@ -64,7 +64,9 @@ def test_from_first_sign_in_to_the_report(server, new_page, tmp_path):
     page.get_by_label("Files of responses").set_input_files(tmp_path / "replies.csv")
     press("Upload and continue")
     expect(page.get_by_text("there is no response column")).to_be_visible()
-    page.get_by_label("response", exact=True).select_option("Reply")
+    check_accessible()
+    page.locator("form", has_text="Column for response: Reply").get_by_role("button").click()
+    expect(page.get_by_text("response from Reply")).to_be_visible()
     press("Confirm and continue")
 
     pairs_per_person = page.locator("#forecast dd").first

@@ -1,4 +1,4 @@
-"""A preference study and a single-response study, each from upload to report in the console, with no script."""
+"""Preference and single-response studies from upload to report, in the console and without JavaScript."""
 
 import re
 from io import BytesIO
@@ -96,8 +96,8 @@ def test_raters_who_prefer_the_longer_response_agree_and_rank_the_wordiest_first
     expect(console.locator(".bars dd").first).to_have_text("1.00")
     agreement, models = report_tables(console)
     assert agreement.set_index("statistic").loc["alpha_nominal", "estimate"] == 1
-    print(models.to_string())
-    assert models.set_index("model").loc[MODELS, "win_rate"].tolist() == pytest.approx([0, 0.5, 1], abs=0.1)
+    ranked = models.set_index("model").loc[MODELS]
+    assert (ranked["rank"].tolist(), ranked["win_rate"].tolist()) == ([3, 2, 1], [0, 0.5, 1])
     assert "similarity" not in console.locator("body").inner_text().lower()
 
 
@@ -126,7 +126,7 @@ def test_single_responses_with_a_slider_and_a_reason(console, new_page):
     expect(console.locator(".texts h2")).to_have_text(["Prompt", "Source", re.compile("|".join(MODELS))])
     expect(console.get_by_role("region", name="Ratings")).to_contain_text("It has")
     _, models = report_tables(console)
-    # Every model is rated on the same prompts, so the gaps are those of the texts: 10 words, at 3 points each.
+    # Every model is rated on the same prompts, so each gap is 10 words at 3 points.
     ranked = models.sort_values("estimate")
     assert ranked["model"].tolist() == MODELS
     assert ranked["estimate"].diff().dropna().tolist() == pytest.approx([30, 30])

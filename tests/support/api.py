@@ -67,7 +67,7 @@ class Script:
         if status < 400:
             return response.json() if response.content else None
         assert response.json().keys() == {"error"}
-        assert response.json()["error"].keys() == {"code", "message", "details"}
+        assert response.json()["error"].keys() - {"remedies"} == {"code", "message", "details"}
         return response.json()["error"]["message"]
 
 

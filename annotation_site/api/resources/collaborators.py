@@ -15,6 +15,8 @@ class Collaborator(Input):
 
 
 class Collaborators(Resource):
+    for_imported = ("list", "create", "destroy")
+
     @extend_schema(responses=Collaborator(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the accounts that share the study with its owner."""

@@ -33,6 +33,8 @@ class JobFilter(Input):
 
 
 class Jobs(Resource):
+    for_imported = ("list", "retrieve", "retry")
+
     @extend_schema(parameters=[JobFilter], responses=JobSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the jobs, newest first."""

@@ -28,6 +28,8 @@ class ReportSerializer(serializers.Serializer):
 
 
 class Reports(Resource):
+    for_imported = ("list", "create", "retrieve", "html", "archive")
+
     @extend_schema(responses=ReportSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the reports, newest first."""

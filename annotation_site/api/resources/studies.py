@@ -9,14 +9,15 @@ from analysis.config.kind_defaults import TEMPLATES
 from annotation_site.api.base import Notes, Resource, link
 from annotation_site.api.parsing import Input, ObjectField
 from annotation_site.api.resources.jobs import JobSerializer
-from annotation_site.api.resources.uploads import column_map
+from annotation_site.api.resources.uploads import ImportedFiles, StudyFiles, column_map
 from annotation_site.studies import jobs, models
-from annotation_site.studies.creation import Draw, create_study, starting_config
+from annotation_site.studies.creation import Draw, create_study, import_study, starting_config
 from annotation_site.studies.services.accounts import access
 from annotation_site.studies.services.fieldwork import review, seats
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import lifecycle
 from annotation_site.web.links import public_link, study_link
+from annotation_site.web.study_files import accept_study_files
 from annotation_site.web.uploads import accept_uploads
 
 PHASES = [*models.Study.State.values, "paused", "finished"]
@@ -47,7 +48,7 @@ class StudySummary(serializers.ModelSerializer):
     class Meta:
         model = models.Study
         fields = read_only_fields = [
-            *("name", "url", "title", "owner", "state", "simulated", "created_at", "frozen_at")
+            *("name", "url", "title", "owner", "state", "simulated", "imported", "created_at", "frozen_at")
         ]
 
     def get_url(self, study: models.Study) -> str:
@@ -61,7 +62,9 @@ class StudySerializer(StudySummary):
         child=serializers.FloatField(allow_null=True), help_text="Running Krippendorff's alpha, by scale"
     )
     reviewed = serializers.SerializerMethodField(help_text="False while a job renews flags and agreement")
-    job = serializers.SerializerMethodField(help_text="The latest build")
+    job = serializers.SerializerMethodField(
+        help_text="The latest build, or an imported study's latest report"
+    )
     notes = serializers.ListField(child=serializers.CharField(), help_text="What the build had to change")
     metrics = MetricSerializer(many=True)
 
@@ -83,7 +86,9 @@ class StudySerializer(StudySummary):
 
     @extend_schema_field(JobSerializer(allow_null=True))
     def get_job(self, study: models.Study) -> Any:
-        job = study.jobs.filter(kind=models.Job.Kind.BUILD).first()
+        job = study.jobs.filter(
+            kind=models.Job.Kind.REPORT if study.imported else models.Job.Kind.BUILD
+        ).first()
         return job and JobSerializer(job, context=self.context).data
 
 
@@ -106,12 +111,13 @@ class NewDraft(StudyName):
     settings = ObjectField(required=False, help_text="Keys of study.toml that change the template, as JSON")
 
 
-class NewStudy(NewDraft):
-    files = serializers.ListField(
-        child=serializers.FileField(), required=False, help_text="Responses or pairs"
-    )
+class NewStudy(NewDraft, StudyFiles):
     config = serializers.FileField(required=False, help_text="A study.toml, in place of those two")
     columns = ObjectField(required=False, help_text='Headers that are not recognised: {"response": "reply"}')
+
+
+class NewImport(StudyName, ImportedFiles):
+    pass
 
 
 class Confirmation(Input):
@@ -123,6 +129,8 @@ class PreviewSerializer(serializers.Serializer):
 
 
 class Studies(Resource):
+    for_imported = ("retrieve", "destroy")
+
     @extend_schema(parameters=[StudyFilter], responses=StudySummary(many=True))
     def list(self, request: Request) -> Response:
         """List the studies that you own or collaborate on."""
@@ -140,9 +148,27 @@ class Studies(Resource):
         new = self.body(NewStudy)
         toml = accept_uploads([new["config"]], self.user)[0] if "config" in new else None
         config = starting_config(new["template"], new.get("settings", {}), toml)
-        files = accept_uploads(new["files"], self.user) if "files" in new else []
+        files = (
+            accept_study_files(new, self.user, options=new.get("options"))
+            if "files" in new or "prompts" in new
+            else []
+        )
         columns = column_map(new.get("columns", {}))
         study = create_study(new["name"], self.user, config, files, columns, Draw.IN_WORKER)
+        return self.reply(StudySerializer, study, 201)
+
+    @extend_schema(request={"multipart/form-data": NewImport}, responses={201: StudySerializer})
+    def import_ratings(self, request: Request) -> Response:
+        """Make a study of ratings that were collected elsewhere, and start building its report.
+
+        Wait for the reply's `job`. If it fails with a question about a file, answer that at `reading/`,
+        and retry the job.
+        """
+        new = self.body(NewImport)
+        study = import_study(
+            new["name"], self.user, accept_study_files(new, self.user, True, new.get("options"))
+        )
+        jobs.start_job(study, models.Job.Kind.REPORT)
         return self.reply(StudySerializer, study, 201)
 
     @extend_schema(responses=StudySerializer)

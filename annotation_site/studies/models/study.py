@@ -30,6 +30,8 @@ class Study(models.Model):
     secret = models.CharField(max_length=40, unique=True, default=new_token)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     simulated = models.BooleanField(default=False)
+    # Its ratings were collected elsewhere: it has files and reports, and no design or annotators.
+    imported = models.BooleanField(default=False)
     deleted = models.BooleanField(default=False)  # Hidden from everyone while its rows are being removed.
     created_at = models.DateTimeField(auto_now_add=True)
     frozen_at = models.DateTimeField(null=True)

@@ -28,7 +28,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 # These need a study that nobody has consented to.
-ON_A_DRAFT = ("settings_", "uploads_", "columns_", "pairs_swap", "studies_build")
+ON_A_DRAFT = ("settings_", "uploads_", "readings_", "columns_", "pairs_swap", "studies_build")
 
 
 @pytest.fixture
@@ -75,6 +75,9 @@ def good_requests(pair):
         "studies_destroy": {"params": {"confirm": "rated"}},
         "settings_update": {"json": {}},
         "settings_partial_update": {"json": {}},
+        "studies_import_ratings": {"data": {"name": "new"}, "files": {"ratings": ("r.csv", "item,q\na,1\n")}},
+        "uploads_partial_update": {"json": {"sheet": "First"}},
+        "readings_settle": {"json": {"option": "column", "value": "model="}},
         "columns_update": {"json": {}},
         "collaborators_create": {"json": {"username": "ada"}},
         "uploads_create": {"files": {"files": (upload.name, upload.content)}},

@@ -35,15 +35,6 @@ def test_a_bad_upload_names_its_row_keeps_the_form_and_stores_nothing(ada):
     assert not Study.objects.exists()
 
 
-def test_a_bad_row_is_named_when_the_columns_are_confirmed(ada):
-    ada.send("/new/", "create", {"name": "pilot", "files": file("r.csv", "Task,Reply\na,b\na,\n")})
-    assert "Choose the column below" in ada.text
-    assert "--column" not in ada.text
-    ada.send("pilot/data/", "confirm", {"prompt": "Task", "response": "Reply"}, status=422)
-    assert "r.csv, row 3: the response is empty" in ada.text
-    assert ada.forms["confirm"]["response"] == ["Reply"]
-
-
 def test_files_can_be_added_and_removed(ada, draft):
     ada.send("pilot/data/", "add", {"files": file("more.csv", "prompt,response\na,b\n")})
     ada.send("pilot/data/", "remove", {"file": draft.files.first().pk})

@@ -23,7 +23,9 @@ def studies_of(user: User) -> QuerySet[Study]:
         total = rows.filter(**{study: OuterRef("pk")}).order_by().values(study).annotate(total=Count("pk"))
         return Coalesce(Subquery(total.values("total"), output_field=IntegerField()), 0)
 
-    studies = visible_studies(user).only("name", "state", "simulated", "created_at", "admission_limit")
+    studies = visible_studies(user).only(
+        "name", "state", "simulated", "imported", "created_at", "admission_limit"
+    )
     return studies.annotate(
         title=F("built__title"),
         owner_name=F("owner__username"),

@@ -16,19 +16,25 @@ from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Report, Study
 from annotation_site.studies.services.results.export import export_study
+from annotation_site.studies.services.setup.files import source_files
+from annotation_site.studies.services.setup.readings import analysis_inputs
 
 if TYPE_CHECKING:
     from analysis.report.results import Results
 
 
 def check_reportable(study: Study) -> None:
-    if not study.sittings.filter(counted=True).exists():
+    if not study.imported and not study.sittings.filter(counted=True).exists():
         raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
 
 
 def write_report(study: Study, folder: Path, metrics: Path | None = None, **options: Any) -> "Results":
     """Export, then analyse. The options are those of `analysis.analyze`."""
     check_reportable(study)
+    if study.imported:
+        ratings, scores, texts, reading = analysis_inputs(source_files(study))
+        options |= reading.model_dump(exclude_defaults=True)
+        return analysis.analyze(ratings, metrics or scores, texts=texts, out=folder, **options)
     bundle = export_study(study)
     results = analysis.analyze(bundle, metrics, out=folder, **options)
     if metrics:  # So that the bundle beside the report gives that report again.

@@ -24,31 +24,56 @@ from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork.decisions import find_pair
 from annotation_site.studies.services.setup import build
-from annotation_site.studies.services.setup.files import check_tables, check_texts, source_files, staged_files
+from annotation_site.studies.services.setup.files import (
+    Role,
+    check_tables,
+    check_texts,
+    role_of,
+    source_files,
+    staged_files,
+)
 
 # Settings that can change after the first consent, since they affect neither the questions nor who counts.
 NEVER_FROZEN: dict[str, Any] = {"title": True, "recruiting": True, "text": {"contact"}}
 
 
 def add_files(study: Study, files: Sequence[Upload]) -> list[SourceFile]:
-    """Keep readable tables. Their columns are checked by `set_columns`, and again by the build."""
-    stored = study.files.aggregate(size=Sum("size"))["size"] or 0
-    if stored + sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
+    """Keep readable tables. An imported study has one file in each role, which a new one replaces."""
+    replaced = study.files.filter(role__in=[role_of(file) for file in files] if study.imported else [])
+    kept = study.files.exclude(pk__in=replaced).aggregate(size=Sum("size"))["size"] or 0
+    if kept + sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
+        command = "analyze" if study.imported else "create"
         raise InputError(
-            f"A study's uploads may total {MAX_UPLOAD_BYTES // 10**6} MB. Use `pairjury create` for more."
+            f"A study's uploads may total {MAX_UPLOAD_BYTES // 10**6} MB. Use `pairjury {command}` for more."
         )
     check_tables(files)
     with staged_files(files) as stored, transaction.atomic():
-        _start_over(study)
+        allow_change_of_files(study)
+        cleanup.discard(replaced)
         stored.update(study=study)
         return list(stored)
 
 
 @transaction.atomic
 def remove_file(study: Study, file_id: int) -> None:
-    _start_over(study)
+    allow_change_of_files(study)
+    if study.files.filter(pk=file_id, role=Role.RATINGS).exists():
+        raise Refused("The ratings cannot be removed. Upload others in their place, or delete the study.")
     if not cleanup.discard(study.files.filter(pk=file_id)):
         raise NotFound("The study has no such file.")
+
+
+def allow_change_of_files(study: Study) -> None:
+    """Lock the study, and discard any pairs that were drawn from its files."""
+    if study.imported:
+        study.lock()
+    else:
+        _start_over(study)
+
+
+def refuse_imported(study: Study) -> None:
+    if study.imported:
+        raise Refused("This study's ratings were collected elsewhere, so it has only files and reports.")
 
 
 def set_columns(study: Study, columns: Mapping[str, str]) -> None:
@@ -190,6 +215,7 @@ def _frozen_part(config: StudyConfig) -> dict[str, Any]:
 
 
 def _require_unfrozen(study: Study) -> None:
+    refuse_imported(study)
     if study.frozen_at:
         raise Refused(
             "Someone has consented to this study, so its texts, wording, design and quality rules are "

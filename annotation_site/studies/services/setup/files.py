@@ -1,14 +1,19 @@
-"""The files that a study's pairs are drawn from."""
+"""A study's files: those that its pairs are drawn from, or the ratings that it was imported with."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePath
+from typing import Any
 
 from django.db.models import QuerySet
 
-from analysis.tables.options import TextOptions
-from analysis.tables.reader import Upload
-from analysis.tables.texts import read_text_table, read_texts
+from analysis.errors import InputError, UnclearFile
+from analysis.tables import ratings
+from analysis.tables.options import FileOptions, RatingOptions, TextOptions
+from analysis.tables.reader import Upload, read_table
+from analysis.tables.table import Table
+from analysis.tables.texts import Texts, read_text_table, read_texts
 from annotation_site.studies.models import FilePart, SourceFile, Study
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discarded_unless_attached
@@ -17,6 +22,14 @@ from annotation_site.studies.services.subprocesses import Result, call
 PART_BYTES = 1_000_000
 LARGE_BYTES = 3_000_000
 
+Role = SourceFile.Role
+# In memory, the class of a file's options says what the file is.
+OPTIONS: dict[Role, type[FileOptions]] = {
+    Role.TEXTS: TextOptions,
+    Role.RATINGS: RatingOptions,
+    Role.SCORES: FileOptions,
+}
+
 
 @contextmanager
 def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
@@ -24,6 +37,7 @@ def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
     stored = [
         SourceFile.objects.create(
             name=PurePath(file.name).name,
+            role=role_of(file),
             size=len(file.content),
             options=file.options.model_dump(mode="json", exclude_defaults=True) if file.options else {},
         )
@@ -42,15 +56,33 @@ def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
 
 def source_files(study: Study) -> list[Upload]:
     return [
-        Upload(
-            file.name, b"".join(file.parts.values_list("content", flat=True)), TextOptions.of(**file.options)
-        )
+        Upload(file.name, b"".join(file.parts.values_list("content", flat=True)), file_options(file))
         for file in study.files.all()
     ]
 
 
+def file_options(file: SourceFile) -> FileOptions:
+    return OPTIONS[Role(file.role)].of(**file.options)
+
+
+def parse_options(model: type[FileOptions], values: Mapping[str, Any]) -> FileOptions:
+    """Options from a request, which may hold any JSON."""
+    try:
+        options = model.of(**values)
+        json.dumps(options.model_dump(), allow_nan=False)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError("An option takes a text, a list of texts, or finite numbers for a range.") from None
+    return options
+
+
+def role_of(file: Upload) -> Role:
+    return next((role for role, model in OPTIONS.items() if type(file.options) is model), Role.TEXTS)
+
+
 def check_tables(files: Sequence[Upload]) -> None:
-    """Refuse a file that is no table at all."""
+    """Refuse a file that is no table at all. One that only raises a question passes."""
     read_apart(_read_tables, files)
 
 
@@ -64,11 +96,25 @@ def read_apart(read: Callable[..., Result], files: Sequence[Upload], *arguments:
     return call(read, files, *arguments, in_subprocess=sum(len(file.content) for file in files) > LARGE_BYTES)
 
 
+def read_file_table(file: Upload) -> Table:
+    """The file as it is, before any column is chosen."""
+    if role_of(file) == Role.TEXTS:
+        return read_text_table(file)
+    named = RatingOptions().overridden(file.options)
+    return read_table(file, [*ratings.EXPECTED, *named.pair, *named.scales, *named.columns.values()])
+
+
+def read_study_texts(files: Sequence[Upload], columns: Mapping[str, str], keep_reasoning: bool) -> Texts:
+    return read_texts(
+        files, TextOptions.of(columns=columns), keep_reasoning=keep_reasoning, need_prompts=True
+    )
+
+
 def _read_tables(files: Sequence[Upload]) -> None:
     for file in files:
-        read_text_table(file)
+        with suppress(UnclearFile):
+            read_file_table(file)
 
 
 def _read_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
-    # The build sets reasoning aside, if the settings say so.
-    read_texts(files, TextOptions.of(columns=columns), keep_reasoning=True, need_prompts=True)
+    read_study_texts(files, columns, keep_reasoning=True)  # The build sets it aside, if the settings say so.
