@@ -109,7 +109,7 @@ def test_single_responses_with_a_slider_and_a_reason(console, new_page):
         if not told:
             page.locator("[name=why]").fill(f"It has {words} words.")
 
-    upload(console, "Quality", RESPONSES.assign(source="A river runs through it."))
+    upload(console, "Quality", RESPONSES.assign(reference="A river runs through it."))
     go(console, "Quality")
     console.get_by_label("Type").select_option("slider")
     press(console, "Save")
@@ -123,7 +123,7 @@ def test_single_responses_with_a_slider_and_a_reason(console, new_page):
 
     go(console, "Pairs")
     console.locator("article a").first.click()
-    expect(console.locator(".texts h2")).to_have_text(["Prompt", "Source", re.compile("|".join(MODELS))])
+    expect(console.locator(".texts h2")).to_have_text(["Prompt", "Reference", re.compile("|".join(MODELS))])
     expect(console.get_by_role("region", name="Ratings")).to_contain_text("It has")
     _, models = report_tables(console)
     # Every model is rated on the same prompts, so each gap is 10 words at 3 points.

@@ -74,6 +74,11 @@ def coverage(study: Study) -> dict[str, int]:
     } | ({"Left out": left_out} if left_out else {})
 
 
+def model_count(study: Study) -> int:
+    matchups = study.pairs.filter(kind=Kind.MAIN).order_by().values_list("model_a", "model_b").distinct()
+    return len({model for matchup in matchups for model in matchup if model})
+
+
 def pair_reports(study: Study) -> QuerySet[Event]:
     reports = study.events.filter(action=Action.REPORTED_PAIR)
     return reports.annotate(pair_name=F("pair__name"), left_out=F("pair__left_out")).reverse()
