@@ -139,7 +139,7 @@ def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return names.assign(n=n.ravel().astype(int), estimate=rho.ravel())
 
 
-def _statistic(method: str, x: Array, y: Array, mirrored: bool) -> Statistic:
+def correlation_statistic(method: str, x: Array, y: Array, mirrored: bool) -> Statistic:
     kernel = METHODS[method][0]
     if not mirrored:
         return kernel(x, y)
@@ -183,12 +183,12 @@ def _block(
         note = f"Undefined: only {n} with both a score and a rating."
         yield from ((place, {"n": n, "note": note}) for place in places)
         return
-    statistic = _statistic(method, x, y, mirrored)
+    statistic = correlation_statistic(method, x, y, mirrored)
     resampled = jackknife(statistic, clusters)
     estimate, low, high, p = resampled.interval(ATANH)
     if resamples:
         low, high = bootstrap(statistic, clusters, resamples)
-    x_off, y_off = ([_off_mode(column, mirrored) for column in side.T] for side in (x, y))
+    x_off, y_off = ([off_mode(column, mirrored) for column in side.T] for side in (x, y))
     for i, j in places:
         off, subject = min((x_off[i], "the metric"), (y_off[j], "the mean rating"))
         if off == 0:
@@ -212,7 +212,7 @@ def _differences(x: Array, y: Array, clusters: Array, mirrored: bool) -> list[di
     """The first column's correlation with `y` minus that of each other column."""
     if len(x) <= MIN_OFF_MODE:
         return [{}] * (x.shape[1] - 1)
-    rho = jackknife(_statistic("spearman", x, y, mirrored), clusters)[:, 0]
+    rho = jackknife(correlation_statistic("spearman", x, y, mirrored), clusters)[:, 0]
     found = (rho[:1] - rho[1:]).interval()
     return [
         dict(zip(("difference", "ci_low", "ci_high", "p"), row, strict=True))
@@ -228,7 +228,7 @@ def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirr
         (
             metrics,
             rows,
-            _statistic(
+            correlation_statistic(
                 "spearman", scores.loc[rows, metrics].to_numpy(float), mean[rows].to_numpy(float), mirrored
             ),
         )
@@ -243,7 +243,7 @@ def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirr
     return pd.Series(exclusion_p(found, freedom), covered.index)
 
 
-def _off_mode(column: Array, mirrored: bool) -> int:
+def off_mode(column: Array, mirrored: bool) -> int:
     if mirrored:
         return int(np.count_nonzero(column))
     return len(column) - int(np.unique(column, return_counts=True)[1].max())

@@ -30,6 +30,12 @@ class _Ties:
         return np.einsum("vr,vr->r", tied, tied)
 
 
+def weighted_ranks(column: Array) -> Statistic:
+    """Each row's centred rank, in every resample."""
+    ties = _Ties(column)
+    return lambda weights: ties.ranks(weights)[0]
+
+
 def spearman(x: Array, y: Array) -> Statistic:
     metrics, scales = [_Ties(column) for column in x.T], [_Ties(column) for column in y.T]
 

@@ -63,7 +63,7 @@ class Jackknife:
         """The paired difference of two statistics over the same clusters."""
         return Jackknife(self.estimate - other.estimate, self.left_out - other.left_out)
 
-    def interval(self, transform: Transform = PLAIN) -> Interval:
+    def interval(self, transform: Transform = PLAIN, level: float = LEVEL) -> Interval:
         """From Student's t with (clusters - 1) degrees of freedom."""
         freedom = self.left_out.shape[-1] - 1
         with np.errstate(all="ignore"):
@@ -71,14 +71,21 @@ class Jackknife:
             error = np.sqrt(freedom * transform.forward(self.left_out).var(axis=-1))
             # Zero variance across resamples gives no estimate of the error.
             error = np.where(error > 1e-10, error, np.nan)
-            reach, p = t_test(centre, error, freedom)
+            reach, p = t_test(centre, error, freedom, level)
             return Interval(self.estimate, transform.back(centre - reach), transform.back(centre + reach), p)
 
 
-def t_test(estimate: Array, error: Array, freedom: ArrayLike) -> tuple[Array, Array]:
-    """Half the width of Student's 95% interval, and the two-sided p against zero."""
-    reach = special.stdtrit(freedom, 1 - LEVEL / 2) * error
+def t_test(estimate: Array, error: Array, freedom: ArrayLike, level: float = LEVEL) -> tuple[Array, Array]:
+    """Half the width of Student's interval, and the two-sided p against zero."""
+    reach = special.stdtrit(freedom, 1 - level / 2) * error
     return reach, 2 * special.stdtr(freedom, -np.abs(estimate / error))
+
+
+def weighted(statistic: Statistic, sampling_weights: Array | None) -> Statistic:
+    """The statistic of the pool that the units were drawn from, given how many pairs each stands for."""
+    if sampling_weights is None:
+        return statistic
+    return lambda weights: statistic(weights * sampling_weights[:, None])
 
 
 def jackknife(statistic: Statistic, clusters: ArrayLike) -> Jackknife:

@@ -1,0 +1,66 @@
+"""Main pairs drawn where two metrics disagree, and the weights with which they stand for their pool.
+
+Only a pair that the two metrics rank differently can tell them apart. `scores` has their two columns,
+without gaps, and a row for each pair of the pool, indexed by `pair_id`.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+# The share of the chance that is spread evenly. It keeps the weights of the other pairs within bounds.
+EVEN_SHARE = 0.2
+
+
+class Draw(NamedTuple):
+    """How many pairs one wave took from the pool."""
+
+    shared: int  # Uniformly, so that agreement needs no weights.
+    targeted: int
+
+
+def draw_targeted(scores: pd.DataFrame, draw: Draw, rng: np.random.Generator) -> pd.Index:
+    """The ids of the shared pairs and then of the targeted ones. The order of the rows changes nothing."""
+    appeal = _appeal(scores).sort_index().sample(frac=1, random_state=rng)
+    shared, rest = appeal.iloc[: draw.shared], appeal.iloc[draw.shared :]
+    # Systematic sampling: evenly spaced points fall on the chances, laid end to end.
+    ends = np.cumsum(_chances(rest.to_numpy(), np.ones(len(rest)), draw.targeted))
+    hit = np.searchsorted(ends, rng.uniform(1e-6, 1 - 1e-6) + np.arange(draw.targeted))
+    return shared.index.append(rest.index[hit])
+
+
+def sampling_weights(scores: pd.DataFrame, draws: Iterable[Draw]) -> pd.Series:
+    """For each pair of the pool, one over its chance of being taken by any of these draws."""
+    appeal = _appeal(scores).to_numpy()
+    left = np.ones(len(scores))  # Each pair's chance of not having been taken so far.
+    for draw in draws:
+        if draw.shared:
+            left *= max(1 - draw.shared / left.sum(), 0)
+        left *= 1 - _chances(appeal, left, draw.targeted)
+    return pd.Series(1 / (1 - left), scores.index).round(6)
+
+
+def rank_distances(scores: pd.DataFrame) -> pd.Series:
+    """How far apart the metrics rank each pair, in standard deviations, with the two turned the same way."""
+    ranks = scores.rank()
+    first, second = ((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0).to_numpy().T
+    return pd.Series(np.abs(first - second if first @ second >= 0 else first + second), scores.index).round(9)
+
+
+def _appeal(scores: pd.DataFrame) -> pd.Series:
+    """What a pair's chance is in proportion to."""
+    distances = rank_distances(scores)
+    return EVEN_SHARE + (1 - EVEN_SHARE) * distances / (distances.mean() or 1)
+
+
+def _chances(appeal: np.ndarray, left: np.ndarray, count: int) -> np.ndarray:
+    """In proportion to `appeal` but at most 1, such that `count` of the pairs that are `left` are taken."""
+    certain = np.zeros(len(appeal), dtype=bool)
+    while (open_to_chance := (left * appeal)[~certain].sum()) > 0:
+        chances = np.where(certain, 1, appeal * (count - left[certain].sum()) / open_to_chance)
+        if chances.max() <= 1:
+            return chances
+        certain |= chances > 1
+    return np.ones(len(appeal))
