@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analysis.design.from_scores import sample_pairs
     from analysis.design.planning import plan
     from analysis.errors import InputError
     from analysis.homogeneity.build import measure_homogeneity
@@ -14,13 +15,14 @@ if TYPE_CHECKING:
     from analysis.report.build import analyze
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "score"]
+__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "sample_pairs", "score"]
 
 _MODULES = {
     "InputError": "analysis.errors",
     "analyze": "analysis.report.build",
     "measure_homogeneity": "analysis.homogeneity.build",
     "plan": "analysis.design.planning",
+    "sample_pairs": "analysis.design.from_scores",
     "score": "analysis.metrics.scoring",
 }
 

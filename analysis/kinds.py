@@ -14,6 +14,8 @@ class Kind(StrEnum):
 
 PAIRS_IN_USE = (Kind.MAIN, Kind.HALO, Kind.CATCH)
 ITEM_KINDS = (Kind.MAIN, Kind.HALO, Kind.REPEAT, Kind.CATCH)
+# Someone who shares fewer main pairs with other raters cannot be said to agree or disagree with them.
+FEWEST_SHARED_PAIRS = 10
 # A score column that ends in one of these is about that response alone.
 SIDE_SUFFIXES = ("_a", "_b")
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from analysis.config.questions import Scale
 from analysis.config.settings import QualitySettings
-from analysis.kinds import Kind, Level
+from analysis.kinds import FEWEST_SHARED_PAIRS, Kind, Level
 
 # With fewer main pairs than this, a share, a median or a correlation says nothing about a person.
 FEWEST_PAIRS = 10
@@ -186,6 +186,6 @@ def _correlation_with_co_raters(main: Sequence[Rated], scales: Scales, totals: T
                 points[name].append((side * number, side * others))
     by_scale = []
     for own, theirs in (zip(*pairs, strict=True) for pairs in points.values()):
-        if len(own) >= FEWEST_PAIRS and len(set(theirs)) > 1:
+        if len(own) >= FEWEST_SHARED_PAIRS and len(set(theirs)) > 1:
             by_scale.append(correlation(own, theirs) if len(set(own)) > 1 else 0.0)
     return fmean(by_scale) if by_scale else None

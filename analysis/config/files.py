@@ -94,6 +94,8 @@ def starter_toml(template: str = "similarity", paper: bool = False) -> str:
 
 def _key_lines(section: Section, chosen: Mapping[str, Any]) -> Iterator[str]:
     examples = {
+        "shared_pairs": 30,
+        "compare": ["infomatch", "embedding"],
         "include": ["embedding", "infomatch", "bleu"],
         "encoder_prefix": "query: ",
         "usual_language": "en",

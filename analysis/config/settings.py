@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from analysis.config.kind_defaults import kind_defaults, scale_defaults
 from analysis.config.questions import AnyScale, Points
@@ -24,6 +24,15 @@ class DesignSettings(Section):
     annotators: int = Field(default=8, ge=1, le=MAX_SEATS, description="Seats: people whose ratings count")
     main_pairs: int = Field(default=90, ge=1, le=MAX_MAIN_PAIRS, description="Pairs that give the results")
     raters_per_pair: int = Field(default=3, ge=1, le=MAX_SEATS, description="Ratings of each main pair")
+    shared_pairs: int | None = Field(
+        default=None,
+        ge=0,
+        le=MAX_MAIN_PAIRS,
+        description="Only so many main pairs get raters_per_pair, and the others one rater",
+    )
+    compare: list[str] | None = Field(
+        default=None, description="Your metric and a baseline: main pairs come from where they disagree"
+    )
     halo_pairs: int = Field(default=3, ge=0, le=100, description="Pairs alike in form only; all rate them")
     repeats: int = Field(default=3, ge=0, le=100, description="Main pairs shown again, sides reversed")
     catch_pairs: int = Field(default=2, ge=0, le=100, description="Pairs with one response on both sides")
@@ -32,6 +41,24 @@ class DesignSettings(Section):
     stratify_by: str = Field(default="embedding", description="Main pairs come evenly from its quartiles")
     trim: float = Field(default=0, ge=0, lt=0.5, description="Share of candidates dropped at each end")
     seed: int = Field(default=0, ge=0, lt=2**63, description="The same seed gives the same design")
+
+    @property
+    def shared_count(self) -> int:
+        """The main pairs that get `raters_per_pair`."""
+        return self.main_pairs if self.shared_pairs is None else min(self.shared_pairs, self.main_pairs)
+
+    @property
+    def main_ratings(self) -> int:
+        return self.main_pairs + self.shared_count * (self.raters_per_pair - 1)
+
+    @field_validator("compare", mode="before")
+    @classmethod
+    def _check_compare(cls, names: Any) -> Any:
+        if names is not None and (
+            not isinstance(names, list | tuple) or len(names) != 2 or names[0] == names[1]
+        ):
+            raise ValueError('name two different metrics, yours first, as in ["infomatch", "embedding"].')
+        return names
 
 
 class MetricSettings(Section):

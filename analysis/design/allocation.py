@@ -9,19 +9,20 @@ Showing = tuple[int, int]  # A seat and a pair.
 
 
 def allocate(
-    pairs: int, seats: int, raters: int, rng: np.random.Generator, models: Sequence[int] = ()
+    raters: Sequence[int], seats: int, rng: np.random.Generator, models: Sequence[int] = ()
 ) -> list[list[int]]:
-    """Each seat's pairs. A pair goes to the least-loaded seats, then to those with the least overlap.
+    """Each seat's pairs, given each pair's number of raters. A pair goes to the least-loaded seats, then
+    to those with the least overlap.
 
     Given each pair's model, in sorted order, the seats with the least of that model come before overlap.
     """
-    most = -(-pairs * raters // seats)
+    most = -(-sum(raters) // seats)
     overlap = np.zeros((seats, seats), dtype=np.min_scalar_type(most))
     # One pair more outweighs any overlap, which outweighs the random tie-break.
-    weight = most * raters + 1
+    weight = most * max(raters) + 1
     load, of_model = np.zeros(seats), np.zeros(seats)
     dealt: list[list[int]] = [[] for _ in range(seats)]
-    for pair in range(pairs):
+    for pair, wanted in enumerate(raters):
         cost = load + rng.random(seats)
         if models:
             if models[pair] != models[pair - 1]:
@@ -29,7 +30,7 @@ def allocate(
             # Seats differ by two at most in one model's pairs, so the load still comes first.
             cost += 2 * load + of_model
         chosen = []
-        for _ in range(raters):
+        for _ in range(wanted):
             chosen.append(seat := int(cost.argmin()))
             cost += overlap[seat]
             cost[seat] = np.inf

@@ -7,6 +7,11 @@ from analysis.config.settings import DesignSettings
 from analysis.design.sizes import pair_counts
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind
+from analysis.tables.texts import Texts
+
+
+def is_given(texts: Texts) -> bool:
+    return texts.kind == "pairs" and bool(texts.frame["kind"].ne("").any())
 
 
 def settings_for_given(pairs: pd.DataFrame, settings: DesignSettings, notes: list[str]) -> DesignSettings:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.config.settings import DesignSettings
 from analysis.kinds import Kind
 
 
@@ -13,6 +14,12 @@ class PlannedItem(NamedTuple):
     pair_id: str
     kind: Kind
     swapped: bool
+
+
+def rater_counts(pairs: pd.DataFrame, settings: DesignSettings) -> list[int]:
+    """How many seats hold each pair, if it is a main one. The column `raters` overrides the settings."""
+    given = pairs.reindex(columns=["raters"])["raters"]
+    return given.fillna(settings.raters_per_pair).astype(int).tolist()
 
 
 def prompt_numbers(pairs: pd.DataFrame) -> list[int]:

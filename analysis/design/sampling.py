@@ -1,30 +1,42 @@
 """From imported texts to the pairs of a study."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import ceil
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.candidates import CONTEXT, draw_from_pairs, draw_from_responses
-from analysis.design.given import settings_for_given
+from analysis.design.candidates import draw_from_responses
+from analysis.design.given import is_given, settings_for_given
 from analysis.design.matchups import choose_given, matchup_notes, pair_models
+from analysis.design.pool import (
+    NO_PAIRS,
+    Score,
+    comparison_pool,
+    distinct_pairs,
+    fit_to_pool,
+    pair_pool,
+    response_pool,
+    score_pool,
+    with_context,
+    with_ids,
+)
 from analysis.design.selection import (
     FORM_FEATURES,
     FORM_MEASURES,
     STRATA,
     catch_candidates,
     halo_candidates,
-    quartiles,
+    rater_numbers,
+    share_at_random,
     spread_evenly,
 )
-from analysis.design.single import coverage_notes, rank_responses, spare_responses, usable_by_default
+from analysis.design.single import coverage_notes, spare_responses, usable_by_default
 from analysis.design.sizes import fit_main_pairs, fit_seats, lower, main_pairs_for_models, main_pairs_wanted
+from analysis.design.targeting import Draw, rank_distances, sampling_weights, target
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind, StudyKind
-from analysis.tables.pair_ids import complete_pair_ids
 from analysis.tables.texts import Texts
 
 COLUMNS = [
@@ -39,18 +51,12 @@ COLUMNS = [
     "response_b",
     "source",
     "reference",
+    "raters",
 ]
-POOL = 500
-POOL_PER_MAIN_PAIR = POOL / 90
-POOL_PER_HALO_PAIR = 50
 SPARES_PER_STRATUM = 5
 SPARE_HALOS = 3
-NO_PAIRS = (
-    "Too few pairs: no prompt has two different responses. Add responses to the same prompts, "
-    "for example another model's file."
-)
-
-Score = Callable[[pd.DataFrame, list[str]], pd.DataFrame]
+# With fewer candidates than this for each main pair, most are rated whatever their scores.
+SCANT_POOL = 2
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class Sample:
     pairs: pd.DataFrame
     settings: DesignSettings
     notes: list[str]
+    # If the pairs were drawn for a comparison: each candidate's two scores and `sampling_weight`, by id.
+    pool: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def sample_pairs(
@@ -68,14 +76,18 @@ def sample_pairs(
     """Choose the main, halo and catch pairs, and some of kind `spare` and `spare_halo` to swap in.
 
     `score(pairs, names)` gives the named metrics of a table of pairs. It is called once at most, and
-    only for a similarity study.
+    only for a similarity study or for `compare`.
     """
     rng = np.random.default_rng(settings.seed)
     notes: list[str] = []
-    if kind == StudyKind.SINGLE:
+    compared = pd.DataFrame()
+    if draws_for_comparison(texts, settings, kind):
+        pool = comparison_pool(texts, settings, kind, main_pairs_wanted(settings), notes)
+        pairs, settings, compared = _choose_for_comparison(pool, settings, score, kind, rng, notes)
+    elif kind == StudyKind.SINGLE:
         pairs, settings = _choose_responses(texts, settings, rng, notes)
         pool = pairs
-    elif texts.kind == "pairs" and texts.frame["kind"].ne("").any():
+    elif is_given(texts):
         if kind == StudyKind.PREFERENCE and len(halos := texts.frame.query("kind == 'halo'")):
             raise InputError(
                 f"Pair {listing(halos['pair_id'])}: only a similarity study has halo pairs. "
@@ -87,8 +99,16 @@ def sample_pairs(
         pairs, settings = _choose_matchups(texts, settings, rng, notes)
         pool = pairs
     else:
-        pool = _draw_pool(texts, settings, rng, notes)
+        pool = pair_pool(texts, settings, main_pairs_wanted(settings), rng, notes)
         pairs, settings = _choose(pool, settings, score, rng, notes)
+    if settings.compare and compared.empty:
+        reason = "the file's kind column chooses them" if is_given(texts) else "the models must meet evenly"
+        notes.append(f"design.compare records the question, but does not steer the pairs here: {reason}.")
+    if compared.empty:
+        pairs = pairs.reset_index(drop=True)
+        pairs["raters"] = share_at_random(
+            pairs.index[pairs["kind"] == Kind.MAIN], settings.shared_count, settings.raters_per_pair, rng
+        )
     if kind == StudyKind.PREFERENCE:
         notes += matchup_notes(pairs[pairs["kind"] == Kind.MAIN], _models(texts))
     if not pairs["kind"].eq(Kind.CATCH).any():
@@ -96,11 +116,16 @@ def sample_pairs(
         settings = lower(settings, "catch_pairs", len(catches), "there are no more responses", notes)
         pairs = pd.concat([pairs, catches.head(settings.catch_pairs).assign(kind=Kind.CATCH)])
     settings = fit_seats(settings, notes)
-    given_ids = set(texts.frame["pair_id"]) if texts.kind == "pairs" else set()
-    pairs = pairs.assign(pair_id=complete_pair_ids(pairs, given_ids)).astype({"stratum": "Int64"})
+    pairs = with_ids(pairs, texts).fillna({"raters": settings.raters_per_pair})
+    pairs = pairs.astype({"stratum": "Int64", "raters": int})
     if kind == StudyKind.SIMILARITY:
         pairs = pairs.assign(source="", reference="")
-    return Sample(pairs.reindex(columns=COLUMNS, fill_value="").reset_index(drop=True), settings, notes)
+    pairs = pairs.reindex(columns=COLUMNS, fill_value="").reset_index(drop=True)
+    return Sample(pairs, settings, notes, compared)
+
+
+def draws_for_comparison(texts: Texts, settings: DesignSettings, kind: StudyKind) -> bool:
+    return bool(settings.compare) and kind != StudyKind.PREFERENCE and not is_given(texts)
 
 
 def _choose_matchups(
@@ -109,11 +134,11 @@ def _choose_matchups(
     models = len(_models(texts))
     wanted = main_pairs_for_models(settings, StudyKind.PREFERENCE, models)
     if texts.kind == "pairs":
-        mains, spares = choose_given(_distinct_pairs(texts.frame, notes), wanted, rng)
+        mains, spares = choose_given(distinct_pairs(texts.frame, notes), wanted, rng)
     elif models == 1:
-        mains, spares = choose_given(draw_from_responses(_with_context(texts), 2 * wanted, rng), wanted, rng)
+        mains, spares = choose_given(draw_from_responses(with_context(texts), 2 * wanted, rng), wanted, rng)
     else:
-        mains, spares = pair_models(_with_context(texts), wanted, rng, notes)
+        mains, spares = pair_models(with_context(texts), wanted, rng, notes)
     if mains.empty:
         raise InputError(NO_PAIRS)
     reason = f"the texts give only {plural(len(mains), 'usable pair')}"
@@ -124,14 +149,8 @@ def _choose_matchups(
 def _choose_responses(
     texts: Texts, settings: DesignSettings, rng: np.random.Generator, notes: list[str]
 ) -> tuple[pd.DataFrame, DesignSettings]:
-    if texts.kind == "pairs":
-        raise InputError(
-            'design.show is "single", but the file holds pairs. Give a file with one response in each row, '
-            'or name one side as the response column. To show both sides, set show = "pair".'
-        )
-    models = _models(texts)
+    ranked, models = response_pool(texts, rng), _models(texts)
     wanted = main_pairs_for_models(settings, StudyKind.SINGLE, len(models))
-    ranked = rank_responses(_with_context(texts), rng)
     usable = len(ranked) if "main_pairs" in settings.model_fields_set else usable_by_default(ranked, wanted)
     reason = f"the texts give only {plural(usable, 'response')}"
     if usable < len(ranked):
@@ -151,56 +170,16 @@ def _models(texts: Texts) -> set[str]:
     return set(texts.frame.filter(["model", "model_a", "model_b"]).to_numpy().ravel())
 
 
-def _with_context(texts: Texts) -> pd.DataFrame:
-    """A prompt's text, source or reference may be in one model's file only, but is shown for every model."""
-    context = texts.frame.filter(CONTEXT).set_index("prompt_id")
-    known = context.mask(context == "")
-    filled = known.fillna(known.groupby("prompt_id").first()).fillna("")
-    return texts.frame.assign(**filled.set_axis(texts.frame.index))
-
-
-def _distinct_pairs(pairs: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    same = pairs["response_a"].str.strip() == pairs["response_b"].str.strip()
-    if same.any():
-        ids = listing(pairs.loc[same, "pair_id"])
-        notes.append(f"Left out {plural(same.sum(), 'pair')} with the same text on both sides: {ids}.")
-    given = pairs[~same]
-    sides = map(frozenset, zip(given["response_a"].str.strip(), given["response_b"].str.strip(), strict=True))
-    again = given[["prompt_id"]].assign(sides=list(sides)).duplicated()
-    if again.any():
-        ids = listing(given.loc[again, "pair_id"])
-        notes.append(f"Left out {plural(again.sum(), 'pair')} with the texts of an earlier one: {ids}.")
-    return given[~again]
-
-
-def _draw_pool(
-    texts: Texts, settings: DesignSettings, rng: np.random.Generator, notes: list[str]
-) -> pd.DataFrame:
-    for_main = ceil(main_pairs_wanted(settings) * POOL_PER_MAIN_PAIR)
-    size = max(POOL, for_main, settings.halo_pairs * POOL_PER_HALO_PAIR)
-    if texts.kind == "responses":
-        pool = draw_from_responses(texts.frame, size, rng)
-    else:
-        pool = draw_from_pairs(_distinct_pairs(texts.frame, notes), size, rng)
-    if pool.empty:
-        raise InputError(NO_PAIRS)
-    # An impossible design is refused before a model is loaded for it.
-    fit_seats(_fit_main(settings, len(pool), []), [])
-    return pool
-
-
 def _choose(
     pool: pd.DataFrame, settings: DesignSettings, score: Score, rng: np.random.Generator, notes: list[str]
 ) -> tuple[pd.DataFrame, DesignSettings]:
-    scores = _score_pool(pool, settings.stratify_by, score, notes)
-    strata = quartiles(scores[settings.stratify_by], settings.trim, rng)
-    pool, scores = pool.loc[strata.index].assign(stratum=strata), scores.loc[strata.index]
+    pool, scores = score_pool(pool, settings, score, StudyKind.SIMILARITY, rng, notes)
     features = scores[FORM_FEATURES].dropna(axis=1, how="all")
     if missing := [name for name in FORM_FEATURES if name not in features]:
         notes.append(f"Pairs were chosen without {listing(missing)}, which could not be computed.")
 
     halos = halo_candidates(pool, features, scores[FORM_MEASURES])
-    settings = _fit_main(settings, len(pool), notes)
+    settings = fit_to_pool(settings, len(pool), notes)
     room = len(pool) - settings.main_pairs
     if room < len(halos):
         reason = f"the main pairs leave {plural(room, 'candidate')} over"
@@ -216,40 +195,38 @@ def _choose(
     chosen[Kind.SPARE] = spread_evenly(
         rest.drop(chosen[Kind.SPARE_HALO]), features, SPARES_PER_STRATUM * STRATA, rng
     )
-    notes += _imbalances(strata[chosen[Kind.MAIN]], features.loc[chosen[Kind.MAIN]])
+    notes += _imbalances(pool["stratum"][chosen[Kind.MAIN]], features.loc[chosen[Kind.MAIN]])
     return pd.concat(pool.loc[rows].assign(kind=kind) for kind, rows in chosen.items()), settings
 
 
-def _fit_main(settings: DesignSettings, candidates: int, notes: list[str]) -> DesignSettings:
-    """Main pairs come before halo pairs, unless the researcher asked for the halo pairs."""
-    reserved = settings.halo_pairs if "halo_pairs" in settings.model_fields_set else 0
-    reason = f"the texts give only {plural(candidates, 'usable pair')}"
-    if reserved:
-        lower(settings, "halo_pairs", candidates - 1, reason, notes)
-        reason += f", {reserved} of them for halo_pairs"
-    return fit_main_pairs(settings, notes, candidates - reserved, reason)
-
-
-def _score_pool(pool: pd.DataFrame, stratify_by: str, score: Score, notes: list[str]) -> pd.DataFrame:
-    """The scores of the candidates that have a value of the stratifying metric, indexed as the pool is."""
-    names = list(dict.fromkeys([stratify_by, *FORM_FEATURES, *FORM_MEASURES]))
-    asked = pool[["response_a", "response_b"]].assign(pair_id=pool.index.astype(str))
-    answer = score(asked, names)
-    scores = answer.set_index("pair_id").reindex(index=asked["pair_id"], columns=names).set_axis(pool.index)
-    undefined = scores[stratify_by].isna()
-    if undefined.all():
-        reason = answer.attrs.get("notes", {}).get(stratify_by, "It is undefined for these texts.")
-        raise InputError(
-            f"design.stratify_by is '{stratify_by}', which could not be computed. {reason} "
-            "Or stratify by another metric: rouge_l needs no model."
-        )
-    if undefined.any():
-        notes.append(
-            f"Left out {plural(undefined.sum(), 'candidate pair')} for which {stratify_by} is undefined."
-        )
-    if scores[stratify_by].nunique() < min(STRATA, (~undefined).sum()):
-        notes.append(f"{stratify_by} takes too few values to tell four quartiles apart; ties fell at random.")
-    return scores[~undefined]
+def _choose_for_comparison(
+    pool: pd.DataFrame,
+    settings: DesignSettings,
+    score: Score,
+    kind: StudyKind,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> tuple[pd.DataFrame, DesignSettings, pd.DataFrame]:
+    """Main pairs come first, so that every candidate has a chance and the weights stand for them all."""
+    pool, scores = score_pool(pool, settings, score, kind, rng, notes)
+    settings = fit_to_pool(settings, len(pool), notes)
+    compared, draw = scores[settings.compare], Draw.of(settings)
+    mains = target(compared, draw, settings.seed)
+    chosen = {Kind.MAIN: mains}
+    if kind == StudyKind.SIMILARITY:
+        rest = scores.drop(mains)
+        features = rest[FORM_FEATURES].dropna(axis=1, how="all")
+        halos = halo_candidates(pool.drop(mains), features, rest[FORM_MEASURES])
+        reason = f"{len(halos):,} of the other candidates in the lowest quartile match in every form feature"
+        settings = lower(settings, "halo_pairs", len(halos), reason, notes)
+        chosen[Kind.HALO] = halos[: settings.halo_pairs]
+        chosen[Kind.SPARE_HALO] = halos[settings.halo_pairs :][: SPARE_HALOS if settings.halo_pairs else 0]
+    taken = chain(*chosen.values())
+    chosen[Kind.SPARE] = target(compared, Draw(0, SPARES_PER_STRATUM * STRATA), settings.seed, without=taken)
+    pairs = pd.concat(pool.loc[rows].assign(kind=role) for role, rows in chosen.items())
+    pairs = pairs.assign(raters=rater_numbers(mains, settings.shared_count, settings.raters_per_pair))
+    notes += _targeting_notes(compared, settings, kind)
+    return pairs, settings, compared.assign(sampling_weight=sampling_weights(compared, [draw]))
 
 
 def _imbalances(strata: pd.Series, features: pd.DataFrame) -> list[str]:
@@ -261,4 +238,21 @@ def _imbalances(strata: pd.Series, features: pd.DataFrame) -> list[str]:
         notes.append(
             f"The main pairs do not vary in {listing(constant)}, so no correlation can be given there."
         )
+    return notes
+
+
+def _targeting_notes(compared: pd.DataFrame, settings: DesignSettings, kind: StudyKind) -> list[str]:
+    if not rank_distances(compared).any():
+        raise InputError(
+            f"design.compare: {listing(compared)} put the candidates in the same order, so no rating could "
+            "tell them apart. Compare other metrics."
+        )
+    notes = []
+    if len(compared) < SCANT_POOL * settings.main_pairs:
+        notes.append(
+            f"There are only {len(compared):,} candidates for {plural(settings.main_pairs, 'main pair')}, "
+            "so design.compare has little to choose from. More texts would help."
+        )
+    if kind == StudyKind.SINGLE:
+        notes.append("With design.compare the models are rated on different prompts, and ranked less surely.")
     return notes

@@ -9,10 +9,10 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.design.allocation import allocate, counterbalance
-from analysis.design.items import PlannedItem, prompt_numbers
+from analysis.design.items import PlannedItem, prompt_numbers, rater_counts
 from analysis.design.matchups import numbered_models
 from analysis.design.ordering import order_seat
-from analysis.design.sizes import fit_seats, pair_counts
+from analysis.design.sizes import seated_settings
 from analysis.design.verify import verify
 from analysis.errors import plural
 from analysis.kinds import PAIRS_IN_USE, Kind, StudyKind
@@ -29,10 +29,11 @@ def seat_pairs(
 ) -> Seating:
     """Deal out, order and verify. `pairs` needs `pair_id`, `kind` and `prompt_id`; spares are ignored.
 
-    Preference and single-response studies are also balanced by `model_a` and `model_b`.
+    Preference and single-response studies are also balanced by `model_a` and `model_b`. A column
+    `raters` gives each main pair its own number of seats.
     """
     notes: list[str] = []
-    settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), notes)
+    settings = seated_settings(pairs, settings, notes)
     rng, shuffler = np.random.default_rng(settings.seed), Random(settings.seed)
     pairs = pairs[pairs["kind"].isin(PAIRS_IN_USE)]
     ids, kinds, prompts = pairs["pair_id"].tolist(), pairs["kind"].tolist(), prompt_numbers(pairs)
@@ -42,13 +43,15 @@ def seat_pairs(
     shuffler.shuffle(mains)
     mains.sort(key=prompts.__getitem__)
     models = [] if study_kind == StudyKind.SIMILARITY else numbered_models(pairs)[0].tolist()
-    rated_models = []
-    if study_kind == StudyKind.SINGLE:
+    if single := study_kind == StudyKind.SINGLE:
         mains.sort(key=models.__getitem__)
-        rated_models = [models[pair][0] for pair in mains]
+    # Shared pairs are dealt first, so that every seat gets as many of them.
+    raters = rater_counts(pairs, settings)
+    mains.sort(key=lambda pair: -raters[pair])
+    rated_models = [models[pair][0] for pair in mains] if single else []
     dealt = [
         [mains[number] for number in seat]
-        for seat in allocate(len(mains), settings.annotators, settings.raters_per_pair, rng, rated_models)
+        for seat in allocate([raters[pair] for pair in mains], settings.annotators, rng, rated_models)
     ]
     swapped = counterbalance([own + halos for own in dealt], rng, models) if settings.swap_sides else {}
 

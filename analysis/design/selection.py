@@ -64,6 +64,15 @@ def spread_evenly(
     return pool.index[chosen]
 
 
+def rater_numbers(mains: pd.Index, shared: int, raters: int) -> pd.Series:
+    """`raters` for the first `shared` of these main pairs, and one for the others."""
+    return pd.Series(np.where(np.arange(len(mains)) < shared, raters, 1), mains)
+
+
+def share_at_random(mains: pd.Index, shared: int, raters: int, rng: np.random.Generator) -> pd.Series:
+    return rater_numbers(mains[rng.permutation(len(mains))], shared, raters)
+
+
 def catch_candidates(pool: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     """The pool's responses paired with themselves, best first: of ordinary length, and seldom shown."""
     responses, seen = _responses(pool).drop_duplicates("response"), _responses(shown)["response"]
@@ -75,13 +84,18 @@ def catch_candidates(pool: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     return side_by_side(best, best)
 
 
-def replacements(pairs: pd.DataFrame, pair_id: str, study_kind: StudyKind) -> dict[str, str]:
+def replacements(
+    pairs: pd.DataFrame, pair_id: str, study_kind: StudyKind, weighted: bool = False
+) -> dict[str, str]:
     """The spare for each pair that must go, by id; empty if none would keep the design's balance.
 
     A single response goes with all the responses to its prompt, so that the models keep the same prompts.
+    Where the pairs are `weighted`, any spare will do, since it has a weight of its own.
     """
     pair = pairs[pairs["pair_id"] == pair_id].iloc[0]
     spares = pairs[pairs["kind"] == SPARE_KINDS.get(pair["kind"])]
+    if weighted:
+        return {pair_id: spares["pair_id"].iloc[0]} if len(spares) else {}
     if study_kind == StudyKind.SINGLE:
         going = pairs[(pairs["kind"] == Kind.MAIN) & (pairs["prompt_id"] == pair["prompt_id"])]
         for _, block in spares.groupby("prompt_id", sort=False):

@@ -5,8 +5,9 @@ from math import ceil
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
+from analysis.design.items import rater_counts
 from analysis.errors import InputError, plural
-from analysis.kinds import PAIRS_IN_USE, StudyKind
+from analysis.kinds import FEWEST_SHARED_PAIRS, PAIRS_IN_USE, Kind, StudyKind
 from analysis.limits import MAX_COMPARED_MODELS, MAX_ITEMS, MAX_MAIN_PAIRS
 
 # Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
@@ -35,7 +36,15 @@ def main_pairs_wanted(settings: DesignSettings) -> int:
     """The default number of main pairs grows for a crowd that would have next to nothing to rate."""
     if "main_pairs" in settings.model_fields_set or least_load(settings) >= LEAST_USEFUL_LOAD:
         return settings.main_pairs
-    return min(ceil(settings.annotators * USUAL_LOAD / settings.raters_per_pair), MAX_MAIN_PAIRS)
+    return min(main_pairs_for_ratings(settings, settings.annotators * USUAL_LOAD), MAX_MAIN_PAIRS)
+
+
+def main_pairs_for_ratings(settings: DesignSettings, ratings: float) -> int:
+    """The fewest main pairs that give this many ratings."""
+    all_shared = ceil(ratings / settings.raters_per_pair)
+    if settings.shared_pairs is None:
+        return all_shared
+    return max(all_shared, ceil(ratings) - settings.shared_pairs * (settings.raters_per_pair - 1))
 
 
 def main_pairs_for_models(settings: DesignSettings, kind: StudyKind, models: int) -> int:
@@ -59,7 +68,7 @@ def main_pairs_for_models(settings: DesignSettings, kind: StudyKind, models: int
 
 def least_load(settings: DesignSettings) -> int:
     """The main pairs of the shortest seat."""
-    return settings.main_pairs * settings.raters_per_pair // settings.annotators
+    return settings.main_ratings // settings.annotators
 
 
 def longest_seat(settings: DesignSettings) -> int:
@@ -69,7 +78,7 @@ def longest_seat(settings: DesignSettings) -> int:
 
 def mean_seat(settings: DesignSettings) -> float:
     controls = settings.halo_pairs + settings.repeats + settings.catch_pairs
-    return settings.main_pairs * settings.raters_per_pair / settings.annotators + controls
+    return settings.main_ratings / settings.annotators + controls
 
 
 def fit_main_pairs(
@@ -104,13 +113,31 @@ def expected_design(
 
 def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
     """The settings with repeats that fit the shortest seat. Raises InputError if no seating exists."""
-    seats, raters, load = settings.annotators, settings.raters_per_pair, least_load(settings)
+    if settings.shared_pairs is not None:
+        there_are = f"there are only {plural(settings.main_pairs, 'main pair')}"
+        settings = lower(settings, "shared_pairs", settings.main_pairs, there_are, notes)
+    notes += _overlap_notes(settings)
+    return _fit_to_ratings(settings, settings.main_ratings, notes)
+
+
+def seated_settings(pairs: pd.DataFrame, settings: DesignSettings, notes: list[str]) -> DesignSettings:
+    """As `fit_seats`, with the numbers of pairs and of raters that this table has."""
+    ratings = sum(rater_counts(pairs[pairs["kind"] == Kind.MAIN], settings))
+    return _fit_to_ratings(settings.model_copy(update=pair_counts(pairs)), ratings, notes)
+
+
+def _fit_to_ratings(settings: DesignSettings, ratings: int, notes: list[str]) -> DesignSettings:
+    seats, raters, load = settings.annotators, settings.raters_per_pair, ratings // settings.annotators
     if raters > seats:
         raise InputError(
             f"design.raters_per_pair is {raters:,}, more than design.annotators ({seats:,}). "
             f"Set raters_per_pair to at most {seats:,}, or add annotators."
         )
-    ratings = settings.main_pairs * raters
+    if not load and ratings < settings.main_pairs * raters:
+        raise InputError(
+            f"Too few pairs: {plural(ratings, 'rating')} leave some of the {seats:,} annotators without a "
+            f"main pair. Raise design.main_pairs, or set design.annotators to at most {ratings:,}."
+        )
     if not load:
         raise InputError(
             f"Too few pairs: with main_pairs at {settings.main_pairs:,} and raters_per_pair at {raters:,}, "
@@ -131,6 +158,21 @@ def fit_seats(settings: DesignSettings, notes: list[str]) -> DesignSettings:
             "Lower design.main_pairs, raters_per_pair or annotators."
         )
     return settings
+
+
+def _overlap_notes(settings: DesignSettings) -> list[str]:
+    raters, enough = settings.raters_per_pair, FEWEST_SHARED_PAIRS * settings.annotators
+    if (
+        settings.shared_count == settings.main_pairs
+        or raters == 1
+        or settings.shared_count * raters >= enough
+    ):
+        return []
+    each = settings.shared_count * raters // settings.annotators
+    return [
+        f"Some annotators share only {plural(each, 'main pair')} with others, too few for the disagrees "
+        f"flag. Set design.shared_pairs to at least {ceil(enough / raters):,} for that."
+    ]
 
 
 def pair_counts(pairs: pd.DataFrame) -> dict[str, int]:

@@ -5,10 +5,13 @@ without gaps, and a row for each pair of the pool, indexed by `pair_id`.
 """
 
 from collections.abc import Iterable
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from analysis.config.settings import DesignSettings
 
 # The share of the chance that is spread evenly. It keeps the weights of the other pairs within bounds.
 EVEN_SHARE = 0.2
@@ -20,14 +23,26 @@ class Draw(NamedTuple):
     shared: int  # Uniformly, so that agreement needs no weights.
     targeted: int
 
+    @classmethod
+    def of(cls, settings: DesignSettings, pairs: int | None = None) -> "Draw":
+        """The first wave's, or that of a later one with so many `pairs` and the same share of shared ones."""
+        pairs = settings.main_pairs if pairs is None else pairs
+        shared = (
+            0 if settings.shared_pairs is None else ceil(pairs * settings.shared_count / settings.main_pairs)
+        )
+        return cls(shared, pairs - shared)
 
-def draw_targeted(scores: pd.DataFrame, draw: Draw, rng: np.random.Generator) -> pd.Index:
+
+def target(scores: pd.DataFrame, draw: Draw, seed: int, without: Iterable[str] = ()) -> pd.Index:
     """The ids of the shared pairs and then of the targeted ones. The order of the rows changes nothing."""
-    appeal = _appeal(scores).sort_index().sample(frac=1, random_state=rng)
+    rng = np.random.default_rng(seed)
+    appeal = (
+        _appeal(scores).drop(list(without), errors="ignore").sort_index().sample(frac=1, random_state=rng)
+    )
     shared, rest = appeal.iloc[: draw.shared], appeal.iloc[draw.shared :]
     # Systematic sampling: evenly spaced points fall on the chances, laid end to end.
     ends = np.cumsum(_chances(rest.to_numpy(), np.ones(len(rest)), draw.targeted))
-    hit = np.searchsorted(ends, rng.uniform(1e-6, 1 - 1e-6) + np.arange(draw.targeted))
+    hit = np.searchsorted(ends, rng.uniform(1e-6, 1 - 1e-6) + np.arange(min(draw.targeted, len(rest))))
     return shared.index.append(rest.index[hit])
 
 

@@ -7,18 +7,20 @@ from itertools import pairwise
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.items import PlannedItem, prompt_numbers
-from analysis.design.sizes import fit_seats, pair_counts
+from analysis.design.items import PlannedItem, prompt_numbers, rater_counts
+from analysis.design.sizes import seated_settings
 from analysis.kinds import PAIRS_IN_USE, Kind
 
 
 def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: DesignSettings) -> list[str]:
     """A sentence for each broken rule; none when the seating is sound."""
-    settings = fit_seats(settings.model_copy(update=pair_counts(pairs)), [])
+    settings = seated_settings(pairs, settings, [])
     kinds = dict(zip(pairs["pair_id"], pairs["kind"], strict=True))
     prompts = dict(zip(pairs["pair_id"], prompt_numbers(pairs), strict=True))
     shared = {pair_id for pair_id, kind in kinds.items() if kind in (Kind.HALO, Kind.CATCH)}
-    faults = list(_balance_faults(kinds, seats, settings))
+    counts = zip(pairs["pair_id"], rater_counts(pairs, settings), strict=True)
+    raters = {pair_id: count for pair_id, count in counts if kinds[pair_id] == Kind.MAIN}
+    faults = [*_balance_faults(kinds, raters, seats, settings), *_sharing_faults(raters, seats)]
     if len(kinds) < len(pairs):
         faults.append("Two pairs have the same id.")
     for number, items in enumerate(seats, 1):
@@ -33,7 +35,7 @@ def verify(pairs: pd.DataFrame, seats: list[list[PlannedItem]], settings: Design
 
 
 def _balance_faults(
-    kinds: dict[str, str], seats: list[list[PlannedItem]], settings: DesignSettings
+    kinds: dict[str, str], raters: dict[str, int], seats: list[list[PlannedItem]], settings: DesignSettings
 ) -> Iterator[str]:
     if len(seats) != settings.annotators:
         yield f"There are {len(seats)} seats for {settings.annotators} annotators."
@@ -44,10 +46,18 @@ def _balance_faults(
     )
     for pair_id, kind in kinds.items():
         straight, swapped = shown[pair_id, False], shown[pair_id, True]
-        if kind == Kind.MAIN and straight + swapped != settings.raters_per_pair:
-            yield f"Pair {pair_id} has {straight + swapped} raters, not {settings.raters_per_pair}."
+        if kind == Kind.MAIN and straight + swapped != raters[pair_id]:
+            yield f"Pair {pair_id} has {straight + swapped} raters, not {raters[pair_id]}."
         if settings.swap_sides and kind in (Kind.MAIN, Kind.HALO) and abs(straight - swapped) > 1:
             yield f"Pair {pair_id} is not shown equally often each way round."
+
+
+def _sharing_faults(raters: dict[str, int], seats: list[list[PlannedItem]]) -> Iterator[str]:
+    shared = [
+        sum(item.kind == Kind.MAIN and raters.get(item.pair_id, 0) > 1 for item in items) for items in seats
+    ]
+    if shared and max(shared) - min(shared) > 1:
+        yield "Seats differ by more than one in the main pairs that they share with others."
 
 
 def _content_faults(items: list[PlannedItem], kinds: dict[str, str], shared: set[str]) -> Iterator[str]:

@@ -59,7 +59,10 @@ def contrast(
     partial = Jackknife(_partial(found.estimate, metric), _partial(found.left_out, metric))
     added = partial.interval(ATANH, level)
     return cell | {
-        **{"ci_low": low, "ci_high": high, "p": min(p * LEVEL / level, 1), "note": ""},
+        "ci_low": low,
+        "ci_high": high,
+        "p": min(p * LEVEL / level, 1),
+        "note": "",
         "partial": float(added.estimate),
         "partial_low": float(added.ci_low),
         "partial_high": float(added.ci_high),
@@ -111,7 +114,7 @@ def _from_pool(pool: pd.DataFrame, rated: pd.Index, y: Array, mirrored: bool) ->
 
 
 def _difference_in_strength(a: Jackknife, b: Jackknife, level: float) -> tuple[float, float, float]:
-    """The interval and p of |a| - |b|, which is the smaller of a - b and a + b, with the sign of their product.
+    """The interval and p of |a| - |b|: the smaller of a - b and a + b, with the sign of their product.
 
     Taking the signs of a and b as known would give too narrow an interval where either is near zero.
     """
