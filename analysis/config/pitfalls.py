@@ -4,7 +4,7 @@ import re
 
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
-from analysis.kinds import StudyKind
+from analysis.kinds import WEIGHT, StudyKind
 
 MODEL_COLUMNS = ("model", "model_a", "model_b")
 # Names that say nothing about what a side holds, so that the sides can be exchanged.
@@ -18,7 +18,7 @@ def refuse_pitfalls(config: StudyConfig) -> None:
 
 def pitfall(config: StudyConfig) -> str:
     """The first one with its remedy, or nothing."""
-    if taken := [scale.name for scale in config.scales if scale.name.lower() in MODEL_COLUMNS]:
+    if taken := [scale.name for scale in config.scales if scale.name.lower() in (*MODEL_COLUMNS, WEIGHT)]:
         return f"scales: '{taken[0]}' is a column of ratings.csv. Give the scale another name."
     if config.kind == StudyKind.SINGLE:
         return ""

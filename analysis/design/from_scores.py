@@ -6,8 +6,9 @@ import pandas as pd
 from analysis.config.settings import DesignSettings
 from analysis.design.selection import FORM_FEATURES, quartiles, rater_numbers, share_at_random, spread_evenly
 from analysis.design.sizes import fit_main_pairs, fit_seats
-from analysis.design.targeting import Draw, sampling_weights, target
+from analysis.design.targeting import Draw, target, with_weights
 from analysis.errors import InputError, listing, plural, suggest
+from analysis.kinds import WEIGHT
 
 # What `create` spreads its pairs over. Where the table lacks one, no two pairs share it.
 SPREAD_OVER = ["prompt_id", "model_a", "model_b", "response_a", "response_b"]
@@ -41,7 +42,7 @@ def sample_pairs(scores: pd.DataFrame, design: DesignSettings | None = None) -> 
         raters = rater_numbers(
             target(compared, draw, design.seed), design.shared_count, design.raters_per_pair
         )
-        weights = sampling_weights(compared, [draw])[raters.index].to_numpy()
+        weights = with_weights(compared, [draw])[WEIGHT][raters.index].to_numpy()
     else:
         mains = (
             _spread(pool, design.main_pairs, rng)
@@ -51,7 +52,7 @@ def sample_pairs(scores: pd.DataFrame, design: DesignSettings | None = None) -> 
         raters = share_at_random(mains, design.shared_count, design.raters_per_pair, rng)
         weights = np.ones(len(raters))
     ids = pool["pair_id"][raters.index].to_numpy()
-    return pd.DataFrame({"pair_id": ids, "raters": raters.to_numpy(), "sampling_weight": weights})
+    return pd.DataFrame({"pair_id": ids, "raters": raters.to_numpy(), WEIGHT: weights})
 
 
 def _usable(scores: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:

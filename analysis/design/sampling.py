@@ -34,7 +34,7 @@ from analysis.design.selection import (
 )
 from analysis.design.single import coverage_notes, spare_responses, usable_by_default
 from analysis.design.sizes import fit_main_pairs, fit_seats, lower, main_pairs_for_models, main_pairs_wanted
-from analysis.design.targeting import Draw, rank_distances, sampling_weights, target
+from analysis.design.targeting import Draw, rank_distances, target, with_weights
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind, StudyKind
 from analysis.tables.texts import Texts
@@ -117,11 +117,13 @@ def sample_pairs(
         pairs = pd.concat([pairs, catches.head(settings.catch_pairs).assign(kind=Kind.CATCH)])
     settings = fit_seats(settings, notes)
     pairs = with_ids(pairs, texts).fillna({"raters": settings.raters_per_pair})
-    pairs = pairs.astype({"stratum": "Int64", "raters": int})
+    return Sample(finished_pairs(pairs.astype({"raters": int}), kind), settings, notes, compared)
+
+
+def finished_pairs(pairs: pd.DataFrame, kind: StudyKind) -> pd.DataFrame:
     if kind == StudyKind.SIMILARITY:
         pairs = pairs.assign(source="", reference="")
-    pairs = pairs.reindex(columns=COLUMNS, fill_value="").reset_index(drop=True)
-    return Sample(pairs, settings, notes, compared)
+    return pairs.reindex(columns=COLUMNS, fill_value="").astype({"stratum": "Int64"}).reset_index(drop=True)
 
 
 def draws_for_comparison(texts: Texts, settings: DesignSettings, kind: StudyKind) -> bool:
@@ -226,7 +228,7 @@ def _choose_for_comparison(
     pairs = pd.concat(pool.loc[rows].assign(kind=role) for role, rows in chosen.items())
     pairs = pairs.assign(raters=rater_numbers(mains, settings.shared_count, settings.raters_per_pair))
     notes += _targeting_notes(compared, settings, kind)
-    return pairs, settings, compared.assign(sampling_weight=sampling_weights(compared, [draw]))
+    return pairs, settings, with_weights(compared, [draw])
 
 
 def _imbalances(strata: pd.Series, features: pd.DataFrame) -> list[str]:

@@ -175,6 +175,14 @@ def _overlap_notes(settings: DesignSettings) -> list[str]:
     ]
 
 
+def raters_in_words(settings: DesignSettings) -> str:
+    """Goes after a number of main pairs."""
+    of_all = f"{settings.raters_per_pair:,} of {plural(settings.annotators, 'annotator')}"
+    if settings.shared_count == settings.main_pairs:
+        return f"each rated by {of_all}"
+    return f"with one rater each but for {settings.shared_count:,} rated by {of_all}"
+
+
 def pair_counts(pairs: pd.DataFrame) -> dict[str, int]:
     """The numbers of main, halo and catch pairs in a table, by the names of their settings."""
     return {f"{kind}_pairs": int(pairs["kind"].eq(kind).sum()) for kind in PAIRS_IN_USE}

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
+from analysis.kinds import WEIGHT
 
 # The share of the chance that is spread evenly. It keeps the weights of the other pairs within bounds.
 EVEN_SHARE = 0.2
@@ -46,15 +47,15 @@ def target(scores: pd.DataFrame, draw: Draw, seed: int, without: Iterable[str] =
     return shared.index.append(rest.index[hit])
 
 
-def sampling_weights(scores: pd.DataFrame, draws: Iterable[Draw]) -> pd.Series:
-    """For each pair of the pool, one over its chance of being taken by any of these draws."""
+def with_weights(scores: pd.DataFrame, draws: Iterable[Draw]) -> pd.DataFrame:
+    """The pool with each pair's weight: one over its chance of being taken by any of these draws."""
     appeal = _appeal(scores).to_numpy()
     left = np.ones(len(scores))  # Each pair's chance of not having been taken so far.
     for draw in draws:
         if draw.shared:
             left *= max(1 - draw.shared / left.sum(), 0)
         left *= 1 - _chances(appeal, left, draw.targeted)
-    return pd.Series(1 / (1 - left), scores.index).round(6)
+    return scores.assign(**{WEIGHT: np.round(1 / (1 - left), 6)})
 
 
 def rank_distances(scores: pd.DataFrame) -> pd.Series:

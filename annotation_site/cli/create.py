@@ -106,6 +106,8 @@ def create(
 
 
 def _summary(study: "Study") -> str:
+    from analysis.design.sizes import raters_in_words
+
     design, kind = study.config.design, study.config.kind
     mains = study.pairs.filter(kind=Kind.MAIN).values_list("prompt_id", "model_a", "model_b")
     prompts = len({prompt for prompt, _, _ in mains})
@@ -118,10 +120,7 @@ def _summary(study: "Study") -> str:
         rated = plural(design.main_pairs, "response")
         rated += f" of {plural(models, 'model')} to {plural(prompts, 'prompt')}"
     sizes = " or ".join(map(str, sorted(set(study.seats.values_list("size", flat=True)))))
-    return (
-        f"{rated}, each rated by {design.raters_per_pair} of {plural(design.annotators, 'annotator')}, "
-        f"who get {sizes} {unit} each."
-    )
+    return f"{rated}, {raters_in_words(design)}, who get {sizes} {unit} each."
 
 
 def build_study(

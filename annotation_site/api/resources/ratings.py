@@ -23,6 +23,11 @@ class RatingSerializer(serializers.Serializer):
     prompt_id = serializers.CharField()
     kind = serializers.ChoiceField(ITEM_KINDS)
     counted = serializers.BooleanField()
+    sampling_weight = serializers.FloatField(
+        required=False,
+        allow_null=True,
+        help_text="With design.compare, the pool's pairs that this one stands for",
+    )
 
 
 class RatingFilter(Input):

@@ -15,6 +15,8 @@ class Wave(Staged):
     number = models.PositiveSmallIntegerField(default=1)
     added_raters = models.PositiveIntegerField(default=0)  # For the pairs of earlier waves.
     looked = models.BooleanField(default=False)  # Answers existed when it was added.
+    # If its pairs were drawn for a comparison, the pool that they and all earlier ones stand for.
+    pool = models.JSONField(null=True)
 
     class Meta:
         ordering = ["number"]

@@ -17,6 +17,7 @@ from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.results.rating_rows import answer_columns, rating_row
+from annotation_site.studies.services.setup.pools import stored_pool, stored_weights, with_pool
 from annotation_site.studies.services.setup.scores import score_table
 from annotation_site.studies.services.subprocesses import call
 
@@ -35,10 +36,13 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         study.refresh_from_db()
         sittings = list(study.sittings.select_related("seat"))
         items = rated_items(Answer.objects.exported(study))
+        weights = stored_weights(study)
         ratings = [
-            rating_row(study.config, s.pseudonym, item) for s in sittings for item in items[s.pk].values()
+            rating_row(study.config, s.pseudonym, item, weights)
+            for s in sittings
+            for item in items[s.pk].values()
         ]
-        columns = answer_columns(study.config)
+        columns = answer_columns(study.config, weighted=bool(weights))
         blanks = {name: "" for name, dtype in columns.items() if dtype == "str"}
         pairs = list(study.pairs.in_use().values_list("name", *COLUMNS["pairs"][1:-1], "wave__number"))
         return Bundle(
@@ -46,9 +50,9 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
             trials=_trials(study),
             annotators=_annotators(study, sittings, items, recruiter_ids),
             pairs=_frame("pairs", pairs).astype({"stratum": "Int64", "wave": "Int64"}),
-            scores=score_table(study),
+            scores=with_pool(score_table(study), stored_pool(study)),
             decisions=_decisions(study),
-            manifest=_manifest(study, sittings),
+            manifest=_manifest(study, sittings, columns),
         )
 
 
@@ -108,7 +112,7 @@ def _annotators(study: Study, sittings: list[Sitting], items: Items, recruiter_i
     return annotators
 
 
-def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
+def _manifest(study: Study, sittings: list[Sitting], columns: dict[str, str]) -> dict[str, Any]:
     seats, counted = study.seats.count(), sum(sitting.counted for sitting in sittings)
     withdrawn = [sitting for sitting in sittings if sitting.state == SittingState.WITHDRAWN]
     return {
@@ -123,7 +127,7 @@ def _manifest(study: Study, sittings: list[Sitting]) -> dict[str, Any]:
             "annotators": len(withdrawn),
             "answers": sum(sitting.answered for sitting in withdrawn),
         },
-        "columns": answer_columns(study.config),
+        "columns": columns,
         "waves": [
             {
                 "number": wave.number,

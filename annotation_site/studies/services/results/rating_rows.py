@@ -1,24 +1,29 @@
 """The rows of `ratings.csv`: all of them for the export, or a page of them for the API."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 
 from analysis.config.settings import StudyConfig
+from analysis.kinds import WEIGHT, Kind
 from analysis.tables.bundle import COLUMNS
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services.fieldwork.ratings import RatedItem, rated_items
+from annotation_site.studies.services.setup.pools import stored_weights
 
 
-def answer_columns(config: StudyConfig) -> dict[str, str]:
-    """The columns after the fixed ones, with their dtypes: each scale's, then the models'."""
+def answer_columns(config: StudyConfig, weighted: bool = False) -> dict[str, str]:
+    """The columns after the fixed ones, with their dtypes: each scale's, the models', and any weight."""
     scales = {name: dtype for scale in config.scales for name, dtype in scale.columns.items()}
-    return scales | {name: "str" for name in _model_columns(config) if name not in scales}
+    models = {name: "str" for name in _model_columns(config) if name not in scales}
+    return scales | models | ({WEIGHT: "float64"} if weighted else {})
 
 
-def rating_row(config: StudyConfig, annotator: str, item: RatedItem) -> dict[str, Any]:
+def rating_row(
+    config: StudyConfig, annotator: str, item: RatedItem, weights: Mapping[str, float]
+) -> dict[str, Any]:
     fixed = (annotator, item.pair_id, item.prompt_id, item.kind, item.counted)
     row = dict(zip(COLUMNS["ratings"], fixed, strict=True))
     for scale in config.scales:
@@ -29,6 +34,8 @@ def rating_row(config: StudyConfig, annotator: str, item: RatedItem) -> dict[str
         )
     for column, model in zip(_model_columns(config), item.models, strict=False):
         row.setdefault(column, model)  # A study stored by 0.1.0 may have a scale of this name.
+    if weights:
+        row[WEIGHT] = weights[item.pair_id] if item.kind in (Kind.MAIN, Kind.REPEAT) else None
     return row
 
 
@@ -44,8 +51,13 @@ def row_keys(study: Study, **filters: Any) -> QuerySet[Any]:
 def read_rows(study: Study, keys: Sequence[tuple[int, str, int]]) -> list[dict[str, Any]]:
     with sql.snapshot():
         items = rated_items(Answer.objects.exported(study).filter(item__in=[item for *_, item in keys]))
+        weights = stored_weights(study)
     # Someone may have been erased or have withdrawn meanwhile.
-    return [rating_row(study.config, name, items[pk][item]) for pk, name, item in keys if item in items[pk]]
+    return [
+        rating_row(study.config, name, items[pk][item], weights)
+        for pk, name, item in keys
+        if item in items[pk]
+    ]
 
 
 def _model_columns(config: StudyConfig) -> tuple[str, ...]:

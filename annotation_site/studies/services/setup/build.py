@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 
 import pandas as pd
 
-import analysis
 from analysis.config.questions import Graded
 from analysis.config.settings import MetricSettings, StudyConfig
 from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
-from analysis.kinds import Kind
+from analysis.kinds import Kind, StudyKind
 from analysis.markdown import render_markdown
-from analysis.metrics.catalog import score_columns
+from analysis.metrics.catalog import metric_for, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
@@ -28,6 +27,7 @@ from analysis.tables.texts import Texts, read_texts
 from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study, Wave
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
+from annotation_site.studies.services.setup.pools import pool_as_json, stored_pool
 from annotation_site.studies.services.setup.scores import (
     comparison_notes,
     default_metrics,
@@ -49,6 +49,7 @@ class Blueprint:
     seats: list[list[PlannedItem]]
     metrics: list[dict[str, str]]
     notes: list[str]
+    pool: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,28 @@ class Material:
     """What pairs are drawn from, and how candidates are scored."""
 
     texts: Texts
+    config: StudyConfig
     settings: MetricSettings
     progress: Progress
 
-    def score(self, pairs: pd.DataFrame, only: Sequence[str] | None) -> pd.DataFrame:
-        texts = pairs[["pair_id", "response_a", "response_b"]]
-        return analysis.score(texts, only, settings=self.settings, progress=self.progress)
+    def score(self, pairs: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
+        return score_pairs(pairs, self.config, only, self.settings, self.progress)
 
 
 def read_material(
     files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress
 ) -> Material:
     options = TextOptions.of(columns=columns)
-    texts = read_texts(files, options, keep_reasoning=config.metrics.keep_reasoning, need_prompts=True)
+    texts = read_texts(
+        files,
+        options,
+        keep_reasoning=config.metrics.keep_reasoning,
+        need_prompts=True,
+        with_context=config.kind != StudyKind.SIMILARITY,
+    )
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
     settings = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
-    return Material(texts, settings, progress)
+    return Material(texts, config, settings, progress)
 
 
 def draw_blueprint(
@@ -90,9 +97,11 @@ def draw_blueprint(
     seating = seat_pairs(sample.pairs, sample.settings, config.kind)
     # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
     stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []
+    # Where the comparison does not steer the pairs, it may name a metric that is uploaded later.
+    compared = [name for name in config.design.compare or () if name in sample.pool or metric_for(name)]
     listed = config.metrics.include
     wanted = default_metrics(config, sample.pairs) if listed is None else listed
-    scores = score_pairs(sample.pairs, config, [*wanted, *stratifier], material.settings, progress)
+    scores = material.score(sample.pairs, [*wanted, *stratifier, *compared])
     notes = [
         material.texts.notes,
         sample.notes,
@@ -106,13 +115,14 @@ def draw_blueprint(
         seats=seating.seats,
         metrics=metric_entries(scores),
         notes=list(dict.fromkeys(chain(*notes))),
+        pool=sample.pool,
     )
 
 
 @contextmanager
 def staged_wave(blueprint: Blueprint, after: Study | None = None) -> Iterator[Wave]:
     """Store the pairs and seats for the block to give to a study. It may extend the study `after`."""
-    wave = Wave.objects.create()
+    wave = Wave.objects.create(pool=pool_as_json(blueprint.pool))
     with discarded_unless_attached(Wave.objects.filter(pk=wave.pk)):
         for pair in blueprint.pairs:
             pair.pk, pair.wave = None, wave
@@ -157,6 +167,7 @@ def stored_blueprint(study: Study) -> Blueprint:
         list(seats.values()),
         study.metrics,
         study.notes,
+        stored_pool(study, wave=1),
     )
 
 

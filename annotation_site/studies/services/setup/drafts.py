@@ -1,5 +1,6 @@
 """Changing a study's files, settings and pairs, which is possible until the first person consents."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -15,6 +16,7 @@ from analysis.config.settings import StudyConfig
 from analysis.design.seating import seat_pairs
 from analysis.design.selection import replacements
 from analysis.errors import InputError
+from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.metrics.catalog import score_columns
 from analysis.progress import Progress, silent
@@ -176,13 +178,15 @@ def swap_pair(study: Study, name: str) -> Pair:
     unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
     fields = ["kind", "stratum", "prompt_id", "model_a", "model_b"]
     table = pd.DataFrame(map(attrgetter("name", *fields), drawn.pairs), columns=["pair_id", *fields])
-    if not (spares := replacements(table, name, study.config.kind)):
+    if not (spares := replacements(table, name, study.config.kind, weighted=not drawn.pool.empty)):
         raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
     pairs = [pair for pair in drawn.pairs if pair.name not in spares]
     for pair in pairs:
         if pair.name in spares.values():
             pair.kind = unsuitable.kind
     table = table[~table["pair_id"].isin(spares)].assign(kind=[pair.kind for pair in pairs])
+    held = Counter(item.pair_id for items in drawn.seats for item in items if item.kind == Kind.MAIN)
+    table["raters"] = table["pair_id"].map({spares.get(pair, pair): count for pair, count in held.items()})
     others = ", and likewise the other responses to its prompt," if len(spares) > 1 else ""
     note = f"The researcher replaced pair {name} by {spares[name]}{others} before the study began."
     seats = seat_pairs(table, study.config.design, study.config.kind).seats

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from analysis.design.items import PlannedItem
 from analysis.design.seating import seat_pairs
-from analysis.design.waves import more_pairs, wave_settings
+from analysis.design.waves import more_pairs, more_pairs_for_comparison, wave_settings, with_raters
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS, MAX_SEATS
@@ -15,6 +15,7 @@ from annotation_site.studies.models import Answer, Item, Pair, Study, Wave
 from annotation_site.studies.services.fieldwork.status import require_design
 from annotation_site.studies.services.setup import build, scores
 from annotation_site.studies.services.setup.files import source_files
+from annotation_site.studies.services.setup.pools import stored_pool
 
 PAIR_FIELDS = ["kind", "prompt_id", "model_a", "model_b", "response_a", "response_b", "left_out"]
 
@@ -56,18 +57,19 @@ def extend(
     raters_now = config.design.raters_per_pair + sum(wave.added_raters for wave in study.waves.all())
     usable = stored[stored["left_out"] == ""]
     if main_pairs:
-        mains, new = _draw_more(study, stored, main_pairs, progress)
-        mains = mains.assign(raters=raters_now)
+        mains, new, pool = _draw_more(study, stored, main_pairs, progress)
+        mains = with_raters(mains, config.design, raters_now)
     else:
         mains, new = usable.assign(raters=raters_per_pair - usable["pk"].map(study.pairs.main_raters())), []
         mains = mains[mains["raters"] > 0].astype({"raters": int})
+        pool = pd.DataFrame()
     number = study.waves.count() + 1
     settings = wave_settings(config.design, number, mains["raters"], annotators)
     seating = seat_pairs(
         pd.concat([mains, usable[usable["kind"] != Kind.MAIN]], ignore_index=True), settings, config.kind
     )
     _check_size(study, seating.seats)
-    blueprint = build.Blueprint(config, new, seating.seats, study.metrics, seating.notes)
+    blueprint = build.Blueprint(config, new, seating.seats, study.metrics, seating.notes, pool)
     with build.staged_wave(blueprint, after=study) as wave, transaction.atomic():
         study.lock()
         if _version(study) != before:
@@ -96,14 +98,18 @@ def wave_summary(wave: Wave) -> str:
 
 def _draw_more(
     study: Study, stored: pd.DataFrame, count: int, progress: Progress
-) -> tuple[pd.DataFrame, list[Pair]]:
+) -> tuple[pd.DataFrame, list[Pair], pd.DataFrame]:
+    """The new pairs as a table and as rows to store, and the pool if they are weighted."""
     material = build.read_material(source_files(study), study.columns, study.config, progress)
     used = stored[stored["kind"] != Kind.CATCH]
-    pairs = more_pairs(material.texts, study.config.design, material.score, study.config.kind, used, count)
-    values = scores.score_pairs(
-        pairs, study.config, scores.built_in_metrics(study), material.settings, progress
-    )
-    return pairs, build.unsaved_pairs(pairs, scores.scores_by_pair(values))
+    source = material.texts, study.config.design, material.score, study.config.kind, used
+    if (pool := stored_pool(study)).empty:
+        pairs = more_pairs(*source, count)
+    else:
+        earlier = [wave.pairs.filter(kind=Kind.MAIN).count() for wave in study.waves.defer("pool")]
+        pairs, pool = more_pairs_for_comparison(*source, [*earlier, count], pool)
+    values = material.score(pairs, scores.built_in_metrics(study))
+    return pairs, build.unsaved_pairs(pairs, scores.scores_by_pair(values)), pool
 
 
 def _check_size(study: Study, seats: list[list[PlannedItem]]) -> None:
