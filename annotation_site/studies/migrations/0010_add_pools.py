@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("studies", "0008_add_file_options"),
+        ("studies", "0009_add_imported_studies"),
     ]
 
     operations = [
