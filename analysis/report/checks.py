@@ -17,8 +17,8 @@ from analysis.stats.resampling import benjamini_hochberg
 # The metrics of one response that are known to sway preferences, and the response that has more of each.
 TRAITS = {
     "length": "the longer response",
-    "list_density": "the one with more lists",
-    "emphasis_density": "the one with more emphasis",
+    "list_density": "the response with more lists",
+    "emphasis_density": "the response with more emphasis",
 }
 
 

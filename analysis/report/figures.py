@@ -1,5 +1,6 @@
 """The report's figures."""
 
+from collections.abc import Iterable
 from functools import partial
 from math import ceil
 from typing import Any
@@ -27,6 +28,7 @@ PANELS_ACROSS = 3
 MOST_SCATTER_SCALES = 6
 MOST_VECTOR_POINTS = 1000
 MOST_BARS = 11
+MOST_LEVEL_CHARACTERS = 20  # More than this do not fit side by side under a panel.
 KEY_LINES = 4
 RHO_COLOURS = {"cmap": style.DIVERGING, "vmin": -1, "vmax": 1}
 
@@ -58,15 +60,19 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
         size = (_width(columns), 1.85 * len(shown))
         pictures["scatter"] = draw(scatter, size, "Mean ratings against each scale's strongest metrics")
 
-        if count > 1 and len(results.metric_correlations):
-            matrix = partial(_matrix, table=results.metric_correlations, groups=groups)
+        related = set(results.metric_correlations.get("metric", ()))
+        if (
+            count := len(compared := [name for names in groups.values() for name in names if name in related])
+        ) > 1:
+            matrix = partial(_matrix, table=results.metric_correlations, groups=by_dimension(compared))
             side = 2.2 + 0.11 * count
             pictures["metrics"] = draw(matrix, (side + 0.4, side), "Correlations between the metrics")
 
     grid = ceil(len(inputs.scales) / PANELS_ACROSS), min(len(inputs.scales), PANELS_ACROSS)
     bars = partial(_distributions, inputs=inputs, shape=grid)
+    height = 2.6 if any(map(_needs_slant, inputs.codes.values())) else 1.8
     pictures["distributions"] = draw(
-        bars, (_width(grid[1]), 1.8 * grid[0]), "How often each rating was given"
+        bars, (_width(grid[1]), height * grid[0]), "How often each rating was given"
     )
     return pictures
 
@@ -190,6 +196,10 @@ def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], co
             axes.set_visible(False)
 
 
+def _needs_slant(answers: Iterable[str]) -> bool:
+    return sum(map(len, answers)) > MOST_LEVEL_CHARACTERS
+
+
 def _distributions(figure: Figure, inputs: Inputs, shape: tuple[int, int]) -> None:
     grid = figure.subplots(*shape, sharey=True, squeeze=False)
     for axes, scale in zip(grid.flat, inputs.scales, strict=False):
@@ -199,7 +209,7 @@ def _distributions(figure: Figure, inputs: Inputs, shape: tuple[int, int]) -> No
         if codes := inputs.codes.get(scale):
             shares = ratings.value_counts(normalize=True).reindex(codes.values(), fill_value=0).to_numpy()
             axes.bar(range(len(codes)), shares, color=BLUE, width=0.75)
-            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len("".join(codes)) > 20 else {}
+            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if _needs_slant(codes) else {}
             axes.set_xticks(range(len(codes)), map(label, codes), **slant)
             axes.set_xlabel("Answer")
         elif ratings.mod(1).any() or high - low >= MOST_BARS:

@@ -197,11 +197,14 @@ def _halo(table: pd.DataFrame) -> str:
 
 
 def _traits(table: pd.DataFrame) -> str:
-    sentences = []
-    for cell in table.dropna(subset="estimate").itertuples():
-        won = f"{percent(cell.estimate)} of answers ({interval_words(cell.ci_low, cell.ci_high, percent)})"
-        verdict = "" if cell.p_adjusted < LEVEL else ", which may be chance"
-        sentences.append(f"{TRAITS[cell.trait].capitalize()} won {won}{verdict}.")
+    cells = table.dropna(subset="estimate")
+    sentences = [
+        f"{TRAITS[cell.trait].capitalize()} won {percent(cell.estimate)} of answers "
+        f"({interval_words(cell.ci_low, cell.ci_high, percent)})."
+        for cell in cells.itertuples()
+    ]
+    if len(unclear := cells.loc[~(cells["p_adjusted"] < LEVEL), "trait"]):
+        sentences.append(f"For {series(unclear)}, that cannot be told from 50%.")
     if (table["p_adjusted"] < LEVEL).any():
         sentences.append("That shows what goes with winning, not what causes it.")
     return " ".join(sentences)

@@ -235,18 +235,17 @@ def _halo(results: Results) -> Display:
 
 
 def _consistency(results: Results, item: str) -> Display:
-    rows: list[Row] = [
-        [
-            row.scale,
-            f"{row.n:,}",
-            percent(row.exact),
-            percent(row.within_one),
-            number(row.mean_absolute_difference),
-        ]
-        for row in results.consistency.itertuples()
-    ]
-    header = ["Scale", "Repeats", "Same answer", "Within one point", "Mean distance"]
-    return Display(f"Second answers to a {item} against the same person's first.", header, rows)
+    table = results.consistency
+    columns = {
+        "Scale": table["scale"],
+        "Repeats": table["n"].map("{:,}".format),
+        "Same answer": table["exact"].map(percent),
+        "Within one point": table["within_one"].map(percent),
+        "Mean distance": table["mean_absolute_difference"].map(number),
+    }
+    columns = {name: cells for name, cells in columns.items() if (cells != MISSING).any()}
+    rows = list(zip(*columns.values(), strict=True))
+    return Display(f"Second answers to a {item} against the same person's first.", list(columns), rows)
 
 
 def _presentation(results: Results) -> Display:

@@ -11,10 +11,12 @@ from analysis.stats.ranking.by_model import FEW_MODELS
 def ranking_findings(models: pd.DataFrame, correlations: pd.DataFrame) -> list[Finding]:
     if models.empty:
         return []
-    found = []
-    for scale, table in models.groupby("scale", sort=False):
-        metrics = _metrics(correlations[correlations["scale"] == scale]) if len(correlations) else []
-        found.append((f"Models on {scale}", " ".join([*_order(table), *_without_strength(table), *metrics])))
+    found = [
+        (f"Models ranked on {scale}", " ".join([*_order(table), *_without_strength(table)]))
+        for scale, table in models.groupby("scale", sort=False)
+    ]
+    for scale, table in correlations.groupby("scale", sort=False) if len(correlations) else ():
+        found.append((f"Metrics by model for {scale}", " ".join(_metrics(table))))
     return found
 
 
@@ -61,9 +63,9 @@ def _metrics(table: pd.DataFrame) -> list[str]:
     best = rho["estimate"].abs().idxmax()
     top, accuracy = rho.loc[best], cells.loc["pairwise_accuracy"].loc[best, "estimate"]
     interval = f", {interval_words(top['ci_low'], top['ci_high'])}" if pd.notna(top["ci_low"]) else ""
-    subject = f"the strongest of {len(rho)} metrics here is {best}, with" if len(rho) > 1 else f"{best} has"
+    subject = f"The strongest of {len(rho)} metrics here is {best}, with" if len(rho) > 1 else f"{best} has"
     text = (
-        f"By model, {subject} ρ = {coefficient(top['estimate'])}{interval}; "
+        f"{subject} ρ = {coefficient(top['estimate'])}{interval}; "
         f"it puts two models in the raters' order in {percent(accuracy)} of cases."
     )
     few = f"With only {plural(int(top['n']), 'model')}, that says little about a metric."

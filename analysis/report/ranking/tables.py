@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.rendering.display import MISSING, Cell, Display, Row, estimate_cell, percent, share_cell
 from analysis.rendering.folder import file_names
-from analysis.stats.ranking.by_model import METHODS
+from analysis.stats.ranking.by_model import FEW_MODELS, METHODS
 
 MOST_HEAD_TO_HEAD = 16
 
@@ -82,5 +82,7 @@ def _correlations(table: pd.DataFrame) -> Display:
         ["Metric", "Models", "Spearman's ρ", "Kendall's tau-b", "Pearson's r", "Pairwise accuracy"],
         rows,
         "Pairwise accuracy: how often the metric and the raters put two models in the same order. "
-        "The intervals are for these models on other prompts, and not for other models.",
+        "The intervals are for these models on other prompts, and not for other models."
+        + f" With under {FEW_MODELS} models, these figures say little about a metric."
+        * bool(table["n"].min() < FEW_MODELS),
     )

@@ -68,7 +68,7 @@ def test_a_preference_study_ranks_its_models_and_never_speaks_of_similarity(pref
     _, results, words = preference
     assert results.models["model"].tolist() == ["m002", "m001", "small_1 & <b>"]
     assert "Of 3 models, m002 comes first" in results.findings[1]
-    assert "With only 3 models, that says little about a metric." in results.findings[1]
+    assert "With only 3 models, that says little about a metric." in results.findings[2]
     assert "raters lean left" in words and "Bradley-Terry" in words
     assert not re.search("(?i)similar|halo", words)
 
