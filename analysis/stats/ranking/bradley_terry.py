@@ -16,10 +16,10 @@ from analysis.stats.resampling import ROUNDING, Array
 
 MAX_STEPS = 200
 LONGEST_STEP = 1  # in logits; an unbounded Newton step can overshoot on lopsided results
-UNBEATEN = "No strength: it won every comparison, so its lead has no finite estimate."
-WINLESS = "No strength: it lost every comparison, so its deficit has no finite estimate."
-ONE_SIDED = "No strength: its comparisons with the models above and below it all went one way."
-DISCONNECTED = "No strength: no chain of comparisons links it to all the other models. Ranked by win rate."
+UNBEATEN = "Unbeaten, so there is no finite strength."
+WINLESS = "Always beaten, so there is no finite strength."
+ONE_SIDED = "Always beaten by the models above and never by those below, so there is no finite strength."
+DISCONNECTED = "Not connected to every other model by comparisons, so ranked by win rate, with no strength."
 
 
 class Comparisons:
