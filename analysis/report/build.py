@@ -47,7 +47,8 @@ def analyze(
         annotator, prompt, model, columns: Your headers, where they are not the usual ones.
         standardize: Analyse each rater's z-scores in place of the raw ratings.
         bootstrap: Resamples for percentile intervals on the correlations, in place of the jackknife's.
-        options: How to read the files: `pair`, `scales`, `raters`, `items`, `labels`, `missing`,
+        options: How to read the files: `pair`, `scales`, `raters`, `items`, `labels`, `preference`,
+            `choices`, `reasons`, `missing`,
             `scale_range`, `sheet`, `encoding` and `per_file`. The result's `readings` say how they were read.
 
     Raises:

@@ -51,7 +51,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
-    levels: dict[str, Level] = field(default_factory=dict)  # of the scales that are not ordinal
+    levels: dict[str, Level] = field(default_factory=dict)  # ordinal where not given
     codes: dict[str, dict[str, int]] = field(default_factory=dict)  # the number for each answer in words
     reasons: pd.DataFrame = field(default_factory=pd.DataFrame)  # a column per text scale, beside `keys`
 
@@ -85,7 +85,9 @@ class Inputs:
             return self.config.kind
         if self.preferences:
             return StudyKind.PREFERENCE
-        return StudyKind.SINGLE if "model" in self.keys else StudyKind.SIMILARITY
+        return (
+            StudyKind.SINGLE if "model" in self.keys and "model_b" not in self.keys else StudyKind.SIMILARITY
+        )
 
     @property
     def item(self) -> str:
@@ -111,7 +113,9 @@ class Inputs:
     @cached_property
     def models(self) -> pd.DataFrame:
         """Each main pair's `SIDES`, or "" where not known. A single response is on side A."""
-        keys = self.main.drop_duplicates("pair_id").set_index("pair_id").rename(columns={"model": "model_a"})
+        keys = self.main.drop_duplicates("pair_id").set_index("pair_id")
+        if self.kind == StudyKind.SINGLE and "model" in keys:
+            keys = keys.assign(model_a=keys["model"])
         known = keys if "model_a" in keys else self.texts
         return known.reindex(self.prompts.index, columns=SIDES).astype(object).fillna("")
 
@@ -227,6 +231,11 @@ def load_inputs(
         nothing = pd.DataFrame(columns=["prompt_id"], dtype=str)
         inputs = Inputs(ratings.keys, ratings.values, nothing[[]], nothing, {}, notes=list(ratings.notes))
         inputs.caveats, inputs.readings, name = ratings.caveats, [ratings.reading], ratings.name
+        inputs.levels = {scale: coding.level for scale, coding in ratings.codings.items()}
+        inputs.codes = {
+            scale: dict(coding.codes) for scale, coding in ratings.codings.items() if coding.codes
+        }
+        inputs.reasons = ratings.reasons
         if isinstance(source, str | PathLike) and not inputs.caveats:
             inputs.caveats = caveats_beside(Path(source))
     inputs.standardize = standardize

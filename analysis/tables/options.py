@@ -133,6 +133,9 @@ class RatingOptions(FileOptions):
     raters: Names = []  # Each of these columns is one rater.
     items: Names = []  # Each of these columns is one item, and each row a rater.
     labels: Annotated[list[list[str]], BeforeValidator(_orders)] = []  # Each from lowest to highest.
+    preference: Names = []  # The codes for A, a tie and B. Without ties, for A and B.
+    choices: Names = []  # These scales have no order.
+    reasons: Names = []  # These columns hold free text.
     missing: Names = []
     scale_range: tuple[float, float] | None = None
 

@@ -16,7 +16,7 @@ class Reading:
     ignored: list[str]
     counts: dict[str, int]  # By singular noun, such as `rater`.
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # Of each scale's ratings.
-    labels: dict[str, list[str]] = field(default_factory=dict)  # Of each scale in words, from 1 up.
+    labels: dict[str, str] = field(default_factory=dict)  # What the numbers of a scale in words stand for.
     models: list[str] = field(default_factory=list)
     sheet: str = ""
 
@@ -25,8 +25,7 @@ class Reading:
             ours if ours == theirs else f"{ours} from {theirs}" for ours, theirs in self.columns.items()
         )
         scales = (
-            f"{scale} {low:g} to {high:g}"
-            + (f" ({' < '.join(self.labels[scale])})" if scale in self.labels else "")
+            f"{scale} {low:g} to {high:g}" + (f" ({self.labels[scale]})" if scale in self.labels else "")
             for scale, (low, high) in self.ranges.items()
         )
         parts = {

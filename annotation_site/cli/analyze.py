@@ -68,6 +68,14 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="LOW,...,HIGH", help="The order of ratings given as words. Repeatable."),
     ] = None,
+    preference: Annotated[
+        str | None, typer.Option(metavar="A,TIE,B", help="A preference's codes, if not a, tie and b.")
+    ] = None,
+    choices: Annotated[str | None, typer.Option(metavar="X,Y", help="These scales have no order.")] = None,
+    reasons: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y", help="These columns hold reasons, to show beside their pairs."),
+    ] = None,
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="This value is a blank. Repeatable.")
     ] = None,
@@ -85,6 +93,7 @@ def analyze(
       pairjury analyze export/ --out report
       pairjury analyze first/ second/ --out report
       pairjury analyze crowd.csv --pair text,system --annotator who --out report
+      pairjury analyze votes.csv --preference 1,0,2 --out report
     """
     from analysis.report import build
 
@@ -106,6 +115,9 @@ def analyze(
             raters=comma_list(raters),
             items=comma_list(items),
             labels=[comma_list(order) or [] for order in labels or []],
+            preference=comma_list(preference),
+            choices=comma_list(choices),
+            reasons=comma_list(reasons),
             missing=[code for codes in missing or [] for code in comma_list(codes) or []],
             **reading_options(column, sheet, encoding),
         )

@@ -1,5 +1,6 @@
 """Published results, from public ratings. Each data set's README gives its source."""
 
+import pandas as pd
 import pytest
 
 from analysis import analyze
@@ -37,3 +38,39 @@ def test_simplicity_da(reference_data):
 def test_newsroom(reference_data):
     found = statistic(analyze(reference_data / "newsroom/ratings.csv"), "alpha_ordinal")
     assert found == pytest.approx([0.284873, 0.115121, -0.015808, 0.064972], abs=5e-7)
+
+
+def test_pandalm(reference_data):
+    found = analyze(reference_data / "pandalm/ratings.csv")
+    llama = found.models.iloc[0]
+
+    assert found.kappas["kappa"].tolist() == pytest.approx([0.85, 0.88, 0.86], abs=0.005)
+    alphas = statistic(found, "alpha_nominal") + statistic(found, "alpha_ordinal")
+    assert alphas == pytest.approx([0.8642, 0.8775], abs=5e-5)
+    assert found.models["model"].str.split("-").str[0].tolist() == [
+        "llama",
+        "pythia",
+        "bloom",
+        "opt",
+        "cerebras",
+    ]
+    assert found.models["estimate"].tolist() == pytest.approx(
+        [0.6954, 0.0864, -0.0128, -0.2143, -0.5546], abs=5e-5
+    )
+    assert llama["win_rate"] == pytest.approx(0.7039, abs=5e-5)
+    # Student's t is 1.98 here.
+    assert (llama["ci_high"] - llama["estimate"]) / 1.98 == pytest.approx(0.117, abs=5e-4)
+
+
+def test_summeval(reference_data):
+    judges = pd.read_csv(reference_data / "summeval/judges.csv")
+    scores = judges.loc[judges["annotator"] == "gpt-4o", ["pair_id", "coherence"]]
+    found = analyze(reference_data / "summeval/ratings.csv", scores, scales="coherence")
+    ends, by_model = found.models.iloc[[0, -1]], found.model_correlations.set_index("method")["estimate"]
+
+    assert ends["model"].tolist() == ["M22", "M11"]
+    assert ends["estimate"].tolist() == pytest.approx([4.18, 2.28], abs=0.005)
+    assert found.ranked("coherence")["estimate"].item() == pytest.approx(0.5345, abs=5e-5)
+    assert by_model[["spearman", "kendall", "pairwise_accuracy"]].tolist() == pytest.approx(
+        [0.7971, 0.6333, 0.8167], abs=5e-5
+    )

@@ -1,17 +1,24 @@
 """A scale's cells as numbers. Each way of writing ratings is a branch of `read_values`."""
 
 import re
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Remedy, listing
+from analysis.errors import InputError, Remedy, listing
+from analysis.kinds import Level
 from analysis.tables.options import RatingOptions, join_list
-from analysis.tables.table import MISSING_NUMBERS, Table, map_distinct
+from analysis.tables.table import MISSING_NUMBERS, Table, header_key, map_distinct
 
 MAX_LABELS = 11
+MAX_CHOICES = 100
+PREFERENCE_CODES = {"a": 1, "tie": 0, "b": -1}
+# Chatbot Arena's words for the same.
+ARENA_CODES = {"model_a": 1, "tie": 0, "tie (bothbad)": 0, "model_b": -1}
+# How a spreadsheet may end a whole number.
+DECIMAL_ENDINGS = ("", ".0", ".00", ",0")
 # `4 - Similar`, `4 (Similar)`, and Potato's `scale_4`.
 NUMBERED_LABEL = re.compile(r"(?:scale_)?(-?\d+)(?:\s*[-–=:.()]\s*[^\W\d].*)?")
 USUAL_CODE = re.compile(r"9+|77+|88+|9+[78]")
@@ -26,31 +33,40 @@ STRENGTHS = {
 }
 
 
-class WrittenAs(StrEnum):
-    NUMBERS = "numbers"
-    ORDERED_WORDS = "ordered words"
-
-
 @dataclass(frozen=True)
 class Coding:
-    written_as: WrittenAs
-    labels: tuple[str, ...] = ()  # What the values 1, 2, 3 stand for.
+    level: Level = Level.ORDINAL
+    codes: Mapping[str, int] = field(default_factory=dict)  # The number for each answer in words.
+
+    def __str__(self) -> str:
+        if self.level == Level.PREFERENCE:
+            return "a preference, from B to A"
+        return f"a choice: {listing(self.codes)}" if self.level == Level.NOMINAL else " < ".join(self.codes)
 
 
-def read_values(
-    table: Table, header: str, options: RatingOptions, scales: pd.Series | None = None
-) -> tuple[pd.Series, Coding]:
-    """Floats, NaN where missing. `scales` names each row's scale where one column holds several."""
+def read_values(table: Table, header: str, options: RatingOptions, scale: str) -> tuple[pd.Series, Coding]:
+    """The answers to `scale` as floats, NaN where missing."""
     column = _without_codes(table, header, options.missing)
     cells = answers(column, header)
+    if is_choice(scale, options):
+        if len(cells) > MAX_CHOICES:
+            problem = (
+                f"{header} holds {len(cells):,} different answers; the limit for a choice is {MAX_CHOICES}."
+            )
+            raise table.unclear(problem, [Remedy("reasons", join_list([header]))])
+        labels = {_folded(cell): cell for cell in sorted(cells, reverse=True)}
+        codes = {labels[key]: number for number, key in enumerate(sorted(labels), 1)}
+        return _coded(column, header, codes), Coding(Level.NOMINAL, codes)
+    if codes := preference_codes(cells, options):
+        return _coded(column, header, codes), Coding(Level.PREFERENCE, PREFERENCE_CODES)
     if order := labels_for(cells, options):
-        points = {_folded(label): number for number, label in enumerate(order, 1)}
+        points = set(map(_folded, order))
         if unknown := [c for c in cells if _folded(c) not in points]:
             rows = column.frame.index[column.text(header).str.strip().isin(unknown)]
             problem = f"{header} holds '{unknown[0][:40]}', which is not among the labels. Add it to them?"
             raise table.unclear(problem, [Remedy("missing", join_list(unknown))], rows)
-        values = map_distinct(column.text(header), lambda cell: points.get(_folded(cell), np.nan))
-        return values.astype(float), Coding(WrittenAs.ORDERED_WORDS, tuple(order))
+        codes = {label: number for number, label in enumerate(order, 1)}
+        return _coded(column, header, codes), Coding(Level.ORDINAL, codes)
     if are_numbered(cells) and not all(cell.lstrip("-").isdigit() for cell in cells):
         numbers = {cell: found[1] for cell in cells if (found := NUMBERED_LABEL.fullmatch(cell))}
         digits = map_distinct(column.text(header), lambda cell: numbers.get(cell.strip(), ""))
@@ -63,12 +79,36 @@ def read_values(
         problem = (
             f"{header} holds words: {listing(cells, MAX_LABELS)}. Check their order, from lowest to highest."
         )
-        raise table.unclear(problem, [labels_remedy(cells)])
+        raise table.unclear(problem, word_remedies(cells, scale))
     values = column.numbers(header)
     if not options.scale_range:
-        for _, part in values.groupby(scales.to_numpy()) if scales is not None else [("", values)]:
-            _check_codes(table, header, part)
-    return values, Coding(WrittenAs.NUMBERS)
+        _check_codes(table, header, values)
+    return values, Coding()
+
+
+def is_choice(scale: str, options: RatingOptions) -> bool:
+    return header_key(scale) in map(header_key, options.choices)
+
+
+def preference_codes(cells: list[str], options: RatingOptions) -> dict[str, int]:
+    """The first codes of a preference that cover all these answers, if any do."""
+    known = [] if labels_for(cells, options) else [PREFERENCE_CODES, ARENA_CODES]
+    if given := list(map(_folded, options.preference)):
+        if len(given) not in (2, 3) or len(set(given)) < len(given):
+            raise InputError("--preference takes different codes for A, a tie and B, such as 1,0,2.")
+        signs = zip(given, (1, 0, -1) if len(given) == 3 else (1, -1), strict=True)
+        known.insert(0, {code + ending: sign for code, sign in signs for ending in DECIMAL_ENDINGS})
+    found = set(map(_folded, cells))
+    return next((codes for codes in known if found and found <= codes.keys()), {})
+
+
+def word_remedies(cells: list[str], scale: str) -> list[Remedy]:
+    """The ways to read a column of words: in order, in no order, or as a preference."""
+    remedies = [_labels_remedy(cells), Remedy("choices", join_list([scale]))]
+    others = [cell for cell in cells if _folded(cell) not in PREFERENCE_CODES]
+    if others and PREFERENCE_CODES.keys() <= set(map(_folded, cells)):
+        return [Remedy("missing", join_list(others)), remedies[1]]
+    return remedies + [Remedy("preference", "A,TIE,B", draft=True)] * (len(cells) <= 3)
 
 
 def answers(table: Table, header: str) -> list[str]:
@@ -92,14 +132,18 @@ def labels_for(cells: list[str], options: RatingOptions) -> list[str]:
     return best if found and len(found.intersection(map(_folded, best))) * 2 >= len(found) else []
 
 
-def labels_remedy(cells: list[str]) -> Remedy:
+def _labels_remedy(cells: list[str]) -> Remedy:
     def rank(label: str) -> float:
         strength = next((value for words, value in STRENGTHS.items() if re.search(words, label)), 1)
-        strength = {"tie": 1.5, "b": 2}.get(label, strength)
         return -strength if NEGATIVE.search(label) else strength
 
     labels = {_folded(cell): cell for cell in cells}
     return Remedy("labels", join_list(labels[key] for key in sorted(sorted(labels), key=rank)), draft=True)
+
+
+def _coded(table: Table, header: str, codes: Mapping[str, int]) -> pd.Series:
+    numbers = {_folded(word): number for word, number in codes.items()}
+    return map_distinct(table.text(header), lambda cell: numbers.get(_folded(cell), np.nan)).astype(float)
 
 
 def _folded(label: str) -> str:
@@ -109,7 +153,7 @@ def _folded(label: str) -> str:
 def _without_codes(table: Table, header: str, codes: list[str]) -> Table:
     cells = table.text(header)
     if codes:
-        blank = {_folded(code) + ending for code in codes for ending in ("", ".0", ".00", ",0")}
+        blank = {_folded(code) + ending for code in codes for ending in DECIMAL_ENDINGS}
         cells = map_distinct(cells, lambda cell: "" if _folded(cell) in blank else cell)
         return table.with_frame(table.frame.assign(**{header: cells}))
     return table

@@ -6,7 +6,14 @@ import pandas as pd
 
 from analysis.errors import Remedy, listing
 from analysis.tables.caveats import CAVEATS_COLUMN
-from analysis.tables.columns.levels import MAX_LABELS, answers, are_numbered, labels_for, labels_remedy
+from analysis.tables.columns.levels import (
+    MAX_LABELS,
+    answers,
+    are_numbered,
+    labels_for,
+    preference_codes,
+    word_remedies,
+)
 from analysis.tables.columns.spellings import is_descriptive
 from analysis.tables.importers.imported import Imported
 from analysis.tables.options import RatingOptions, join_list
@@ -22,7 +29,9 @@ BOOKKEEPING_WORD = re.compile(
 SUMMARY_WORD = re.compile(
     "mean|avg|average|median|mode|sd|std|stdev|variance|sum|total|majority|gold|agreement"
 )
-REMARK_WORD = re.compile("comments?|feedback|notes?|remarks?|reason|rationale|explanation|justification")
+REASON_WORD = re.compile("reasons?|rationale|explanation|justification|why")
+REMARK_WORD = re.compile(f"comments?|feedback|notes?|remarks?|{REASON_WORD.pattern}")
+PREFERENCE_WORD = re.compile(r"better|best|prefer\w*|winner|choice|vote|verdict")
 SCALE_WORD = re.compile(
     "overall|meaning|form|rating|score|label|grade|judge?ment|answer|value|style|content|tone|grammar|safety|"
     r"better|correct|helpful|similar|sim|\w{3,}(?:ness|ity|ence|ance|ency|acy)"
@@ -41,13 +50,29 @@ def is_measured(table: Table, header: str) -> bool:
     return table.is_numeric(header) or table.text(header).head(1000).str.fullmatch(NUMBER_LIKE).mean() > 0.5
 
 
+def choose_reasons(imported: Imported, options: RatingOptions, taken: list[str]) -> list[str]:
+    """The headers to read as free text. Other remarks may be private, and stay out of the report."""
+    table = imported.table
+    if options.reasons:
+        return table.named_range(options.reasons)
+    return [
+        header
+        for header in (table.headers if imported.answers is None else imported.answers)
+        if header not in taken
+        and has_word(header, REASON_WORD)
+        and table.is_text(header)
+        and not is_measured(table, header)
+    ]
+
+
 def choose_scales(
     imported: Imported, options: RatingOptions, keys: pd.DataFrame, taken: list[str]
 ) -> list[str]:
     """The headers to read as scales. Asks where a column could as well be a scale as not."""
     table = imported.table
+    choices = table.named_range(options.choices)
     if options.scales:
-        return table.named_range(options.scales)
+        return list(dict.fromkeys([*table.named_range(options.scales), *choices]))
     if imported.answers is not None:
         free = [h for h in imported.answers if h not in taken and not is_descriptive(h)]
     else:
@@ -57,10 +82,15 @@ def choose_scales(
             for h in table.headers
             if h not in taken and not is_descriptive(h) and header_key(h) not in never
         ]
+    preferences = [header for header in free if _is_preference(table, header, options, only=len(free) == 1)]
+    # A graded preference counts by its side alone.
+    strengths = {header_key(f"{header}_strength") for header in preferences}
+    free = [header for header in free if header_key(header) not in strengths]
     numeric, worded = [], []
     for header in free:
         if (
             header_key(header) in USUAL_SCALES
+            or header in (*preferences, *choices)
             or is_measured(table, header)
             or labels_for(cells := answers(table, header), options)
             or are_numbered(cells)
@@ -69,9 +99,17 @@ def choose_scales(
         elif _are_labels(cells) and not has_word(header, REMARK_WORD):
             worded.append(header)
 
-    clerical = [h for h in numeric if has_word(h, BOOKKEEPING_WORD) or has_word(h, SUMMARY_WORD)]
+    clerical = [
+        h
+        for h in numeric
+        if h not in choices and (has_word(h, BOOKKEEPING_WORD) or has_word(h, SUMMARY_WORD))
+    ]
     likely = [header for header in numeric if header not in clerical]
-    named = [h for h in likely if has_word(h, SCALE_WORD) or not table.is_numeric(h)]
+    named = [
+        h
+        for h in likely
+        if has_word(h, SCALE_WORD) or not table.is_numeric(h) or h in (*preferences, *choices)
+    ]
     doubtful = [h for h in likely if h not in named and _is_unlike_ratings(table, h, keys, likely)]
     sure = [header for header in likely if header not in doubtful]
     # `word_order` is a scale if it holds what the others hold.
@@ -89,7 +127,7 @@ def choose_scales(
         cells = answers(table, header)
         problem = f"{header} holds words: {listing(cells, MAX_LABELS)}. "
         problem += "If they are ratings, check their order, from lowest to highest."
-        remedies = [labels_remedy(cells), *([Remedy("scales", join_list(sure))] if sure else [])]
+        remedies = [*word_remedies(cells, header), *([Remedy("scales", join_list(sure))] if sure else [])]
         raise table.unclear(problem, remedies)
     if not likely:
         means = [h for h in clerical if has_word(h, SUMMARY_WORD)]
@@ -99,11 +137,11 @@ def choose_scales(
         remedies = [Remedy("scales", join_list([header])) for header in means]
         raise table.unclear(problem, remedies or [Remedy("scales", "HEADER", draft=True)])
     if doubtful and len(free) > 1:
-        choices = (
+        readings = (
             [sure, [h for h in numeric if h in sure or h in doubtful]] if sure else [[h] for h in doubtful]
         )
         problem = f"{listing(doubtful)} could be ratings, or something else such as a time or a count."
-        raise table.unclear(problem, [Remedy("scales", join_list(choice)) for choice in choices])
+        raise table.unclear(problem, [Remedy("scales", join_list(each)) for each in readings])
     if "annotator" not in keys and "annotator" not in options.columns and imported.answers is None:
         _check_not_raters(table, keys, likely, named)
     return likely
@@ -116,6 +154,17 @@ def _check_not_raters(table: Table, keys: pd.DataFrame, headers: list[str], name
     if len(headers) > 1 and one_row_each and (len(stems) == 1 or len(named) * 3 < len(headers) * 2):
         problem = f"each of the columns {listing(headers)} could be a rater or a scale."
         raise table.unclear(problem, [Remedy(option, join_list(headers)) for option in ("raters", "scales")])
+
+
+def _is_preference(table: Table, header: str, options: RatingOptions, only: bool) -> bool:
+    """A and B alone could be two conditions or groups, so they need a tie or a telling header beside them."""
+    if not table.is_text(header):
+        return False
+    cells = [cell for cell in answers(table, header) if cell not in options.missing]
+    if not preference_codes(cells, options):
+        return False
+    named = has_word(header, PREFERENCE_WORD) or has_word(header, SCALE_WORD)
+    return only or named or bool(options.preference) or "tie" in map(str.lower, cells)
 
 
 def _are_labels(cells: list[str]) -> bool:
