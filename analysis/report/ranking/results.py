@@ -44,6 +44,8 @@ def head_to_head(inputs: Inputs, rankings: dict[str, Ranking]) -> pd.DataFrame:
 
 def model_correlations(inputs: Inputs, rankings: dict[str, Ranking]) -> pd.DataFrame:
     _require(inputs, rankings)
+    if not any(len(inputs.score_set(scale).scores.columns) for scale in rankings):
+        raise NotApplicable(inputs.why_no_metrics)
     tables = {}
     for scale, ranking in rankings.items():
         sides, rated = inputs.score_set(scale).sides, _rows(inputs, scale)["pair_id"].unique()
@@ -52,9 +54,7 @@ def model_correlations(inputs: Inputs, rankings: dict[str, Ranking]) -> pd.DataF
             for side in SIDES[: len(sides)]
         )
         tables[scale] = correlate_models(ranking, responses, pd.concat(side.loc[rated] for side in sides))
-    if (table := by_scale(tables)).empty:
-        raise NotApplicable(inputs.why_no_metrics)
-    return table[["metric", "scale", *COLUMNS[1:]]]
+    return by_scale(tables)[["metric", "scale", *COLUMNS[1:]]]
 
 
 def _rows(inputs: Inputs, scale: str) -> pd.DataFrame:
