@@ -25,7 +25,7 @@ from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder
 from analysis.tables.caveats import Caveat
 from analysis.tables.options import TextOptions
-from analysis.tables.reader import Source
+from analysis.tables.reader import Source, source_name, with_file_options
 
 CONSEQUENCES = {
     Caveat.SIMULATED: "They say nothing about what people notice.",
@@ -78,6 +78,8 @@ def measure_homogeneity(
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
     reading = TextOptions.of(**options)
+    models, study = (None if each is None else with_file_options(each, reading) for each in (models, study))
+    reading = reading.without_files([source_name(each) for each in (models, study) if each is not None])
     loaded = load_responses(
         as_list(responses), reading, filter, seed, settings.keep_reasoning, prompts, strip_stock_phrases
     )

@@ -84,6 +84,11 @@ class FileOptions(BaseModel):
                 options = options.overridden(own)
         return options
 
+    def without_files(self, names: list[str]) -> Self:
+        """For a reader that is not given these files."""
+        kept = {end: own for end, own in self.per_file.items() if not any(_ends_with(n, end) for n in names)}
+        return self.model_copy(update={"per_file": kept})
+
     def check_file_names(self, names: list[str]) -> None:
         for ending in self.per_file:
             if not any(_ends_with(name, ending) for name in names):

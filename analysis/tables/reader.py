@@ -59,6 +59,13 @@ def options_for(source: Source, options: Options) -> Options:
     return options.overridden(own).for_file(source_name(source))
 
 
+def with_file_options(source: Source, options: FileOptions) -> Source:
+    """A table's file in memory, carrying its options. A DataFrame or a folder has none."""
+    if isinstance(source, pd.DataFrame) or Path(source_name(source)).suffix.lower() not in SUFFIXES:
+        return source
+    return replace(load(source), options=options_for(source, options))
+
+
 def load(source: str | PathLike[str] | Upload) -> Upload:
     if isinstance(source, Upload):
         return source

@@ -32,6 +32,7 @@ from annotation_site.cli.terminal import (
     comma_list,
     progress_bar,
     reading_options,
+    scores_file,
     show_readings,
     tell,
 )
@@ -222,6 +223,8 @@ def rescore(
     language: Language = None,
     device: Device = None,
     metrics: Metrics = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
     remove: Annotated[
         str | None, typer.Option(metavar="NAME", help="Remove one of your own metrics.")
     ] = None,
@@ -236,7 +239,6 @@ def rescore(
       pairjury rescore pilot --metrics judge.csv
     """
     study = named_study(name)
-    from analysis.tables.reader import load
     from annotation_site.studies.services.setup import scores
 
     options = {"emotion_model": emotion_model, "parser": parser, "language": language, "device": device}
@@ -248,7 +250,7 @@ def rescore(
         scores.remove_own_metric(study, remove)
         notes = []
     elif metrics:
-        notes = scores.add_own_scores(study, load(metrics))
+        notes = scores.add_own_scores(study, scores_file(metrics, sheet, encoding), show_readings)
     else:
         with progress_bar() as progress:
             notes = scores.rescore(study, comma_list(only), settings, progress)

@@ -7,7 +7,7 @@ import typer
 from analysis.errors import plural
 from annotation_site.cli.analyze import Bootstrap, Metrics, Standardize, show_results
 from annotation_site.cli.instance import Data, StudyName, named_study
-from annotation_site.cli.terminal import OutFolder, progress_bar
+from annotation_site.cli.terminal import Encodings, OutFolder, Sheets, progress_bar, scores_file
 
 
 def export(
@@ -33,6 +33,8 @@ def report(
     name: StudyName,
     out: OutFolder,
     metrics: Metrics = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
     data: Data = None,
@@ -47,8 +49,9 @@ def report(
     study = named_study(name)
     from annotation_site.studies.services.results.reports import write_report
 
+    own = scores_file(metrics, sheet, encoding) if metrics else None
     with progress_bar() as progress:
         results = write_report(
-            study, out, metrics=metrics, standardize=standardize, bootstrap=bootstrap, progress=progress
+            study, out, metrics=own, standardize=standardize, bootstrap=bootstrap, progress=progress
         )
     show_results(results, out)

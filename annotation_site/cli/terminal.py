@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, TextIO, cast
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 from typer.core import TyperCommand
@@ -14,6 +14,9 @@ from typer.core import TyperCommand
 from analysis.errors import InputError
 from analysis.progress import Progress
 from analysis.tables.reading import Reading, describe
+
+if TYPE_CHECKING:
+    from analysis.tables.reader import Upload
 
 Files = Annotated[
     list[Path],
@@ -132,6 +135,16 @@ def reading_options(
             option[found.end() if found else 0 :]
         )
     return by_file.pop("", {}) | {"per_file": dict(by_file)}
+
+
+def scores_file(path: Path, sheet: list[str] | None, encoding: list[str] | None) -> "Upload":
+    """The file of `--metrics`, for commands that read no other."""
+    from analysis.tables.options import FileOptions
+    from analysis.tables.reader import Upload, load
+
+    options = FileOptions.of(**reading_options(sheet=sheet, encoding=encoding))
+    options.check_file_names([str(path)])
+    return Upload(str(path), load(path).content, options.for_file(str(path)))
 
 
 def comma_list(option: str | None) -> list[str] | None:

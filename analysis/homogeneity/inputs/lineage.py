@@ -45,7 +45,7 @@ def read_lineage(source: Source, models: list[str]) -> Lineage:
     table = read_table(source, ["model", "series", *AXES])
     successions: list[Succession] = []
     spans: dict[str, list[Succession]] = {}
-    notes, alone, series = [], [], {}
+    notes, alone, series = list(table.notes), [], {}
     for name, part in _rows(table, models).groupby("series", sort=False):
         if not (axis := _axis(table, part)):
             alone.append(str(name))

@@ -42,3 +42,15 @@ def test_a_mistake_writes_nothing(folder, arguments, message):
     with pytest.raises(InputError, match=message):
         run(*arguments)
     assert not (folder / "out").exists()
+
+
+def test_reading_options_reach_the_models_and_the_study(folder):
+    with pd.ExcelWriter("models.xlsx") as book:
+        for sheet in ("Old", "New"):
+            table = pd.DataFrame({"model": ["ash", "birch"], "series": sheet, "release": [1, 2]})
+            table.to_excel(book, sheet_name=sheet, index=False)
+    study = "metric,scale,estimate,p_adjusted\njaccard,treść,0.5,0.01\n"
+    (folder / "study.csv").write_text(study, encoding="cp1250")
+    files = ["--models", "models.xlsx", "--study", "study.csv"]
+    result = run("--only", "jaccard", *files, "--sheet", "models.xlsx:New", "--encoding", "study.csv:cp1250")
+    assert "New: 1 to 2" in result.stdout and "treść" in result.stdout

@@ -2,10 +2,12 @@
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from analysis.config.files import parse_config
 from analysis.config.settings import MetricSettings
 from analysis.tables.reader import Upload
+from annotation_site.cli import app
 from annotation_site.cli.score import with_options
 from annotation_site.studies.services.setup import build, drafts, lifecycle
 from tests.site.cli.test_study import run  # noqa: F401
@@ -77,3 +79,16 @@ def test_a_prefix_option_is_for_the_encoders_given_with_it():
     )
     assert [settings.prefix_for(name) for name in settings.encoders] == ["A: ", "B: "]
     assert with_options(settings, ["c"]).encoder_prefix is None
+
+
+def test_own_scores_are_read_from_the_named_sheet_and_the_reading_is_shown(run):  # noqa: F811
+    study = create(lambda row: f"Answer {'la ' * row}")
+    names = list(study.pairs.values_list("name", flat=True))
+    with pd.ExcelWriter("own.xlsx") as book:
+        for sheet, value in (("Old", 1), ("New", 2)):
+            pd.DataFrame({"pair_id": names, "judge": value}).to_excel(book, sheet_name=sheet, index=False)
+    result = CliRunner().invoke(
+        app, ["rescore", "pilot", "--metrics", "own.xlsx", "--sheet", "own.xlsx:New"], catch_exceptions=False
+    )
+    assert "Read own.xlsx, sheet 'New', as scores" in result.stderr
+    assert {pair.scores["judge"] for pair in study.pairs.in_use()} == {2}

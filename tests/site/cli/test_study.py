@@ -135,8 +135,10 @@ def test_rescore_leave_out_export_and_report_agree(run, tmp_path):
     run(f"leave-out pilot-simulated {first} --reason broken")
 
     run("export pilot-simulated --out bundle")
-    pd.read_csv("bundle/scores.csv").eval("judge = bleu + jaccard")[["pair_id", "judge"]].to_csv("own.csv")
-    run("report pilot-simulated --out r --metrics own.csv")
+    pd.read_csv("bundle/scores.csv").eval("judge = bleu + jaccard")[["pair_id", "judge"]].to_csv(
+        "own.csv", encoding="utf-16-le"
+    )
+    run("report pilot-simulated --out r --metrics own.csv --encoding utf-16-le")
     run("analyze r/bundle --out again")
 
     correlations = pd.read_csv("r/correlations.csv")

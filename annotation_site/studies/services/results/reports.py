@@ -12,6 +12,7 @@ from analysis.kinds import SittingState
 from analysis.metrics.own_scores import with_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.bundle import write_bundle
+from analysis.tables.reader import Upload
 from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Report, Study
@@ -28,7 +29,7 @@ def check_reportable(study: Study) -> None:
         raise Refused(f"No annotator of {study.name} counts yet. Wait for someone to finish.")
 
 
-def write_report(study: Study, folder: Path, metrics: Path | None = None, **options: Any) -> "Results":
+def write_report(study: Study, folder: Path, metrics: Upload | None = None, **options: Any) -> "Results":
     """Export, then analyse. The options are those of `analysis.analyze`."""
     check_reportable(study)
     if study.imported:
@@ -38,7 +39,7 @@ def write_report(study: Study, folder: Path, metrics: Path | None = None, **opti
     bundle = export_study(study)
     results = analysis.analyze(bundle, metrics, out=folder, **options)
     if metrics:  # So that the bundle beside the report gives that report again.
-        bundle, _ = with_own_scores(bundle, read_scores(metrics).frame, metrics.name)
+        bundle, _ = with_own_scores(bundle, read_scores(metrics).frame, Path(metrics.name).name)
     write_bundle(bundle, folder / "bundle")
     return results
 

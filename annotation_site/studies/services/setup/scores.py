@@ -1,6 +1,6 @@
 """A study's metric scores: ours, and the researcher's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import isnan, nan
 
 import pandas as pd
@@ -14,7 +14,8 @@ from analysis.metrics.catalog import METRICS, Need, metric_for, score_columns, u
 from analysis.metrics.own_scores import merge_own_scores
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
-from analysis.tables.scores import read_scores
+from analysis.tables.reading import Reading
+from analysis.tables.scores import Scores, read_scores
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Pair, Study
 from annotation_site.studies.services.batches import batched, in_short_transactions
@@ -105,15 +106,20 @@ def comparison_notes(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
     ]
 
 
-def add_own_scores(study: Study, file: Upload) -> list[str]:
+def add_own_scores(
+    study: Study, file: Upload, show_readings: Callable[[list[Reading]], None] | None = None
+) -> list[str]:
     """Add or correct the researcher's metrics, from a table of `pair_id` and scores. Says what changed."""
     require_design(study)
     main = set(study.pairs.filter(kind=Kind.MAIN).values_list("name", flat=True))
-    merge = merge_own_scores(score_table(study), read_apart(_read_own, [file]), file.name, main)
+    own = read_apart(_read_own, [file])
+    if show_readings:
+        show_readings([own.reading])
+    merge = merge_own_scores(score_table(study), own.frame, file.name, main)
     changed = merge.scores[["pair_id", *merge.signatures]]
     changed.attrs = {"signatures": merge.signatures, "notes": {}}
     _merge(study, changed)
-    return merge.notes
+    return own.notes + merge.notes
 
 
 def remove_own_metric(study: Study, name: str) -> None:
@@ -179,8 +185,8 @@ def _counterparts(pairs: pd.DataFrame) -> pd.Series:
     return reference.mask(reference == "", source)
 
 
-def _read_own(files: Sequence[Upload]) -> pd.DataFrame:
-    return read_scores(files[0]).frame
+def _read_own(files: Sequence[Upload]) -> Scores:
+    return read_scores(files[0])
 
 
 def _merge(study: Study, scores: pd.DataFrame, settings: MetricSettings | None = None) -> None:
