@@ -52,9 +52,9 @@ def was_checked(people: pd.DataFrame) -> pd.Series:
 
 
 def leniency(inputs: Inputs, raw: bool = False) -> pd.DataFrame:
-    """For each main rating, how far its rater tends to sit above co-raters on that scale."""
+    """For each main rating, how far its rater tends to sit above co-raters on each graded scale."""
     effects = {}
-    for scale in inputs.scales:
+    for scale in inputs.graded:
         rows = inputs.rows(scale, raw=raw)
         grid = RatingGrid(rows["pair_id"], rows["annotator"])
         effects[scale] = pd.Series(grid.leniency(rows["rating"].to_numpy(float)), rows.index)
@@ -70,9 +70,10 @@ def _rules(inputs: Inputs) -> tuple[Sequence[Scale], QualitySettings]:
         usual[name]
         if name in usual and values.dropna().between(1, 5).all()
         else Points.model_construct(name=name)
-        for name, values in inputs.values.items()
+        for name, values in inputs.values[inputs.ordered].items()
     ]
-    stretch = max(1, (inputs.values.max() - inputs.values.min()).max() / FIVE_POINT_STEPS)
+    graded = inputs.values[inputs.graded]
+    stretch = max(1, (graded.max() - graded.min()).max() / FIVE_POINT_STEPS)
     return scales, QualitySettings(repeat_difference=QualitySettings().repeat_difference * stretch)
 
 

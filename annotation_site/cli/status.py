@@ -131,7 +131,7 @@ def _describe(details: dict[str, Any]) -> str:
     if alphas := [
         f"{scale} {value:.2f}" for scale, value in details["alpha_ordinal"].items() if value is not None
     ]:
-        lines.append(f"Ordinal alpha so far: {', '.join(alphas)}")
+        lines.append(f"Alpha so far: {', '.join(alphas)}")
     if details["annotators"]:
         lines.append("\nAnnotator  Seat  Standing     Answered  Minutes  Flags")
     for person in details["annotators"]:

@@ -46,18 +46,20 @@ def refresh(study: Study) -> None:
         if is_current(study):
             return
         sittings, items = list(study.sittings.all()), rated_items(Answer.objects.of(study))
-    from analysis.stats.alpha import alpha
+    from analysis.stats.alpha import REPORTED_ALPHA, alpha
 
     main = [
         item for own in items.values() for item in own.values() if item.counted and item.kind == Kind.MAIN
     ]
     agreement = {}
     for scale in study.config.scales:
-        if scale.level not in (Level.TEXT, Level.NOMINAL):
+        if scale.level != Level.TEXT:
             exported = pd.DataFrame(
                 [scale.export(item.ratings[scale.name]) for item in main], columns=[scale.name]
             )
-            value = alpha([item.pair_id for item in main], scale.numbers(exported))
+            value = alpha(
+                [item.pair_id for item in main], scale.numbers(exported), REPORTED_ALPHA[scale.level]
+            )
             agreement[scale.name] = None if isnan(value) else value
     finished = [sitting for sitting in sittings if sitting.state == SittingState.FINISHED]
     in_short_transactions(_store_review(study, assess_sittings(study, finished, items), agreement))
