@@ -11,17 +11,19 @@ if TYPE_CHECKING:
     from analysis.design.planning import plan
     from analysis.errors import InputError
     from analysis.homogeneity.build import measure_homogeneity
+    from analysis.metrics.definitions.plugins import plugin
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "sample_pairs", "score"]
+__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "plugin", "sample_pairs", "score"]
 
 _MODULES = {
     "InputError": "analysis.errors",
     "analyze": "analysis.report.build",
     "measure_homogeneity": "analysis.homogeneity.build",
     "plan": "analysis.design.planning",
+    "plugin": "analysis.metrics.definitions.plugins",
     "sample_pairs": "analysis.design.from_scores",
     "score": "analysis.metrics.scoring",
 }

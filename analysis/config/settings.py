@@ -43,6 +43,11 @@ class DesignSettings(Section):
     seed: int = Field(default=0, ge=0, lt=2**63, description="The same seed gives the same design")
 
     @property
+    def sampled_by(self) -> list[str]:
+        """The metrics that choosing the pairs may need."""
+        return [self.stratify_by, *(self.compare or ())]
+
+    @property
     def shared_count(self) -> int:
         """The main pairs that get `raters_per_pair`."""
         return self.main_pairs if self.shared_pairs is None else min(self.shared_pairs, self.main_pairs)
@@ -73,6 +78,16 @@ class MetricSettings(Section):
     )
     emotion_model: str = Field(
         default="SamLowe/roberta-base-go_emotions", description="A text classifier or its folder"
+    )
+    bertscore_model: str | None = Field(
+        default=None, description="Adds bertscore by this model; roberta-large if it is only in include"
+    )
+    bertscore_layer: int | None = Field(
+        default=None, ge=1, description="The layer that bertscore reads; the usual one when left out"
+    )
+    cross_encoder: str | None = Field(
+        default=None,
+        description="Adds cross_encoder by this model; stsb-roberta-base if it is only in include",
     )
     parser: str = Field(default="en_core_web_sm", description="A spaCy pipeline or its folder")
     language: str = Field(

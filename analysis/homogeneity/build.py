@@ -1,6 +1,6 @@
 """From files of responses to the results, and to the report folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -20,6 +20,7 @@ from analysis.homogeneity.report.folder import write_report
 from analysis.homogeneity.results import STAMPS, Homogeneity, collect
 from analysis.metrics.catalog import NO_METRIC_CHOSEN
 from analysis.metrics.corpus import settle_language
+from analysis.metrics.definitions.plugins import OwnMetric, own_metrics
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder
@@ -43,6 +44,8 @@ def measure_homogeneity(
     filter: bool = False,
     strip_stock_phrases: bool = False,
     settings: MetricSettings = DEFAULTS,
+    plugins: Sequence[OwnMetric] | None = None,
+    custom: Mapping[str, OwnMetric] | None = None,
     prompts: Source | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -60,6 +63,7 @@ def measure_homogeneity(
         filter: Leave out empty, cut-off and looping responses.
         strip_stock_phrases: Remove stock openings and closings before anything is compared.
         settings: The models and the language. With several encoders, the conclusions are compared.
+        plugins, custom: Your own metrics, as for `score`.
         prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
         options: How to read the files: `columns`, such as `{"response": "Reply"}`, `model_columns`,
             `model_from`, `sheet`, `encoding` and `per_file`.
@@ -77,6 +81,7 @@ def measure_homogeneity(
             )
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
+    own = own_metrics(as_list(plugins), custom)
     reading = TextOptions.of(**options)
     models, study = (None if each is None else with_file_options(each, reading) for each in (models, study))
     reading = reading.without_files([source_name(each) for each in (models, study) if each is not None])
@@ -85,7 +90,7 @@ def measure_homogeneity(
     )
     lineage = Lineage() if models is None else read_lineage(models, list(loaded.screening["model"]))
     settings = settle_language(settings, loaded.frame["response"])
-    scorer = Scorer(as_list(only), settings, progress)
+    scorer = Scorer(as_list(only), settings, progress, own)
     if not scorer.columns:
         raise InputError(NO_METRIC_CHOSEN)
     linked = None if study is None else read_study(study, list(scorer.columns))
@@ -99,7 +104,12 @@ def measure_homogeneity(
     results = replace(results.with_findings(warnings, found), readings=loaded.readings)
     if out is not None:
         progress("Writing the report", 0, 1)
-        facts = {"pairs": sweep.pairs, "random_pairs": sweep.random_pairs, "seed": seed}
+        facts = {
+            "pairs": sweep.pairs,
+            "random_pairs": sweep.random_pairs,
+            "seed": seed,
+            "metrics": scorer.columns,
+        }
         write_report(Path(out), loaded, results, facts | {"warnings": warnings, "findings": found})
         progress("Writing the report", 1, 1)
     return results

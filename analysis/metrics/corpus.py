@@ -1,10 +1,14 @@
 """The work that metrics share on a list of distinct texts: each step runs once, when first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache as memoize
 from functools import cached_property
+from hashlib import blake2b
 from heapq import nsmallest
+from struct import Struct
+from time import monotonic
+from typing import NamedTuple
 from unicodedata import normalize
 from zlib import crc32
 
@@ -14,16 +18,29 @@ from analysis.config.settings import MetricSettings
 from analysis.metrics.arrays import Compare, Sequences
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
+from analysis.metrics.models.cross_encoder import CrossEncoder
 from analysis.metrics.models.emotion import EmotionClassifier
 from analysis.metrics.models.encoder import Encoder
 from analysis.metrics.models.hub import Unavailable
 from analysis.metrics.models.parser import Parser, pipeline_language
+from analysis.metrics.models.token_matcher import TokenMatcher
 from analysis.metrics.text.language import DETECTOR, Guess, guess_language, usual_language
 from analysis.metrics.text.response import Parse, has_accents, tokens
 from analysis.metrics.text.views import Views, read_views
 from analysis.progress import silent
 
 LANGUAGE_SAMPLE = 1000
+# A run that is killed loses about this much work on pairs.
+SAVE_SECONDS = 1
+STORED_SCORE = Struct("<d")
+
+
+class TextPair(NamedTuple):
+    """Two responses as they were given, and the first one's prompt."""
+
+    a: str
+    b: str
+    prompt: str
 
 
 class Models:
@@ -48,6 +65,15 @@ class Models:
     def emotion(self) -> EmotionClassifier:
         return EmotionClassifier(self.settings.emotion_model, self.settings.device, self.cache)
 
+    @cached_property
+    def token_matcher(self) -> TokenMatcher:
+        settings = self.settings
+        return TokenMatcher(settings.bertscore_model, settings.bertscore_layer, settings.device, self.cache)
+
+    @cached_property
+    def cross_encoder(self) -> CrossEncoder:
+        return CrossEncoder(self.settings.cross_encoder, self.settings.device, self.cache)
+
 
 def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSettings:
     """The settings with the usual language of these responses, so that every batch uses the same one."""
@@ -60,11 +86,49 @@ def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSet
 
 
 class Corpus:
-    def __init__(self, texts: list[str], models: Models) -> None:
+    def __init__(self, texts: list[str], models: Models, prompts: list[str] | None = None) -> None:
+        self.given, self.prompts = texts, prompts or [""] * len(texts)
         # NFC, so that composed and decomposed accents compare equal.
         self.texts = [normalize("NFC", text) for text in texts]
-        self._models, self._settings = models, models.settings
+        self.models, self._settings = models, models.settings
         self._fetch = models.cache.fetch_json
+
+    def by_pair(
+        self,
+        name: str,
+        key: str | None,
+        score: Callable[[list[TextPair]], Iterable[float]],
+        batch: int,
+        with_prompt: bool = False,
+    ) -> Compare:
+        """A comparison by a function of whole pairs. Its results are cached under `key` as they come."""
+        cache, texts = self.models.cache, self.given
+        prompts = self.prompts if with_prompt else [""] * len(texts)
+        text_digests, prompt_digests = (list(map(_digest, each)) for each in (texts, prompts))
+
+        def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+            rows = list(zip(left.tolist(), right.tolist(), strict=True))
+            ids = [text_digests[a] + text_digests[b] + prompt_digests[a] for a, b in rows]
+            found = cache.read(key, ids) if key else {}
+            missing = list({id_: row for id_, row in zip(ids, rows, strict=True) if id_ not in found}.items())
+            done = 0
+            while done < len(missing):
+                cache.progress(f"Scoring by {name}", done, len(missing))
+                fresh, deadline = dict[str, bytes](), monotonic() + SAVE_SECONDS
+                try:
+                    while monotonic() < deadline and (part := dict(missing[done : done + batch])):
+                        values = score([TextPair(texts[a], texts[b], prompts[a]) for a, b in part.values()])
+                        fresh.update(zip(part, map(STORED_SCORE.pack, values), strict=True))
+                        done += len(part)
+                finally:
+                    if key:
+                        cache.write(key, fresh)
+                found |= fresh
+            if missing:
+                cache.progress(f"Scoring by {name}", done, done)
+            return np.frombuffer(b"".join(map(found.__getitem__, ids)), STORED_SCORE.format)
+
+        return compare
 
     @cached_property
     def views(self) -> list[Views]:
@@ -124,7 +188,7 @@ class Corpus:
         accented = np.flatnonzero(self._accented)
         if not self._settings.detects_language:
             return accented if self._settings.language == "en" else accented[:0]
-        guesses = Corpus([self.texts[row] for row in accented], self._models).guesses
+        guesses = Corpus([self.texts[row] for row in accented], self.models).guesses
         return accented[np.array([guess.surely_english for guess in guesses], dtype=bool)]
 
     @cached_property
@@ -132,7 +196,7 @@ class Corpus:
         """By the trained pipeline for the texts in its language, and by rules for the others."""
         found: dict[str, Parse] = {}
         for language, texts in self._by_language().items():
-            found |= zip(texts, self._parse(texts, self._models.parser_for(language)), strict=True)
+            found |= zip(texts, self._parse(texts, self.models.parser_for(language)), strict=True)
         return [found[text] for text in self.texts]
 
     def _parse(self, texts: list[str], parser: Parser) -> list[Parse]:
@@ -151,13 +215,13 @@ class Corpus:
 
     def emotions(self, language: str) -> list[dict[str, float]]:
         """The classifier's scores for the texts in this language; none for the others."""
-        classifier, parses = self._models.emotion, dict(zip(self.texts, self.parses, strict=True))
+        classifier, parses = self.models.emotion, dict(zip(self.texts, self.parses, strict=True))
 
         def compute(batch: list[str]) -> list[dict]:
             return classifier.classify([parses[text].prose_sentences for text in batch])
 
         texts = self._by_language().get(language, [])
-        signature = f"{DEFINITIONS}|{classifier.signature}|{self._models.parser_for(language).signature}"
+        signature = f"{DEFINITIONS}|{classifier.signature}|{self.models.parser_for(language).signature}"
         found = dict(zip(texts, self._fetch("Classifying emotions", signature, texts, compute), strict=True))
         return [found.get(text, {}) for text in self.texts]
 
@@ -166,3 +230,7 @@ class Corpus:
         for text, language in zip(self.texts, self.languages, strict=True):
             groups.setdefault(language, []).append(text)
         return groups
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()

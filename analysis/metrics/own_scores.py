@@ -24,6 +24,10 @@ class Merge:
     notes: list[str]
 
 
+def supplied_signature(name: str) -> str:
+    return f"{name}|{SUPPLIED}"
+
+
 def merge_own_scores(current: pd.DataFrame, own: pd.DataFrame, file: str, main: Collection[str]) -> Merge:
     """Merge by pair: a score that the file lacks or leaves blank stays as it is.
 
@@ -50,7 +54,7 @@ def merge_own_scores(current: pd.DataFrame, own: pd.DataFrame, file: str, main: 
                 f"Rename your column, for example to my_{header_key(header)}."
             )
         if differs.any():
-            merged[name], signatures[name] = old.mask(differs, new), f"{name}|{SUPPLIED}"
+            merged[name], signatures[name] = old.mask(differs, new), supplied_signature(name)
             notes.append(_account(name, old, differs, main))
     if not known.all():
         notes.append(f"{file} has ids that the study lacks: {listing(given.index[~known])}.")

@@ -19,6 +19,7 @@ PREPARED_CHARACTERS = 6_000_000
 @dataclass(frozen=True)
 class IndexedPairs:
     texts: np.ndarray
+    prompts: np.ndarray  # One for each text.
     left: np.ndarray
     right: np.ndarray
     ids: Callable[[slice], list[str]]
@@ -58,9 +59,14 @@ def list_pairs(texts: Texts) -> IndexedPairs:
     frame = texts.frame
     if texts.kind == "responses":
         return _within_prompts(frame)
-    codes, distinct = pd.factorize(frame[["response_a", "response_b"]].to_numpy(dtype=object).ravel())
+    sides = frame[["response_a", "response_b"]].to_numpy(dtype=object).ravel()
+    prompts = frame["prompt"].to_numpy(dtype=object).repeat(2)
+    # A text that answers two prompts is two entries.
+    codes = pd.factorize(pd.factorize(sides)[0] * len(sides) + pd.factorize(prompts)[0])[0]
+    firsts = np.unique(codes, return_index=True)[1]
+    ids = frame["pair_id"]
     return IndexedPairs(
-        distinct, codes[0::2], codes[1::2], lambda block: frame["pair_id"].iloc[block].tolist()
+        sides[firsts], prompts[firsts], codes[0::2], codes[1::2], lambda block: ids.iloc[block].tolist()
     )
 
 
@@ -105,4 +111,5 @@ def _within_prompts(frame: pd.DataFrame) -> IndexedPairs:
         rows = zip(left[block].tolist(), right[block].tolist(), strict=True)
         return [f"{prompts[a]}|{names[a]}|{names[b]}" for a, b in rows]
 
-    return IndexedPairs(frame["response"].to_numpy(dtype=object), left, right, ids)
+    texts, asked = (frame[name].to_numpy(dtype=object) for name in ("response", "prompt"))
+    return IndexedPairs(texts, asked, left, right, ids)

@@ -10,29 +10,39 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
+from functools import cache
 from importlib.metadata import version
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.config.settings import MetricSettings
-from analysis.errors import listing
+from analysis.errors import listing, plural
 from analysis.metrics.arrays import Compare
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import (
     DEFINITIONS,
     METRICS,
+    NO_OWN_METRICS,
+    OPTIONAL_METRICS,
     Metric,
     MetricType,
     Need,
+    OwnMetrics,
+    metric_for,
+    metrics_with_a_named_model,
     score_columns,
     unavailable_signature,
 )
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
+from analysis.metrics.models.cross_encoder import CrossEncoder
+from analysis.metrics.models.emotion import EmotionClassifier
+from analysis.metrics.models.encoder import Encoder
 from analysis.metrics.models.hub import Unavailable, WrongLanguage
+from analysis.metrics.models.token_matcher import TokenMatcher
 from analysis.metrics.text.language import DETECTOR
 from analysis.metrics.text.response import Response
 from analysis.progress import Progress, silent
@@ -50,27 +60,55 @@ class Prepared:
     features: dict[str, np.ndarray]
     _distinct: np.ndarray  # For each text, its position among the distinct ones
     _comparisons: dict[str, Compare | None]
+    _metrics: dict[str, Metric]
 
     def compare(self, left: ArrayLike, right: ArrayLike) -> dict[str, np.ndarray]:
         """Every column for the pairs `(texts[left[i]], texts[right[i]])`; NaN where undefined.
 
         Memory grows with the number of pairs, so pass them in blocks of some tens of thousands.
         """
-        a, b = (self._distinct[np.asarray(side, dtype=np.int64)] for side in (left, right))
-        # Comparisons get each pair once, sorted by its lower position. Symmetry is then exact.
-        size = max(1, len(self._distinct))
-        pairs, order = np.unique(np.minimum(a, b) * size + np.maximum(a, b), return_inverse=True)
-        low, high = np.divmod(pairs, size)
-        return {
-            column: compare(low, high).astype(float)[order] if compare and len(a) else np.full(len(a), np.nan)
-            for column, compare in self._comparisons.items()
+        return self._compare(left, right, list(self._metrics))
+
+    def distances(self, left: ArrayLike, right: ArrayLike) -> np.ndarray:
+        """By pair and column: the similarity of identical texts less the pair's, the same in either order."""
+        metrics, scores = self._metrics, self.compare(left, right)
+        back = self._compare(right, left, [name for name in metrics if not metrics[name].symmetric])
+        scores |= {name: (scores[name] + values) / 2 for name, values in back.items()}
+        identical: dict[str, Any] = {
+            name: metric.type in (MetricType.PAIR, MetricType.BINARY) for name, metric in metrics.items()
         }
+        # A metric with a scale of its own is measured from each text's similarity to itself.
+        unscaled = [name for name in metrics if not metrics[name].normalised]
+        first, second = (self._compare(side, side, unscaled) for side in (left, right))
+        identical |= {name: (first[name] + second[name]) / 2 for name in unscaled}
+        return np.column_stack([identical[name] - scores[name] for name in metrics])
+
+    def _compare(self, left: ArrayLike, right: ArrayLike, columns: list[str]) -> dict[str, np.ndarray]:
+        a, b = (self._distinct[np.asarray(side, dtype=np.int64)] for side in (left, right))
+        size = max(1, len(self._distinct))
+
+        @cache
+        def distinct_pairs(symmetric: bool) -> tuple[np.ndarray, ...]:
+            """Comparisons get each pair once, and symmetric ones with its lower position first."""
+            first, second = (np.minimum(a, b), np.maximum(a, b)) if symmetric else (a, b)
+            pairs, order = np.unique(first * size + second, return_inverse=True)
+            return *np.divmod(pairs, size), order
+
+        scores = {}
+        for column in columns:
+            first, second, order = distinct_pairs(self._metrics[column].symmetric)
+            compare = self._comparisons[column] if len(a) else None
+            scores[column] = (
+                compare(first, second).astype(float)[order] if compare else np.full(len(a), np.nan)
+            )
+        return scores
 
 
 class Scorer:
     """The chosen metrics and their models.
 
-    `columns` maps each score column to its catalog entry, and `signatures` to what determines its values.
+    `columns` maps each score column to its `Metric`, and `signatures` to what determines its values.
+    The user's `own` metrics are always among them, and take the place of any of the same name.
     `unavailable` gives the reason and remedy for those that stay empty; `prepare` can add to it.
     Settings from `settle_language` make it read short responses in their corpus's language, not as English.
     """
@@ -80,22 +118,32 @@ class Scorer:
         only: Iterable[str] | None = None,
         settings: MetricSettings = DEFAULTS,
         progress: Progress = silent,
+        own: OwnMetrics = NO_OWN_METRICS,
     ) -> None:
-        self._encoders = score_columns(settings.include if only is None else only, settings.encoders)
+        chosen = settings.include if only is None else only
+        if chosen is None:
+            chosen = [*METRICS, *metrics_with_a_named_model(settings)]
+        self._encoders = score_columns([*chosen, *own], settings.encoders, own)
         self._settings, self._progress = settings, progress
         self._models = Models(settings, Cache(progress))
-        self.columns = {column: METRICS[column.partition("@")[0]] for column in self._encoders}
+        self.columns = {
+            column: own.get(column) or metric_for(column) or OPTIONAL_METRICS[column]
+            for column in self._encoders
+        }
         self.signatures: dict[str, str] = {}
         self.unavailable: dict[str, str] = {}
         # For each column, the languages of the responses that it could not read.
         self._unread: defaultdict[str, set[str]] = defaultdict(set)
         self._sign()
 
-    def prepare(self, texts: Iterable[str]) -> Prepared:
-        """Do all the work that needs only one text, once for each distinct text."""
-        positions: dict[str, int] = {}
-        distinct = np.array([positions.setdefault(text, len(positions)) for text in texts], dtype=np.int64)
-        corpus = Corpus(list(positions), self._models)
+    def prepare(self, texts: Iterable[str], prompts: Iterable[str] | None = None) -> Prepared:
+        """Do all the work that needs only one text, once for each distinct text. Each may have a prompt."""
+        if prompts is None or not any(metric.takes_prompt for metric in self.columns.values()):
+            prompts = repeat("")
+        positions: dict[tuple[str, str], int] = {}
+        rows = zip(texts, prompts, strict=False)
+        distinct = np.array([positions.setdefault(row, len(positions)) for row in rows], dtype=np.int64)
+        corpus = Corpus([text for text, _ in positions], self._models, [prompt for _, prompt in positions])
         if any(map(_needs_parse, self._usable().values())) and corpus.parses:
             self._sign()  # Again, because only parsing shows whether the parser loads.
         comparisons: dict[str, Compare | None] = dict.fromkeys(self.columns)
@@ -104,15 +152,17 @@ class Scorer:
                 with self._attempt(column):
                     encoder = self._encoders[column]
                     extra = [self._models.encoder(encoder)] if encoder else []
-                    comparisons[column] = _function(metric)(corpus, *extra)
+                    comparisons[column] = self._guarded(column, metric.function(corpus, *extra))
         values = self._measure(corpus)
-        comparisons |= {name: feature_comparison(METRICS[name].type, array) for name, array in values.items()}
+        comparisons |= {
+            name: feature_comparison(self.columns[name].type, array) for name, array in values.items()
+        }
         features = {
             name: values[name][distinct] if name in values else np.full(len(distinct), np.nan)
             for name, metric in self.columns.items()
             if metric.per_response
         }
-        return Prepared(features, distinct, comparisons)
+        return Prepared(features, distinct, comparisons, self.columns)
 
     def notes(self, missing: Counter[str]) -> dict[str, str]:
         """The reason for each column's missing values, given how many each one lacks, and any warning."""
@@ -122,19 +172,18 @@ class Scorer:
                 notes[column] = self.unavailable[column]
                 continue
             encoder = self._encoders[column]
-            parts = [self._gaps(metric)] if missing[column] else []
+            parts = [self._gaps(metric, missing[column])] if missing[column] else []
             if encoder == DEFAULTS.encoder and self._settings.main_language != "en":
                 parts.append(ENGLISH_ENCODER)
-            if encoder:
-                parts.append(self._models.encoder(encoder).device.note)
-            if Need.EMOTION in metric.needs:
-                parts.append(self._models.emotion.device.note)
+            parts += [model.device.note for model in self._neural_models(column)]
             if any(parts):
                 notes[column] = " ".join(filter(None, parts))
         return notes
 
-    def _gaps(self, metric: Metric) -> str:
-        reasons, remedy = [metric.undefined_when] * (metric.type != MetricType.BINARY), ""
+    def _gaps(self, metric: Metric, missing: int) -> str:
+        if not metric.undefined_when:
+            return f"Your function gave no value for {plural(missing, 'pair')}."
+        reasons, remedy = [metric.undefined_when] * (metric.type != MetricType.BINARY or metric.batched), ""
         if unread := self._unread[metric.name]:
             language = self._language_read_by(metric)
             wanted = {None: "a language that it covers", "en": "English"}.get(language, f"'{language}'")
@@ -165,16 +214,20 @@ class Scorer:
             responses = [Response(**{key: items[row] for key, items in inputs.items()}) for row in rows]
             for metric in metrics:
                 with self._attempt(metric.name):
-                    values[metric.name] += self._values(metric, responses)
+                    values[metric.name] += (
+                        metric.function(responses) if metric.batched else self._values(metric, responses)
+                    )
             self._progress("Measuring responses", rows.stop, len(corpus.texts))
         usable = self._usable()
         return {
-            name: feature_array(METRICS[name].type, row) for name, row in values.items() if name in usable
+            name: feature_array(self.columns[name].type, row)
+            for name, row in values.items()
+            if name in usable
         }
 
     def _values(self, metric: Metric, responses: list[Response]) -> Iterator[Any]:
         """None for each response in a language that the metric cannot read."""
-        function, needed = _function(metric), self._language_read_by(metric)
+        function, needed = metric.function, self._language_read_by(metric)
         unread = self._unread[metric.name]
         for response in responses:
             value = None
@@ -211,10 +264,7 @@ class Scorer:
                 )
         parts = [metric.name, DEFINITIONS, f"language:{language}", metric.method]
         parts += [f"{package}-{version(package)}" for package in metric.packages]
-        if encoder := self._encoders[column]:
-            parts.append(models.encoder(encoder).signature)
-        if Need.EMOTION in metric.needs:
-            parts.append(models.emotion.signature)
+        parts += [model.signature for model in self._neural_models(column)]
         if Need.PARSER in metric.needs:
             parser = models.parser_for("en") if metric.english_only else models.parser
             if parser.absence:
@@ -222,6 +272,19 @@ class Scorer:
         if _needs_parse(metric):
             parts.append(models.parser.signature)
         return "|".join(filter(None, parts))
+
+    def _neural_models(
+        self, column: str
+    ) -> Iterator[Encoder | EmotionClassifier | TokenMatcher | CrossEncoder]:
+        needs, models = self.columns[column].needs, self._models
+        if encoder := self._encoders[column]:
+            yield models.encoder(encoder)
+        if Need.EMOTION in needs:
+            yield models.emotion
+        if Need.TOKEN_MATCHER in needs:
+            yield models.token_matcher
+        if Need.CROSS_ENCODER in needs:
+            yield models.cross_encoder
 
     def _language_read_by(self, metric: Metric) -> str | None:
         """The one language for which the metric has values, or None if it takes any."""
@@ -240,6 +303,17 @@ class Scorer:
     def _usable(self) -> dict[str, Metric]:
         return {column: metric for column, metric in self.columns.items() if column not in self.unavailable}
 
+    def _guarded(self, column: str, compare: Compare) -> Compare:
+        """A model that reads whole pairs is loaded only when the first of them is compared."""
+
+        def attempt(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+            if column not in self.unavailable:
+                with self._attempt(column):
+                    return compare(left, right)
+            return np.full(len(left), np.nan)
+
+        return attempt
+
     @contextmanager
     def _attempt(self, column: str) -> Iterator[None]:
         """Mark the column unavailable if its model fails to load, and let the other columns go on."""
@@ -255,7 +329,3 @@ class Scorer:
 
 def _needs_parse(metric: Metric) -> bool:
     return Need.PARSER in metric.needs or Need.SENTENCES in metric.needs
-
-
-def _function(metric: Metric) -> Any:
-    return getattr(import_module(f"analysis.metrics.definitions.{metric.dimension}"), metric.name)

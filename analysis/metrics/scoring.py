@@ -1,9 +1,8 @@
 """A table of pairs in, a table of scores out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from math import isinf
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,12 @@ import pandas as pd
 
 from analysis.arguments import as_list
 from analysis.config.settings import MetricSettings
-from analysis.errors import InputError, plural
+from analysis.errors import InputError, listing
 from analysis.kinds import SIDE_SUFFIXES
-from analysis.metrics.catalog import NO_METRIC_CHOSEN, metric_for, score_columns
+from analysis.metrics.catalog import NO_METRIC_CHOSEN, OwnMetrics, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
+from analysis.metrics.definitions.plugins import OwnMetric, PluginFailure, own_metrics
+from analysis.metrics.own_scores import supplied_signature
 from analysis.metrics.pairs import IndexedPairs, list_pairs
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
@@ -23,15 +24,13 @@ from analysis.tables.reader import Source
 from analysis.tables.reading import Reading
 from analysis.tables.texts import read_texts
 
-# Takes the two responses and gives their similarity, or None where it is undefined.
-OwnMetric = Callable[[str, str], float | None]
-
 
 def score(
     pairs: Source | Sequence[Source],
     only: Sequence[str] | None = None,
     *,
     settings: MetricSettings = DEFAULTS,
+    plugins: Sequence[OwnMetric] | None = None,
     custom: Mapping[str, OwnMetric] | None = None,
     prompts: Source | None = None,
     progress: Progress = silent,
@@ -43,9 +42,11 @@ def score(
     Args:
         pairs: A DataFrame, a file, or a list of them, with `response_a`, `response_b` and an optional
             `pair_id`. Given `prompt` and `response` instead, all pairs within each prompt are scored.
-        only: The built-in metrics to compute. By default those of `settings.include`, or else all.
+        only: The metrics to compute, or columns of numbers in `pairs` to carry over. By default those of
+            `settings.include`, or else the default 27. Your own are always computed.
         settings: The models, the language, and whether to keep reasoning blocks.
-        custom: Your own metrics by name, each a function of the two texts.
+        plugins: Your own metrics, each `module:function` or a function of the two texts. See `plugin`.
+        custom: The same, under names that you choose.
         prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
         options: How to read the files: `columns`, such as `{"response": "Reply"}`, `model_columns`,
             `model_from`, `sheet`, `encoding` and `per_file`.
@@ -66,14 +67,14 @@ def score(
     sources = [
         each.assign(_keep="row") if isinstance(each, pd.DataFrame) else each for each in as_list(pairs)
     ]
-    run = start_scoring(
-        sources, as_list(only), settings, custom or {}, TextOptions.of(**options), prompts, progress
-    )
+    own = own_metrics(as_list(plugins), custom)
+    run = start_scoring(sources, as_list(only), settings, own, TextOptions.of(**options), prompts, progress)
     run.per_response = per_response
     scores = pd.concat(run, ignore_index=True)
     scores.attrs = {
         "signatures": run.signatures,
         "notes": run.notes,
+        "given_by": run.given_by,
         "readings": list(map(asdict, run.readings)),
     }
     return scores
@@ -83,23 +84,30 @@ def start_scoring(
     sources: Sequence[Source],
     only: Sequence[str] | None,
     settings: MetricSettings,
-    custom: Mapping[str, OwnMetric],
+    own: OwnMetrics,
     options: TextOptions,
     prompts: Source | None,
     progress: Progress,
 ) -> "ScoringRun":
-    score_columns(settings.include if only is None else only, settings.encoders)  # Fails before slow work.
+    chosen = settings.include if only is None else only
     texts = read_texts(
-        sources, options, keep_empty=True, keep_reasoning=settings.keep_reasoning, prompts=prompts
+        sources,
+        options,
+        keep_empty=True,
+        keep_reasoning=settings.keep_reasoning,
+        prompts=prompts,
+        numbers=[name for name in chosen or () if name not in own and not metric_for(name)],
     )
+    order = list(score_columns(chosen or [], settings.encoders, [*own, *texts.numbers]))
+    computed = None if chosen is None else [name for name in chosen if name not in texts.numbers]
     pairs = list_pairs(texts)
-    scorer = Scorer(only, settle_language(settings, pairs.texts), progress)
-    for name in custom:
-        if name == "pair_id" or metric_for(name):
-            raise InputError(f"'{name}' is the name of a built-in column. Give your metric another.")
-    if not scorer.columns and not custom:
+    scorer = Scorer(computed, settle_language(settings, pairs.texts), progress, own)
+    if not scorer.columns and not texts.numbers:
         raise InputError(NO_METRIC_CHOSEN)
-    return ScoringRun(pairs, scorer, custom, progress, texts.notes, texts.readings)
+    notes = texts.notes + [f"Taken from the file's own columns: {listing(texts.numbers)}."] * bool(
+        texts.numbers
+    )
+    return ScoringRun(pairs, scorer, texts.frame[texts.numbers], order, progress, notes, texts.readings)
 
 
 @dataclass
@@ -108,7 +116,8 @@ class ScoringRun:
 
     _pairs: IndexedPairs
     _scorer: Scorer
-    _custom: Mapping[str, OwnMetric]
+    _supplied: pd.DataFrame  # The file's own scores, a row for each pair.
+    _order: list[str]  # The columns that were asked for by name, which come first.
     _progress: Progress
     _import_notes: list[str]
     readings: list[Reading]
@@ -122,16 +131,20 @@ class ScoringRun:
     def __iter__(self) -> Iterator[pd.DataFrame]:
         pairs = self._pairs
         for held, blocks in pairs.batches():
-            prepared = self._scorer.prepare(pairs.texts[held])
+            prepared = self._scorer.prepare(pairs.texts[held], pairs.prompts[held])
             for block in blocks:
                 left, right, ids = pairs.left[block], pairs.right[block], pairs.ids(block)
                 sides = np.searchsorted(held, left), np.searchsorted(held, right)
-                scores = prepared.compare(*sides)
+                try:
+                    scores = prepared.compare(*sides)
+                except PluginFailure as error:
+                    at = (pairs.texts[left] == error.texts.a) & (pairs.texts[right] == error.texts.b)
+                    place = ids[at.argmax()] if at.any() else ""
+                    raise PluginFailure(error.problem, error.remedy, error.texts, place) from error.__cause__
+                scores |= {name: self._supplied[name].to_numpy()[block] for name in self._supplied}
+                scores = {name: scores[name] for name in self._order} | scores
                 for column, (name, side) in self._response_columns.items():
                     scores[column] = prepared.features[name][sides[side]]
-                for name, function in self._custom.items():
-                    results = map(function, pairs.texts[left], pairs.texts[right])
-                    scores[name] = np.array([_number(name, *row) for row in zip(ids, results, strict=True)])
                 self._missing.update({name: int(np.isnan(values).sum()) for name, values in scores.items()})
                 self._progress("Comparing pairs", block.stop, len(pairs.left))
                 yield pd.DataFrame({"pair_id": ids, **scores})
@@ -144,26 +157,21 @@ class ScoringRun:
             column: built_in[name].replace(name, column, 1)
             for column, (name, _) in self._response_columns.items()
         }
-        return (
-            built_in
-            | own
-            | {
-                name: f"{name}|custom:{getattr(function, '__qualname__', type(function).__name__)}"
-                for name, function in self._custom.items()
-            }
-        )
+        return built_in | own | {name: supplied_signature(name) for name in self._supplied}
 
     @property
     def notes(self) -> dict[str, str]:
         notes = {"responses": " ".join(self._import_notes)} if self._import_notes else {}
-        for_custom = {
-            name: f"Your function gave no value for {plural(self._missing[name], 'pair')}."
-            for name in self._custom
-            if self._missing[name]
-        }
         notes |= self._scorer.notes(self._missing)
         own = {column: notes[name] for column, (name, _) in self._response_columns.items() if name in notes}
-        return notes | own | for_custom
+        return notes | own
+
+    @property
+    def given_by(self) -> dict[str, str]:
+        """For each column of the user's own, the option that supplies it."""
+        metrics = self._scorer.columns
+        metrics = metrics | {column: metrics[name] for column, (name, _) in self._response_columns.items()}
+        return {column: metric.given_by for column, metric in metrics.items() if metric.given_by}
 
     @property
     def _response_columns(self) -> dict[str, tuple[str, int]]:
@@ -174,14 +182,3 @@ class ScoringRun:
             for side, suffix in enumerate(SIDE_SUFFIXES)
             if self.per_response and metric.per_response
         }
-
-
-def _number(metric: str, pair_id: str, value: float | None) -> float:
-    try:
-        if not isinf(number := np.nan if value is None else float(value)):
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise InputError(
-        f"Your metric '{metric}' gave {value!r:.60} for {pair_id}. Return a finite number or None."
-    )

@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.metrics.catalog import DIMENSIONS, metric_for
+from analysis.metrics.catalog import DIMENSIONS, OTHER, metric_for
 from analysis.report.results import Results
 from analysis.stats.correlation import Verdict, comparable
 
 
 def by_dimension(metrics: Iterable[str]) -> dict[str, list[str]]:
     """Metrics under their dimension. When none has one, the single heading is empty."""
-    groups: dict[str, list[str]] = {name: [] for name in (*DIMENSIONS, "other")}
+    groups: dict[str, list[str]] = {name: [] for name in (*DIMENSIONS, OTHER)}
     for name in metrics:
         entry = metric_for(name)
-        groups[entry.dimension if entry else "other"].append(name)
+        groups[entry.dimension if entry else OTHER].append(name)
     groups = {name: members for name, members in groups.items() if members}
     return {"": groups["other"]} if list(groups) == ["other"] else groups
 

@@ -38,6 +38,7 @@ class Texts:
     frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)  # The further columns of `frame`, which hold floats.
 
     @property
     def responses(self) -> list[str]:
@@ -53,10 +54,12 @@ def read_texts(
     prompts: Source | None = None,
     need_prompts: bool = False,
     with_context: bool = False,
+    numbers: Sequence[str] = (),
 ) -> Texts:
     """Read all files or none. `need_prompts` asks for them where a tool's layout holds only their ids.
 
-    `with_context` adds those columns of `SHOWN_CONTEXT` that any file has.
+    `with_context` adds those columns of `SHOWN_CONTEXT` that any file has, and `numbers` those of the
+    named columns that any file of pairs has.
     """
     options = options or TextOptions()
     uploads = gather(sources, options, prompts)
@@ -66,7 +69,11 @@ def read_texts(
     ]
     known, readings, notes = _read_prompt_files(for_prompts)
     files = _read_files(
-        [each for each in uploads if all(each is not p for p in for_prompts)], shared, known, with_context
+        [each for each in uploads if all(each is not p for p in for_prompts)],
+        shared,
+        known,
+        with_context,
+        numbers,
     )
     names = {file.holds: file.reading.file for file in files}
     if not files:
@@ -102,7 +109,10 @@ def read_texts(
     notes += _share_prompts(frame)
     frame["prompt_id"] = _prompt_ids(frame, required=kind == Holds.RESPONSES)
     readings = [*(file.counted() for file in files), *readings]
-    return Texts(kind, frame[COLUMNS[kind] + context].reset_index(drop=True), notes, readings)
+    found = list(dict.fromkeys(name for file in files for name in file.numbers))
+    return Texts(
+        kind, frame[[*COLUMNS[kind], *context, *found]].reset_index(drop=True), notes, readings, found
+    )
 
 
 def read_text_table(source: Source, options: TextOptions | None = None) -> Table:
@@ -132,12 +142,13 @@ def _read_files(
     options: TextOptions,
     prompts: dict[str, list[Turn]] | None,
     with_context: bool,
+    numbers: Sequence[str],
 ) -> list[TextFile]:
     files = []
     for source in sources:
         table = read_text_table(source, options)
         try:
-            files.append(read_text_file(table, options_for(source, options), prompts, with_context))
+            files.append(read_text_file(table, options_for(source, options), prompts, with_context, numbers))
         except UnclearFile as error:
             others = (read_text_table(other, options) for other in sources if other is not source)
             if all(other.headers == table.headers for other in others):

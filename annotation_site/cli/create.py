@@ -12,6 +12,9 @@ from analysis.kinds import Kind, StudyKind
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
 from annotation_site.cli.score import (
+    BertscoreLayer,
+    BertscoreModel,
+    CrossEncoder,
     Device,
     EmotionModel,
     EncoderPrefix,
@@ -19,6 +22,8 @@ from annotation_site.cli.score import (
     Language,
     Only,
     Parser,
+    Plugins,
+    load_plugins,
     with_options,
 )
 from annotation_site.cli.terminal import (
@@ -40,6 +45,7 @@ from annotation_site.hosting import environment, instance
 
 if TYPE_CHECKING:
     from analysis.config.settings import StudyConfig
+    from analysis.metrics.catalog import OwnMetrics
     from analysis.tables.options import TextOptions
     from annotation_site.studies.models import Study
 
@@ -67,6 +73,7 @@ def create(
     files: Files,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings; see `init`.")] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first account.")] = None,
+    plugin: Plugins = None,
     column: Columns = None,
     prompts: Prompts = None,
     model_columns: ModelColumns = None,
@@ -91,7 +98,7 @@ def create(
         tell([f"{CONFIG_FILE} is here but is not used. To use it, add --config {CONFIG_FILE}."])
     settings = read_config(config) if config else parse_config({})
     options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
-    study = build_study(name, files, settings, options, owner, prompts)
+    study = build_study(name, files, settings, options, owner, prompts, load_plugins(plugin))
 
     from annotation_site.web.links import study_link
 
@@ -131,6 +138,7 @@ def build_study(
     options: "TextOptions | None" = None,
     owner: str | None = None,
     prompts: Path | None = None,
+    own: "OwnMetrics | None" = None,
 ) -> "Study":
     from analysis.tables.folders import gather
     from analysis.tables.options import TextOptions
@@ -148,7 +156,16 @@ def build_study(
     create_database = None if started else partial(instance.open_instance, create=True)
     with progress_bar() as progress:
         study = create_study(
-            name, account, config, files, options.columns, Draw.NOW, progress, create_database, show_readings
+            name,
+            account,
+            config,
+            files,
+            options.columns,
+            Draw.NOW,
+            progress,
+            create_database,
+            show_readings,
+            own or {},
         )
     # The report explains single missing values. A metric with no value at all needs saying now.
     scored = scores.score_table(study).dropna(axis=1, how="all")
@@ -181,6 +198,7 @@ def extend(
         int,
         typer.Option(metavar="N", help="New seats. Default: as long as the first ones.", show_default=False),
     ] = 0,
+    plugin: Plugins = None,
     data: Data = None,
 ) -> None:
     """Add a wave of new seats to a running or finished study. The same link admits people to them.
@@ -194,7 +212,7 @@ def extend(
     from annotation_site.studies.services.setup import waves
 
     with progress_bar() as progress:
-        wave = waves.extend(study, main_pairs, raters_per_pair, annotators, progress)
+        wave = waves.extend(study, main_pairs, raters_per_pair, annotators, progress, load_plugins(plugin))
     typer.echo(waves.wave_summary(wave))
 
 
@@ -219,6 +237,10 @@ def rescore(
     encoder: Encoders = None,
     encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
+    plugin: Plugins = None,
+    bertscore_model: BertscoreModel = None,
+    bertscore_layer: BertscoreLayer = None,
+    cross_encoder: CrossEncoder = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -230,22 +252,32 @@ def rescore(
     ] = None,
     data: Data = None,
 ) -> None:
-    """Add metrics to a study: built-in ones, a further encoder's, or your own from a file.
+    """Add metrics to a study: built-in ones, a further encoder's, or your own from a plug-in or a file.
 
     \b
     Examples:
       pairjury rescore pilot
       pairjury rescore pilot --only embedding,infomatch --encoder all-mpnet-base-v2
+      pairjury rescore pilot --plugin my_metrics:overlap
       pairjury rescore pilot --metrics judge.csv
     """
     study = named_study(name)
     from annotation_site.studies.services.setup import scores
 
     options = {"emotion_model": emotion_model, "parser": parser, "language": language, "device": device}
+    options |= {"bertscore_model": bertscore_model, "cross_encoder": cross_encoder}
     # Encoders are added after the study's own, so that `embedding` keeps its meaning.
-    settings = with_options(study.config.metrics, encoder, encoder_prefix, add_encoders=True, **options)
-    if sum(map(bool, [metrics, remove, only or encoder or encoder_prefix or any(options.values())])) > 1:
-        raise InputError("Give --metrics, --remove and the options for built-in metrics in separate calls.")
+    settings = with_options(
+        study.config.metrics,
+        encoder,
+        encoder_prefix,
+        add_encoders=True,
+        bertscore_layer=bertscore_layer,
+        **options,
+    )
+    computes = any([only, plugin, encoder, encoder_prefix, bertscore_layer, *options.values()])
+    if sum(map(bool, [metrics, remove, computes])) > 1:
+        raise InputError("Give --metrics, --remove and the options that compute metrics in separate calls.")
     if remove:
         scores.remove_own_metric(study, remove)
         notes = []
@@ -253,6 +285,6 @@ def rescore(
         notes = scores.add_own_scores(study, scores_file(metrics, sheet, encoding), show_readings)
     else:
         with progress_bar() as progress:
-            notes = scores.rescore(study, comma_list(only), settings, progress)
+            notes = scores.rescore(study, comma_list(only), settings, progress, load_plugins(plugin))
     tell(notes)
     typer.echo(f"{study.name} now has {plural(len(study.metrics), 'metric')}.")

@@ -7,7 +7,10 @@ import typer
 
 from analysis.errors import grouped
 from annotation_site.cli.score import (
+    BertscoreLayer,
+    BertscoreModel,
     Config,
+    CrossEncoder,
     Device,
     EmotionModel,
     EncoderPrefix,
@@ -16,6 +19,7 @@ from annotation_site.cli.score import (
     Language,
     Only,
     Parser,
+    Plugins,
     metric_settings,
 )
 from annotation_site.cli.terminal import (
@@ -58,6 +62,10 @@ def homogeneity(
     encoder: Encoders = None,
     encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
+    plugin: Plugins = None,
+    bertscore_model: BertscoreModel = None,
+    bertscore_layer: BertscoreLayer = None,
+    cross_encoder: CrossEncoder = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -86,6 +94,9 @@ def homogeneity(
         encoder=encoder,
         encoder_prefix=encoder_prefix,
         emotion_model=emotion_model,
+        bertscore_model=bertscore_model,
+        bertscore_layer=bertscore_layer,
+        cross_encoder=cross_encoder,
         parser=parser,
         language=language,
         device=device,
@@ -101,6 +112,7 @@ def homogeneity(
             filter=filtered,
             strip_stock_phrases=strip_stock_phrases,
             settings=settings,
+            plugins=plugin,
             prompts=prompts,
             seed=seed,
             progress=progress,

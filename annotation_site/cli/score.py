@@ -28,9 +28,11 @@ from annotation_site.cli.terminal import (
 
 if TYPE_CHECKING:
     from analysis.config.settings import MetricSettings
+    from analysis.metrics.catalog import OwnMetrics
 
 Only = Annotated[
-    str | None, typer.Option("--only", metavar="NAME,...", help="The metrics to compute. Default: all.")
+    str | None,
+    typer.Option("--only", metavar="NAME,...", help="The metrics to compute. Default: the usual 27."),
 ]
 Encoders = Annotated[
     list[str] | None,
@@ -38,6 +40,20 @@ Encoders = Annotated[
 ]
 EmotionModel = Annotated[
     str | None, typer.Option("--emotion-model", metavar="MODEL", help="A text classifier or its folder.")
+]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option("--plugin", metavar="MODULE:FUNCTION", help="A metric of your own. Repeatable."),
+]
+BertscoreModel = Annotated[
+    str | None, typer.Option("--bertscore-model", metavar="MODEL", help="Add `bertscore`, by this model.")
+]
+BertscoreLayer = Annotated[
+    int | None,
+    typer.Option("--bertscore-layer", metavar="N", min=1, help="The layer that `bertscore` reads."),
+]
+CrossEncoder = Annotated[
+    str | None, typer.Option("--cross-encoder", metavar="MODEL", help="Add `cross_encoder`, by this model.")
 ]
 Parser = Annotated[
     str | None, typer.Option("--parser", metavar="NAME", help="A spaCy pipeline or its folder.")
@@ -74,6 +90,10 @@ def score(
     encoder: Encoders = None,
     encoder_prefix: EncoderPrefix = None,
     emotion_model: EmotionModel = None,
+    plugin: Plugins = None,
+    bertscore_model: BertscoreModel = None,
+    bertscore_layer: BertscoreLayer = None,
+    cross_encoder: CrossEncoder = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -92,6 +112,7 @@ def score(
     Examples:
       pairjury score pairs.csv --out scores.csv
       pairjury score gpt.json llama.json --only embedding,rouge_l --out scores.csv
+      pairjury score pairs.csv --plugin my_metrics:overlap --only overlap,chrf --out scores.csv
       pairjury score pairs.csv --encoder all-mpnet-base-v2 --out scores.csv
     """
     from analysis.metrics.scoring import start_scoring
@@ -107,6 +128,9 @@ def score(
         encoder=encoder,
         encoder_prefix=encoder_prefix,
         emotion_model=emotion_model,
+        bertscore_model=bertscore_model,
+        bertscore_layer=bertscore_layer,
+        cross_encoder=cross_encoder,
         parser=parser,
         language=language,
         device=device,
@@ -114,7 +138,9 @@ def score(
     )
     options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
     with progress_bar() as progress:
-        run = start_scoring(files, comma_list(only), settings, {}, options, prompts, progress)
+        run = start_scoring(
+            files, comma_list(only), settings, load_plugins(plugin), options, prompts, progress
+        )
         show_readings(run.readings)
         with _destination(out) as stream:
             for number, block in enumerate(run):
@@ -124,6 +150,12 @@ def score(
         about = out.with_name(f"{out.stem}.signatures.json")
         about.write_text(json.dumps({"signatures": run.signatures, "notes": run.notes}, indent=2) + "\n")
         typer.echo(f"Scored {plural(run.pair_count, 'pair')}: {out}, with its signatures in {about.name}")
+
+
+def load_plugins(targets: list[str] | None) -> "OwnMetrics":
+    from analysis.metrics.definitions.plugins import own_metrics
+
+    return own_metrics(targets)
 
 
 def metric_settings(config: Path | None, **options: Any) -> "MetricSettings":

@@ -11,7 +11,7 @@ from analysis.config.files import parse_config, read_config, template_settings
 from analysis.config.pitfalls import refuse_pitfalls
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
-from analysis.metrics.catalog import score_columns
+from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics, score_columns
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
@@ -48,6 +48,7 @@ def create_study(
     progress: Progress = silent,
     create_database: Callable[[], None] | None = None,
     show_readings: Callable[[list[Reading]], None] | None = None,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> Study:
     """Quick checks come before slow work, and a mistake leaves nothing behind.
 
@@ -55,8 +56,11 @@ def create_study(
     """
     (lifecycle.check_spelling if create_database else lifecycle.check_name)(name)
     refuse_pitfalls(config)
-    score_columns(config.metrics.include, config.metrics.encoders)
-    blueprint = draw_blueprint(files, columns, config, progress, show_readings) if draw == Draw.NOW else None
+    blueprint = None
+    if draw == Draw.NOW:
+        blueprint = draw_blueprint(files, columns, config, progress, show_readings, own)
+    else:
+        score_columns(config.metrics.include, config.metrics.encoders)
     if queued := bool(files) and draw == Draw.IN_WORKER:
         check_texts(files, columns)
     elif not blueprint:

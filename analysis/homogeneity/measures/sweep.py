@@ -19,7 +19,6 @@ from analysis.homogeneity.measures.prompt import PromptSums
 from analysis.homogeneity.measures.separation import Spread
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.metrics.arrays import ratio
-from analysis.metrics.catalog import MetricType
 from analysis.metrics.pairs import BLOCK_PAIRS, PREPARED_CHARACTERS, in_blocks, pairs_within
 from analysis.metrics.scorer import Prepared, Scorer
 from analysis.progress import Progress
@@ -34,10 +33,6 @@ class Sweep:
     ) -> None:
         self._responses, self._scorer, self._helper = responses, scorer, helper
         self._seed, self._generator = seed, np.random.default_rng(seed)
-        # Each metric's similarity for identical texts. A distance is this minus the similarity.
-        self._identical = np.array(
-            [metric.type in (MetricType.PAIR, MetricType.BINARY) for metric in scorer.columns.values()]
-        )
         self.metrics = metrics = list(scorer.columns)
         models = responses.models
 
@@ -70,7 +65,8 @@ class Sweep:
     def _add_batch(self, part: pd.DataFrame, budget: int, progress: Progress) -> None:
         sourced = np.flatnonzero(part["source"].str.strip() != "")
         texts = [*part["response"], *part["source"].iloc[sourced]]
-        helped, prepared = self._helper.prepare(texts), self._scorer.prepare(texts)
+        asked = [*part["prompt"], *part["prompt"].iloc[sourced]]
+        helped, prepared = self._helper.prepare(texts), self._scorer.prepare(texts, asked)
         self.features.append(pd.DataFrame(helped.features).head(len(part)).set_axis(part.index))
         for start in range(0, len(sourced), BLOCK_PAIRS):
             rows = sourced[start : start + BLOCK_PAIRS]
@@ -118,7 +114,7 @@ class Sweep:
         """For random pairs among these rows: the means by pair of prompts, and each pair's distances."""
         left, right, weights = random_pairs(part.iloc[rows], budget, np.random.default_rng(self._seed))
         left, right = rows[left], rows[right]
-        distances = pd.DataFrame(self._distances(prepared, left, right))
+        distances = pd.DataFrame(prepared.distances(left, right))
         prompts = part["prompt_code"].to_numpy()
         ends = list(np.sort([prompts[left], prompts[right]], axis=0))
         total, weight = (
@@ -130,12 +126,9 @@ class Sweep:
     def _compared(self, prepared: Prepared, pieces: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
         """The left rows, right rows and distances of each piece."""
         for block in in_blocks(pieces):
-            distances = self._distances(prepared, *np.hstack(block))
+            distances = prepared.distances(*np.hstack(block))
             self.pairs += len(distances)
             self.spread_within.add(distances)
             self.missing.update(dict(zip(self.metrics, np.isnan(distances).sum(axis=0), strict=True)))
             parts = np.split(distances, np.cumsum([piece.shape[1] for piece in block[:-1]], dtype=int))
             yield from ((*piece, part) for piece, part in zip(block, parts, strict=True))
-
-    def _distances(self, prepared: Prepared, left: Array, right: Array) -> Array:
-        return self._identical - np.column_stack(list(prepared.compare(left, right).values()))

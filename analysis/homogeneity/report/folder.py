@@ -9,7 +9,6 @@ from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.measures.authors.shuffles import PERMUTATIONS
 from analysis.homogeneity.report import figures, tables
 from analysis.homogeneity.results import Homogeneity
-from analysis.metrics.catalog import metric_for
 from analysis.rendering.folder import report_files, write_folder
 from analysis.rendering.html import render_template
 
@@ -31,7 +30,6 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
         tables=displays,
         maps=[name for name in pictures if name.startswith("map-")],
         metric_notes=grouped(zip(results.distances["metric"], results.distances["note"], strict=True)),
-        metric_for=metric_for,
         permutations=PERMUTATIONS,
         most_mapped=figures.MOST_MAPPED_MODELS,
         most_curves=figures.MOST_CURVES,

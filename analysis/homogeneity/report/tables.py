@@ -93,7 +93,7 @@ def _separation(distances: pd.DataFrame) -> Display:
         if len(part := ranked[ranked["separation_class"] == name]):
             rows.append([name])
             rows += [[row["metric"], number(row["separation"])] for _, row in part.iterrows()]
-    note = f"Random pairs against pairs within a prompt. Weak is below {MODERATE_FROM}, and strong from {STRONG_FROM}."
+    note = f"Random against same-prompt pairs. Weak is below {MODERATE_FROM}; strong from {STRONG_FROM}."
     return Display("How well each metric tells unrelated answers apart.", ["Metric", "Cohen's d"], rows, note)
 
 
@@ -221,7 +221,7 @@ def _source_means(results: Homogeneity) -> Display:
     rows: list[Row] = []
     show = partial(number, digits=3)
     for metric, part in results.source_means.groupby("metric", sort=False):
-        if (entry := metric_for(str(metric))) and entry.type == MetricType.PAIR:
+        if not (entry := metric_for(str(metric))) or entry.type == MetricType.PAIR:
             rows.append([str(metric)])
             pairs = results.source_agreement[results.source_agreement["metric"] == metric]
             for _, row in part.iterrows():

@@ -1,1 +1,1 @@
-"""The built-in metrics, a module for each of the five dimensions."""
+"""The built-in metrics, a module for each of the five dimensions, and users' plug-ins."""

@@ -11,13 +11,16 @@ from scipy.sparse import csr_array
 from threadpoolctl import ThreadpoolController
 
 from analysis.metrics.arrays import Compare, Sequences, ratio, runs
-from analysis.metrics.corpus import Corpus
+from analysis.metrics.catalog import DEFINITIONS
+from analysis.metrics.corpus import Corpus, TextPair
 from analysis.metrics.models.encoder import Encoder
 from analysis.metrics.text.response import spaced_lower
 
 # Bounds on what one step of a comparison holds in memory.
 CELLS = 1_000_000
 SENTENCES = 512
+MODEL_BATCH_PAIRS = 64
+CHRF_ORDER, CHRF_BETA = 6, 2
 
 
 def embedding(corpus: Corpus, encoder: Encoder) -> Compare:
@@ -127,6 +130,50 @@ def word_cosine(corpus: Corpus) -> Compare:
         )
 
     return corpus.on_token_rows(compare)
+
+
+def chrf(corpus: Corpus) -> Compare:
+    """sacrebleu's sentence chrF, from 0 to 1, with the left text as hypothesis and the right as reference."""
+    characters = Sequences(list("".join(text.split())) for text in corpus.texts)
+    orders = list(characters.ngram_counts(CHRF_ORDER))
+    totals = characters.lengths - np.arange(CHRF_ORDER)[:, None]
+
+    def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        matches = np.array([_shared(counts, left, right, csr_array.minimum) for counts in orders])
+        # An order counts only if both texts are that long.
+        used = ((totals[:, left] > 0) & (totals[:, right] > 0)).sum(axis=0)
+        precision, recall = (
+            ratio((matches / np.maximum(totals[:, side], 1)).sum(axis=0), used) for side in (left, right)
+        )
+        score = ratio((1 + CHRF_BETA**2) * precision * recall, CHRF_BETA**2 * precision + recall)
+        return np.where(precision == 0, 0, score)
+
+    return compare
+
+
+def bertscore(corpus: Corpus) -> Compare:
+    model = corpus.models.token_matcher
+    return _by_model(corpus, "bertscore", model.signature, model.f1)
+
+
+def cross_encoder(corpus: Corpus) -> Compare:
+    model = corpus.models.cross_encoder
+    return _by_model(corpus, "cross_encoder", model.signature, model.score)
+
+
+def _by_model(corpus: Corpus, name: str, signature: str, score: Callable[..., list[float]]) -> Compare:
+    def score_texts(pairs: list[TextPair]) -> list[float]:
+        return score([(pair.a, pair.b) for pair in pairs])
+
+    cached = corpus.by_pair(name, f"{DEFINITIONS}|{name}|{signature}", score_texts, MODEL_BATCH_PAIRS)
+    filled = np.array([bool(text.strip()) for text in corpus.texts])
+
+    def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        scores, defined = np.full(len(left), np.nan), filled[left] & filled[right]
+        scores[defined] = cached(left[defined], right[defined])
+        return scores
+
+    return compare
 
 
 def _shared(counts: csr_array, left: np.ndarray, right: np.ndarray, combine: Callable) -> np.ndarray:

@@ -24,9 +24,7 @@ class EmotionClassifier:
 
     def _classify(self, responses: list[list[str]], model: Any) -> list[dict[str, float]]:
         tokenizer = self._tokenizer
-        # RoBERTa has two more position embeddings than the tokens it accepts.
-        positions = getattr(model.config, "max_position_embeddings", 512)
-        limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
+        limit = neural.token_limit(tokenizer, model)
         extra = tokenizer.num_special_tokens_to_add()
         split = [self._chunks(sentences, limit - extra) for sentences in responses]
 

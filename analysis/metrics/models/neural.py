@@ -1,4 +1,4 @@
-"""What the encoder and the emotion classifier share: windows over long texts, and batches."""
+"""What the neural models share: windows over long texts, and batches."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +23,12 @@ def hide_loading_bars() -> None:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
+
+
+def token_limit(tokenizer: Any, model: Any) -> int:
+    # RoBERTa has two more position embeddings than the tokens it accepts.
+    positions = getattr(model.config, "max_position_embeddings", 512)
+    return tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
 
 
 def split_to_fit(tokenizer: Any, texts: list[str], room: int) -> list[list[Window]]:

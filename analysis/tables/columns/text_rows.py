@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.errors import Remedy, UnclearFile, listing
 from analysis.limits import MAX_TEXT_CHARACTERS
+from analysis.tables.columns.spellings import is_descriptive
 from analysis.tables.columns.texts import (
     COLUMNS,
     IDENTIFIERS,
@@ -53,6 +54,7 @@ class TextFile:
     notes: list[str]
     lacks_prompts: bool
     other_texts: list[str]  # Unused columns that could hold the responses, unless the user has chosen.
+    numbers: list[str]  # The further columns of `frame` that were asked for as scores.
 
     @property
     def prompts(self) -> pd.Series:
@@ -69,7 +71,11 @@ class TextFile:
 
 
 def read_text_file(
-    table: Table, options: TextOptions, prompts: Mapping[str, list[Turn]] | None, with_context: bool
+    table: Table,
+    options: TextOptions,
+    prompts: Mapping[str, list[Turn]] | None,
+    with_context: bool,
+    numbers: Sequence[str] = (),
 ) -> TextFile:
     imported = import_responses(table, options)
     found = detect_columns(imported, options, has_prompts_file=prompts is not None, with_context=with_context)
@@ -82,17 +88,30 @@ def read_text_file(
         )
         origins["prompt"] = "the file of prompts"
     ignored = [h for h in table.headers if h not in (*headers.values(), SHARED_PROMPT, EARLIER_REPLIES)]
+    frame = _rows(table, holds, headers)
+    scores = {
+        name: header
+        for name in (numbers if holds == Holds.PAIRS else ())
+        if (header := table.find(name)) in ignored
+        and header
+        and name not in frame
+        and not is_descriptive(name)
+    }
+    frame = frame.assign(**{name: table.numbers(header) for name, header in scores.items()})
+    origins |= scores
+    ignored = [header for header in ignored if header not in scores.values()]
     layout = imported.layout or f"a row for each {holds.removesuffix('s')}"
     about_file = (f"{PurePath(table.name).name}: {note}" for note in (*imported.notes, *found.notes))
     chosen = "response" in options.columns | imported.columns
     return TextFile(
         holds,
-        _rows(table, holds, headers),
+        frame,
         options,
         Reading(table.name, layout, origins, ignored, {}, sheet=table.sheet),
         [*table.notes, *about_file],
         lacks_prompts=bool(imported.layout) and "prompt" not in headers | options.columns,
         other_texts=[] if chosen else prose_columns(table, ignored),
+        numbers=list(scores),
     )
 
 

@@ -16,7 +16,7 @@ from analysis.design.seating import seat_pairs
 from analysis.errors import listing
 from analysis.kinds import Kind, StudyKind
 from analysis.markdown import render_markdown
-from analysis.metrics.catalog import metric_for, score_columns
+from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
@@ -60,25 +60,39 @@ class Material:
     config: StudyConfig
     settings: MetricSettings
     progress: Progress
+    own: OwnMetrics
 
     def score(self, pairs: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
-        return score_pairs(pairs, self.config, only, self.settings, self.progress)
+        own = {name: metric for name, metric in self.own.items() if name in only}
+        return score_pairs(pairs, self.config, only, self.settings, self.progress, own)
+
+    def score_chosen(self, pairs: pd.DataFrame, only: Sequence[str]) -> pd.DataFrame:
+        """All that a study stores: these metrics, the user's own, and the scores that came with the pairs."""
+        if numbers := self.texts.numbers:
+            given = self.texts.frame.set_index("pair_id")[numbers]
+            pairs = pairs.drop(columns=numbers, errors="ignore").join(given, on="pair_id")
+        return score_pairs(pairs, self.config, [*only, *numbers], self.settings, self.progress, self.own)
 
 
 def read_material(
-    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, progress: Progress
+    files: Sequence[Upload],
+    columns: Mapping[str, str],
+    config: StudyConfig,
+    progress: Progress,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> Material:
-    options = TextOptions.of(columns=columns)
+    named = [*(config.metrics.include or ()), *config.design.sampled_by]
     texts = read_texts(
         files,
-        options,
+        TextOptions.of(columns=columns),
         keep_reasoning=config.metrics.keep_reasoning,
         need_prompts=True,
         with_context=config.kind != StudyKind.SIMILARITY,
+        numbers=[name for name in named if name not in own and not metric_for(name)],
     )
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
     settings = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
-    return Material(texts, config, settings, progress)
+    return Material(texts, config, settings, progress, own)
 
 
 def draw_blueprint(
@@ -87,10 +101,12 @@ def draw_blueprint(
     config: StudyConfig,
     progress: Progress = silent,
     show_readings: Callable[[list[Reading]], None] | None = None,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> Blueprint:
     """Import, sample, score and seat. Slow, and so never done inside a transaction."""
-    score_columns(config.metrics.include, config.metrics.encoders)  # Fails before slow work.
-    material = read_material(files, columns, config, progress)
+    material = read_material(files, columns, config, progress, own)
+    # Fails before slow work.
+    score_columns(config.metrics.include, config.metrics.encoders, [*own, *material.texts.numbers])
     if show_readings:
         show_readings(material.texts.readings)
     sample = sample_pairs(material.texts, config.design, material.score, config.kind)
@@ -101,7 +117,7 @@ def draw_blueprint(
     compared = [name for name in config.design.compare or () if name in sample.pool or metric_for(name)]
     listed = config.metrics.include
     wanted = default_metrics(config, sample.pairs) if listed is None else listed
-    scores = material.score(sample.pairs, [*wanted, *stratifier, *compared])
+    scores = material.score_chosen(sample.pairs, [*wanted, *stratifier, *compared])
     notes = [
         material.texts.notes,
         sample.notes,

@@ -25,7 +25,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork.decisions import find_pair
-from annotation_site.studies.services.setup import build
+from annotation_site.studies.services.setup import build, scores
 from annotation_site.studies.services.setup.files import (
     Role,
     check_tables,
@@ -94,7 +94,7 @@ def set_columns(study: Study, columns: Mapping[str, str]) -> None:
 def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     """Replace all that the researcher set. A change to `design` or `metrics` calls for a new build."""
     wanted = parse_config(requested)
-    score_columns(wanted.metrics.include, wanted.metrics.encoders)
+    score_columns(wanted.metrics.include, wanted.metrics.encoders, scores.own_metrics(study))
     study.lock()
     before = parse_config(study.requested)
     if pitfall(wanted) != pitfall(before):
@@ -152,6 +152,7 @@ def check_buildable(study: Study) -> None:
     _require_unfrozen(study)
     if not study.files.exists():
         raise Refused("The study has no files to draw pairs from. Upload responses or pairs first.")
+    scores.refuse_losing_plugins(study)
 
 
 def build_design(study: Study, progress: Progress = silent) -> None:

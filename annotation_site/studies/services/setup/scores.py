@@ -1,6 +1,6 @@
 """A study's metric scores: ours, and the researcher's own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from math import isnan, nan
 
 import pandas as pd
@@ -8,22 +8,32 @@ from django.db import transaction
 
 import analysis
 from analysis.config.settings import MetricSettings, StudyConfig
-from analysis.errors import grouped, suggest
+from analysis.errors import InputError, grouped, listing, suggest
 from analysis.kinds import Kind, Level, StudyKind
-from analysis.metrics.catalog import METRICS, Need, metric_for, score_columns, unavailable_signature
-from analysis.metrics.own_scores import merge_own_scores
+from analysis.metrics.catalog import (
+    METRICS,
+    NO_OWN_METRICS,
+    OPTIONAL_METRICS,
+    Need,
+    OwnMetrics,
+    metric_for,
+    metrics_with_a_named_model,
+    score_columns,
+    unavailable_signature,
+)
+from analysis.metrics.own_scores import merge_own_scores, supplied_signature
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
 from analysis.tables.scores import Scores, read_scores
-from annotation_site.studies.errors import NotFound
+from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, Study
 from annotation_site.studies.services.batches import batched, in_short_transactions
 from annotation_site.studies.services.fieldwork.status import require_design
 from annotation_site.studies.services.setup.files import read_apart
 from annotation_site.studies.tokens import new_token
 
-SCORED_TEXTS = ("response_a", "response_b", "source", "reference")
+SCORED_TEXTS = ("prompt", "response_a", "response_b", "source", "reference")
 
 
 def rescore(
@@ -31,8 +41,9 @@ def rescore(
     only: Sequence[str] | None = None,
     settings: MetricSettings | None = None,
     progress: Progress = silent,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> list[str]:
-    """Add or renew built-in metrics (all of them by default). Returns what the researcher should know.
+    """Add or renew metrics: `own` and `only`, or else all built-in ones. Returns notes for the researcher.
 
     `settings` names other models than the study's, and then becomes the study's.
     """
@@ -41,9 +52,17 @@ def rescore(
     # The stored texts are what annotators saw, so nothing more is set aside.
     as_stored = {"include": None, "keep_reasoning": True}
     every_metric = (settings or study.config.metrics).model_copy(update=as_stored)
+    require_plugins(study, only or [], own)
+    if taken := [name for name in uploaded_metrics(study) if name in own or name in (only or ())]:
+        raise InputError(
+            f"The study has uploaded scores called {listing(taken)}. Remove them to compute new ones."
+        )
+    kept = [] if only or own else list(_given_by(study))
     if only is None:
-        only = list(dict.fromkeys([*default_metrics(study.config, texts), *built_in_metrics(study)]))
-    scores = score_pairs(texts, study.config, only, every_metric, progress)
+        defaults = default_metrics(study.config.model_copy(update={"metrics": every_metric}), texts)
+        wanted = dict.fromkeys([] if own else [*defaults, *built_in_metrics(study)])
+        only = [name for name in wanted if name not in [*own_metrics(study), *_plugin_metrics(study)]]
+    scores = score_pairs(texts, study.config, only, every_metric, progress, own)
     # A model that cannot be had today must not wipe out the scores that it gave before.
     renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
     _merge(
@@ -55,13 +74,51 @@ def rescore(
         ),
         settings,
     )
-    return [*comparison_notes(study.config, texts), *metric_notes(metric_entries(scores))]
+    notes = [*comparison_notes(study.config, texts), *metric_notes(metric_entries(scores))]
+    if kept:
+        notes.append(f"The scores of {listing(kept)} stay. To renew them: {_command(study, 'rescore', kept)}")
+    return notes
+
+
+def require_plugins(study: Study, names: Collection[str], own: OwnMetrics, command: str = "rescore") -> None:
+    """Refuse work that needs a plug-in of the study's which `own` lacks. Nothing stored is ever loaded."""
+    if lacking := [name for name in names if name in _plugin_metrics(study) and name not in own]:
+        raise Refused(
+            f"The scores of {listing(lacking)} come from a plug-in, which only the command line can name. "
+            f"Run: {_command(study, command, lacking)}"
+        )
+
+
+def refuse_losing_plugins(study: Study) -> None:
+    if names := list(_given_by(study)):
+        raise Refused(
+            f"Drawing the pairs again would lose the scores of {listing(names)}, which only the command line "
+            f"can compute. Run: pairjury create NEW FILE... --config study.toml {_options(study, names)}"
+        )
+
+
+def _given_by(study: Study) -> dict[str, str]:
+    return {metric["name"]: metric["given_by"] for metric in study.metrics if "given_by" in metric}
+
+
+def _plugin_metrics(study: Study) -> dict[str, str]:
+    """Like `_given_by`, and also by the metric's name where only each response's own values are stored."""
+    given = _given_by(study)
+    return {entry.name: option for name, option in given.items() if (entry := metric_for(name))} | given
+
+
+def _options(study: Study, names: Collection[str]) -> str:
+    return " ".join(dict.fromkeys(map(_plugin_metrics(study).__getitem__, names)))
+
+
+def _command(study: Study, command: str, names: Collection[str]) -> str:
+    return f"pairjury {command} {study.name} {_options(study, names)}"
 
 
 def default_metrics(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
     """All of them or, where the study has no use for a similarity, the quick ones of one response."""
     if _compares(config, pairs):
-        return list(METRICS)
+        return [*METRICS, *metrics_with_a_named_model(config.metrics)]
     return [name for name, entry in METRICS.items() if entry.per_response and Need.EMOTION not in entry.needs]
 
 
@@ -71,16 +128,24 @@ def score_pairs(
     only: Sequence[str],
     settings: MetricSettings,
     progress: Progress,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> pd.DataFrame:
-    """The columns that these metrics fill in this kind of study. `pairs` has `pair_id` and `SCORED_TEXTS`."""
-    texts, single = pairs[["pair_id", "response_a", "response_b"]], config.kind == StudyKind.SINGLE
+    """The columns that these metrics and `own` fill in this kind of study.
+
+    `pairs` has `pair_id`, `SCORED_TEXTS`, and any of the metrics that came as a column of the study's files.
+    """
+    numbers = [name for name in pairs.select_dtypes(float) if name in only]
+    texts = pairs[["pair_id", "prompt", "response_a", "response_b", *numbers]]
+    single = config.kind == StudyKind.SINGLE
     if single:
         # A response with nothing to be compared with is scored against itself, for its own values.
         alone = (counterparts := _counterparts(pairs)) == ""
         texts = texts.assign(response_b=counterparts.mask(alone, pairs["response_a"]))
     per_response = config.kind != StudyKind.SIMILARITY
-    scores = analysis.score(texts, only, settings=settings, progress=progress, per_response=per_response)
-    similarities = score_columns(only, settings.encoders)
+    scores = analysis.score(
+        texts, only, settings=settings, custom=own, progress=progress, per_response=per_response
+    )
+    similarities = score_columns([*only, *own], settings.encoders, [*own, *numbers])
     with_own_values = [name for name in similarities if name in METRICS and METRICS[name].per_response]
     if single:
         scores.loc[alone.to_numpy(), list(similarities)] = nan
@@ -135,12 +200,20 @@ def remove_own_metric(study: Study, name: str) -> None:
 
 
 def built_in_metrics(study: Study) -> list[str]:
-    entries = (metric_for(metric["name"]) for metric in study.metrics)
-    return list(dict.fromkeys(entry.name for entry in entries if entry))
+    own = own_metrics(study)
+    stored = [metric["name"] for metric in study.metrics if metric["name"] not in own]
+    return list(dict.fromkeys((metric_for(name) or OPTIONAL_METRICS[name]).name for name in stored))
 
 
 def own_metrics(study: Study) -> list[str]:
-    return [metric["name"] for metric in study.metrics if not metric_for(metric["name"])]
+    """Those that were uploaded, or that a plug-in gave."""
+    others = [*uploaded_metrics(study), *_given_by(study)]
+    known = (metric["name"] for metric in study.metrics)
+    return [name for name in known if name in others or not (metric_for(name) or name in OPTIONAL_METRICS)]
+
+
+def uploaded_metrics(study: Study) -> list[str]:
+    return [m["name"] for m in study.metrics if m["signature"] == supplied_signature(m["name"])]
 
 
 def score_table(study: Study) -> pd.DataFrame:
@@ -153,8 +226,10 @@ def score_table(study: Study) -> pd.DataFrame:
 
 def metric_entries(scores: pd.DataFrame) -> list[dict[str, str]]:
     signatures, notes = scores.attrs["signatures"], scores.attrs["notes"]
+    given_by = scores.attrs.get("given_by", {})
     return [
         {"name": name, "signature": signatures.get(name, ""), "note": notes.get(name, "")}
+        | ({"given_by": given_by[name]} if name in given_by else {})
         for name in scores.columns.drop("pair_id")
     ]
 

@@ -9,6 +9,7 @@ from analysis.design.waves import more_pairs, more_pairs_for_comparison, wave_se
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS, MAX_SEATS
+from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics
 from analysis.progress import Progress, silent
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Item, Pair, Study, Wave
@@ -20,7 +21,13 @@ from annotation_site.studies.services.setup.pools import stored_pool
 PAIR_FIELDS = ["kind", "prompt_id", "model_a", "model_b", "response_a", "response_b", "left_out"]
 
 
-def check_extension(study: Study, main_pairs: int = 0, raters_per_pair: int = 0, annotators: int = 0) -> None:
+def check_extension(
+    study: Study,
+    main_pairs: int = 0,
+    raters_per_pair: int = 0,
+    annotators: int = 0,
+    own: OwnMetrics = NO_OWN_METRICS,
+) -> None:
     """All that can be refused before the slow work."""
     require_design(study)
     if study.simulated:
@@ -33,6 +40,16 @@ def check_extension(study: Study, main_pairs: int = 0, raters_per_pair: int = 0,
         raise InputError(f"A study may have 1 to {MAX_MAIN_PAIRS:,} main pairs and 1 to {MAX_SEATS:,} seats.")
     if main_pairs and not study.files.exists():
         raise Refused("The study's files were too large to keep, so only more raters can be added.")
+    if main_pairs:
+        scores.require_plugins(
+            study, study.config.design.sampled_by, own, f"extend --main-pairs {main_pairs}"
+        )
+    signatures = {metric["name"]: metric["signature"] for metric in study.metrics}
+    if changed := [name for name, metric in own.items() if metric.method not in signatures.get(name, "")]:
+        raise Refused(
+            f"The study's pairs were not scored by {listing(changed)} as it is today. "
+            "Run `pairjury rescore` with the same --plugin first."
+        )
     fewest = min(study.pairs.filter(left_out="").main_raters().values(), default=raters_per_pair)
     if 0 < raters_per_pair <= fewest:
         raise InputError(f"Every pair has {plural(fewest, 'rater')} or more already. Give the number in all.")
@@ -44,20 +61,21 @@ def extend(
     raters_per_pair: int = 0,
     annotators: int = 0,
     progress: Progress = silent,
+    own: OwnMetrics = NO_OWN_METRICS,
 ) -> Wave:
     """Add `main_pairs` further pairs, or raise every pair to `raters_per_pair`, on new seats.
 
     The new seats hold the study's halo and catch pairs, and repeats of their own.
     """
     study.refresh_from_db()
-    check_extension(study, main_pairs, raters_per_pair, annotators)
+    check_extension(study, main_pairs, raters_per_pair, annotators, own)
     before, config = _version(study), study.config
     rows = study.pairs.in_use().values_list("pk", "name", *PAIR_FIELDS)
     stored = pd.DataFrame(rows, columns=["pk", "pair_id", *PAIR_FIELDS])
     raters_now = config.design.raters_per_pair + sum(wave.added_raters for wave in study.waves.all())
     usable = stored[stored["left_out"] == ""]
     if main_pairs:
-        mains, new, pool = _draw_more(study, stored, main_pairs, progress)
+        mains, new, pool = _draw_more(study, stored, main_pairs, progress, own)
         mains = with_raters(mains, config.design, raters_now)
     else:
         mains, new = usable.assign(raters=raters_per_pair - usable["pk"].map(study.pairs.main_raters())), []
@@ -89,7 +107,8 @@ def wave_summary(wave: Wave) -> str:
     added = wave.pairs.filter(kind=Kind.MAIN).count()
     what = plural(added, "further pair") if added else "further ratings of the same pairs"
     lines = [f"Wave {wave.number}: {what}, on {plural(wave.seats.count(), 'new seat')} of {sizes} items."]
-    if added and (own := scores.own_metrics(wave.study)):
+    scored = {name for values in wave.pairs.values_list("scores", flat=True) for name in values}
+    if added and (own := [name for name in scores.own_metrics(wave.study) if name not in scored]):
         lines.append(f"The new pairs have no scores for {listing(own)} yet.")
     if wave.study.state != Study.State.OPEN:
         lines.append("Open the study to admit people.")
@@ -97,10 +116,10 @@ def wave_summary(wave: Wave) -> str:
 
 
 def _draw_more(
-    study: Study, stored: pd.DataFrame, count: int, progress: Progress
+    study: Study, stored: pd.DataFrame, count: int, progress: Progress, own: OwnMetrics
 ) -> tuple[pd.DataFrame, list[Pair], pd.DataFrame]:
     """The new pairs as a table and as rows to store, and the pool if they are weighted."""
-    material = build.read_material(source_files(study), study.columns, study.config, progress)
+    material = build.read_material(source_files(study), study.columns, study.config, progress, own)
     used = stored[stored["kind"] != Kind.CATCH]
     source = material.texts, study.config.design, material.score, study.config.kind, used
     if (pool := stored_pool(study)).empty:
@@ -108,7 +127,7 @@ def _draw_more(
     else:
         earlier = [wave.pairs.filter(kind=Kind.MAIN).count() for wave in study.waves.defer("pool")]
         pairs, pool = more_pairs_for_comparison(*source, [*earlier, count], pool)
-    values = material.score(pairs, scores.built_in_metrics(study))
+    values = material.score_chosen(pairs, scores.built_in_metrics(study))
     return pairs, build.unsaved_pairs(pairs, scores.scores_by_pair(values)), pool
 
 
