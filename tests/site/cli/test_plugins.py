@@ -57,7 +57,7 @@ def test_a_column_stratifies_and_is_stored_in_every_wave(run, create):  # noqa: 
 
 
 def test_a_plugin_stratifies_and_is_only_ever_loaded_from_the_command_line(run, create):  # noqa: F811
-    with pytest.raises(InputError, match="no metric 'asked'.*--plugin"):
+    with pytest.raises(InputError, match=r"no metric 'asked'.*--plugin"):
         create("asked")
     study = create("asked", PLUGIN)
     found = main_scores(study, "asked")

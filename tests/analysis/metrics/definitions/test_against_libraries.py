@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lexicalrichness import LexicalRichness
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenize import tokenize
-from sacrebleu import BLEU
+from sacrebleu import BLEU, CHRF
 from scipy.spatial.distance import cosine, jensenshannon
 
 from analysis.metrics.definitions.lexical import mtld
@@ -22,6 +22,14 @@ from analysis.metrics.text.views import Views
 quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 WORDS = ["the", "The", "cat", "sat,", "on", "mat.", "it's", "3.5", "1,000", "(well-known)", "café", "x2"]
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=25).map(" ".join)
+
+
+@quick
+@given(st.lists(texts | st.sampled_from(["a", "猫 坐", "zq"]), min_size=1, max_size=4))
+def test_chrf(corpus):
+    left, right = zip(*product(range(len(corpus)), repeat=2), strict=True)
+    expected = [CHRF().sentence_score(a, [b]).score / 100 for a, b in product(corpus, repeat=2)]
+    assert list(Scorer(["chrf"]).prepare(corpus).compare(left, right)["chrf"]) == pytest.approx(expected)
 
 
 @quick
