@@ -99,6 +99,9 @@ def _key_lines(section: Section, chosen: Mapping[str, Any]) -> Iterator[str]:
         "include": ["embedding", "infomatch", "bleu"],
         "encoder_prefix": "query: ",
         "usual_language": "en",
+        "bertscore_model": "roberta-large",
+        "bertscore_layer": 17,
+        "cross_encoder": "cross-encoder/stsb-roberta-base",
     }
     for key, value in section.model_dump(exclude={"practice"}).items():
         line = _toml({key: chosen.get(key, examples.get(key, value))})

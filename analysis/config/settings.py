@@ -79,15 +79,13 @@ class MetricSettings(Section):
     emotion_model: str = Field(
         default="SamLowe/roberta-base-go_emotions", description="A text classifier or its folder"
     )
-    bertscore_model: str | None = Field(
-        default=None, description="Adds bertscore by this model; roberta-large if it is only in include"
-    )
+    bertscore_model: str | None = Field(default=None, description="Adds the metric bertscore, by this model")
     bertscore_layer: int | None = Field(
         default=None, ge=1, description="The layer that bertscore reads; the usual one when left out"
     )
     cross_encoder: str | None = Field(
         default=None,
-        description="Adds cross_encoder by this model; stsb-roberta-base if it is only in include",
+        description="Adds the metric cross_encoder, by this model",
     )
     parser: str = Field(default="en_core_web_sm", description="A spaCy pipeline or its folder")
     language: str = Field(

@@ -78,7 +78,7 @@ class Course:
 
     def add(self, models: Array, cells: Array) -> None:
         for steps, mean in zip(self._steps, self._means, strict=True):
-            members = steps.any(axis=0)
+            members = steps.sum(axis=0) > 0
             if members[models].sum() == members.sum():
                 mean.add(np.array([_at_step(cells, step[models], members[models]) for step in steps]))
 
@@ -89,8 +89,10 @@ class Course:
             found = mean.summary(lowest=0)
             found["relative"] = found["estimate"] / random.where(random > ROUNDING).to_numpy()
             arrays = {column: cells[None] for column, cells in found.items() if column != "p"}
-            axes = {"series": [name], "step": list(steps), "between": list(Between), "metric": self._metrics}
-            tables.append(long_table(arrays, **axes).query("prompts > 0"))
+            table = long_table(
+                arrays, series=[name], step=list(steps), between=list(Between), metric=self._metrics
+            )
+            tables.append(table[table["prompts"] > 0])
         table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
         return table.rename(columns={"estimate": "distance"})
 

@@ -106,8 +106,7 @@ def _categories(figure: Figure, grid: pd.DataFrame, shown: str) -> None:
     mesh = style.tiles(axes, grid.to_numpy(float), cmap=colours, vmin=0, vmax=1)
     axes.patch.set(hatch="////", edgecolor=style.PALE)  # Shows through where a cell has no value.
     axes.set_yticks(np.arange(len(grid)) + 0.5, map(label, grid.index), size=7)
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, map(label, grid.columns), size=7, **slanted)
+    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, map(label, grid.columns), size=7, rotation=40, ha="right")
     figure.colorbar(mesh, extend="both", label=shown.replace("_", " ").capitalize()).outline.set_visible(
         False
     )

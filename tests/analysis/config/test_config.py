@@ -23,6 +23,7 @@ def test_every_commented_line_of_the_starter_file_is_valid_and_the_default():
     body = starter_toml().split("\n\n", 1)[1]
     values = tomllib.loads(re.sub(r"(?m)^# ?", "", body))
     different = {"rounds": True, "metrics": {"include", "encoder_prefix", "usual_language"}}
+    different["metrics"] |= {"bertscore_model", "bertscore_layer", "cross_encoder"}
     different["design"] = {"shared_pairs", "compare"}
     assert parse_config(values).model_dump(exclude=different) == StudyConfig().model_dump(exclude=different)
 
