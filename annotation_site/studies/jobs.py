@@ -10,7 +10,7 @@ from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.results import reports
-from annotation_site.studies.services.setup import drafts, scores
+from annotation_site.studies.services.setup import drafts, plugins
 from annotation_site.studies.tasks import run_job_task
 
 # Up to this many answers, a review is quick enough to do within a request.
@@ -26,7 +26,7 @@ def start_job(study: Study, kind: str, **arguments: Any) -> Job:
     elif kind == Job.Kind.REPORT:
         reports.check_reportable(study)
     elif kind == Job.Kind.RESCORE:
-        scores.require_plugins(study, arguments.get("only") or [], NO_OWN_METRICS)
+        plugins.require_plugins(study, arguments.get("only") or [], NO_OWN_METRICS)
         score_columns(arguments.get("only"), study.config.metrics.encoders)
     for job in study.jobs.filter(kind=kind, state=Job.State.QUEUED):
         if job.arguments == arguments and job.active:

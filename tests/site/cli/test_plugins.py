@@ -23,6 +23,7 @@ stratify_by = "{}"
 [metrics]
 include = ["length", "{}"]
 """
+NO_MODELS = dict.fromkeys(["encoder", "emotion_model", "parser"], "/no/such model")
 PLUGIN = "--plugin study_metrics:asked"
 
 
@@ -66,6 +67,9 @@ def test_a_plugin_stratifies_and_is_only_ever_loaded_from_the_command_line(run, 
     del sys.modules["study_metrics"]
     with pytest.raises(Refused, match=f"pairjury rescore pilot {PLUGIN}"):
         start_job(study, Job.Kind.RESCORE, only=["asked"])
+    assert scores.rescore(study, settings=study.config.metrics.model_copy(update=NO_MODELS))[-1].endswith(
+        PLUGIN
+    )
     drafts.amend_settings(study, {"title": "Renamed"})
     with pytest.raises(Refused, match=PLUGIN):
         drafts.amend_settings(study, {"design": {"seed": 1}})

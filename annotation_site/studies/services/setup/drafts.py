@@ -25,7 +25,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork.decisions import find_pair
-from annotation_site.studies.services.setup import build, scores
+from annotation_site.studies.services.setup import build, plugins, scores
 from annotation_site.studies.services.setup.files import (
     Role,
     check_tables,
@@ -152,7 +152,7 @@ def check_buildable(study: Study) -> None:
     _require_unfrozen(study)
     if not study.files.exists():
         raise Refused("The study has no files to draw pairs from. Upload responses or pairs first.")
-    scores.refuse_losing_plugins(study)
+    plugins.refuse_losing_plugins(study)
 
 
 def build_design(study: Study, progress: Progress = silent) -> None:

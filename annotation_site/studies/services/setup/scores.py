@@ -1,6 +1,6 @@
 """A study's metric scores: ours, and the researcher's own."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import isnan, nan
 
 import pandas as pd
@@ -26,10 +26,11 @@ from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
 from analysis.tables.scores import Scores, read_scores
-from annotation_site.studies.errors import NotFound, Refused
+from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Pair, Study
 from annotation_site.studies.services.batches import batched, in_short_transactions
 from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.services.setup import plugins
 from annotation_site.studies.services.setup.files import read_apart
 from annotation_site.studies.tokens import new_token
 
@@ -52,16 +53,16 @@ def rescore(
     # The stored texts are what annotators saw, so nothing more is set aside.
     as_stored = {"include": None, "keep_reasoning": True}
     every_metric = (settings or study.config.metrics).model_copy(update=as_stored)
-    require_plugins(study, only or [], own)
+    plugins.require_plugins(study, only or [], own)
     if taken := [name for name in uploaded_metrics(study) if name in own or name in (only or ())]:
         raise InputError(
             f"The study has uploaded scores called {listing(taken)}. Remove them to compute new ones."
         )
-    kept = [] if only or own else list(_given_by(study))
+    kept = [] if only or own else list(plugins.given_by(study))
     if only is None:
         defaults = default_metrics(study.config.model_copy(update={"metrics": every_metric}), texts)
         wanted = dict.fromkeys([] if own else [*defaults, *built_in_metrics(study)])
-        only = [name for name in wanted if name not in [*own_metrics(study), *_plugin_metrics(study)]]
+        only = [name for name in wanted if name not in [*own_metrics(study), *plugins.given_by(study)]]
     scores = score_pairs(texts, study.config, only, every_metric, progress, own)
     # A model that cannot be had today must not wipe out the scores that it gave before.
     renewed = [metric["name"] for metric in study.metrics if metric["name"] in scores]
@@ -76,43 +77,9 @@ def rescore(
     )
     notes = [*comparison_notes(study.config, texts), *metric_notes(metric_entries(scores))]
     if kept:
-        notes.append(f"The scores of {listing(kept)} stay. To renew them: {_command(study, 'rescore', kept)}")
+        command = plugins.command(study, f"rescore {study.name}", kept)
+        notes.append(f"The scores of {listing(kept)} stay as they were. To renew them, run: {command}")
     return notes
-
-
-def require_plugins(study: Study, names: Collection[str], own: OwnMetrics, command: str = "rescore") -> None:
-    """Refuse work that needs a plug-in of the study's which `own` lacks. Nothing stored is ever loaded."""
-    if lacking := [name for name in names if name in _plugin_metrics(study) and name not in own]:
-        raise Refused(
-            f"The scores of {listing(lacking)} come from a plug-in, which only the command line can name. "
-            f"Run: {_command(study, command, lacking)}"
-        )
-
-
-def refuse_losing_plugins(study: Study) -> None:
-    if names := list(_given_by(study)):
-        raise Refused(
-            f"Drawing the pairs again would lose the scores of {listing(names)}, which only the command line "
-            f"can compute. Run: pairjury create NEW FILE... --config study.toml {_options(study, names)}"
-        )
-
-
-def _given_by(study: Study) -> dict[str, str]:
-    return {metric["name"]: metric["given_by"] for metric in study.metrics if "given_by" in metric}
-
-
-def _plugin_metrics(study: Study) -> dict[str, str]:
-    """Like `_given_by`, and also by the metric's name where only each response's own values are stored."""
-    given = _given_by(study)
-    return {entry.name: option for name, option in given.items() if (entry := metric_for(name))} | given
-
-
-def _options(study: Study, names: Collection[str]) -> str:
-    return " ".join(dict.fromkeys(map(_plugin_metrics(study).__getitem__, names)))
-
-
-def _command(study: Study, command: str, names: Collection[str]) -> str:
-    return f"pairjury {command} {study.name} {_options(study, names)}"
 
 
 def default_metrics(config: StudyConfig, pairs: pd.DataFrame) -> list[str]:
@@ -207,7 +174,7 @@ def built_in_metrics(study: Study) -> list[str]:
 
 def own_metrics(study: Study) -> list[str]:
     """Those that were uploaded, or that a plug-in gave."""
-    others = [*uploaded_metrics(study), *_given_by(study)]
+    others = [*uploaded_metrics(study), *plugins.given_by(study)]
     known = (metric["name"] for metric in study.metrics)
     return [name for name in known if name in others or not (metric_for(name) or name in OPTIONAL_METRICS)]
 

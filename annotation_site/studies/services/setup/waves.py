@@ -14,7 +14,7 @@ from analysis.progress import Progress, silent
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Item, Pair, Study, Wave
 from annotation_site.studies.services.fieldwork.status import require_design
-from annotation_site.studies.services.setup import build, scores
+from annotation_site.studies.services.setup import build, plugins, scores
 from annotation_site.studies.services.setup.files import source_files
 from annotation_site.studies.services.setup.pools import stored_pool
 
@@ -41,8 +41,8 @@ def check_extension(
     if main_pairs and not study.files.exists():
         raise Refused("The study's files were too large to keep, so only more raters can be added.")
     if main_pairs:
-        scores.require_plugins(
-            study, study.config.design.sampled_by, own, f"extend --main-pairs {main_pairs}"
+        plugins.require_plugins(
+            study, study.config.design.sampled_by, own, f"extend {study.name} --main-pairs {main_pairs}"
         )
     signatures = {metric["name"]: metric["signature"] for metric in study.metrics}
     if changed := [name for name, metric in own.items() if metric.method not in signatures.get(name, "")]:
