@@ -62,7 +62,7 @@ def create_study(
     else:
         score_columns(config.metrics.include, config.metrics.encoders)
     if queued := bool(files) and draw == Draw.IN_WORKER:
-        check_texts(files, columns)
+        check_texts(files, columns, config)
     elif not blueprint:
         check_tables(files)
     if create_database:

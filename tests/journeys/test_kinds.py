@@ -18,7 +18,7 @@ RESPONSES = pd.DataFrame(
     for scene in range(6)
     for rank, model in enumerate(MODELS)
 )
-DESIGN = {"Annotators": 2, "Main pairs": 12, "Raters per pair": 2, "Repeats": 1}
+DESIGN = {"Annotators": 2, "Main pairs": 12, "Repeats": 1}
 
 
 @pytest.fixture
@@ -38,14 +38,14 @@ def go(page, name):
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
-def upload(page, template, responses):
+def upload(page, template, responses, raters):
     page.get_by_label("Name").fill("pilot")
     page.get_by_role("radio", name=template).check()
     file = {"name": "r.csv", "mimeType": "text/csv", "buffer": responses.to_csv(index=False).encode()}
     page.get_by_label("Files of responses").set_input_files(file)
     press(page, "Upload and continue")
     press(page, "Confirm and continue")
-    for label, value in DESIGN.items():
+    for label, value in (DESIGN | {"Raters per pair": raters}).items():
         page.get_by_label(label, exact=True).fill(str(value))
     page.get_by_text("Metrics", exact=True).click()
     page.get_by_label("length", exact=True).check()
@@ -91,7 +91,7 @@ def test_raters_who_prefer_the_longer_response_agree_and_rank_the_wordiest_first
         left, right = map(len, page.locator(".pane").all_inner_texts())
         page.locator(f"[name=preference][value='{2 - (left > right) + (left < right)}']").press("Space")
 
-    upload(console, "Preference", RESPONSES)
+    upload(console, "Preference", RESPONSES, raters=2)
     run_study(console, new_page(java_script_enabled=False), prefer_the_longer)
     expect(console.locator(".bars dd").first).to_have_text("1.00")
     agreement, models = report_tables(console)
@@ -109,7 +109,7 @@ def test_single_responses_with_a_slider_and_a_reason(console, new_page):
         if not told:
             page.locator("[name=why]").fill(f"It has {words} words.")
 
-    upload(console, "Quality", RESPONSES.assign(reference="A river runs through it."))
+    upload(console, "Quality", RESPONSES.assign(reference="A river runs through it."), raters=1)
     go(console, "Quality")
     console.get_by_label("Type").select_option("slider")
     press(console, "Save")

@@ -19,6 +19,9 @@ LISTS = {
     "scales": ("scales", "Columns that hold the ratings", ""),
     "raters": ("raters", "Columns that are each one rater", "A..C is a range of columns"),
     "items": ("items", "Columns that are each one item", "Each row is then a rater"),
+    "preference": ("preference", "Codes for A, a tie and B", "Such as 1,0,2. Without ties, give two"),
+    "choices": ("choices", "Scales whose answers have no order", ""),
+    "reasons": ("reasons", "Columns of free text", ""),
     "missing": ("missing", "Values that mean no answer", ""),
     "range": ("scale_range", "Lowest and highest possible rating", "Such as 1,5"),
 }

@@ -10,8 +10,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import analysis
+from analysis.tables.options import RatingOptions, TextOptions
 from analysis.tables.texts import read_texts
-from annotation_site.studies.models import FilePart, Study
+from annotation_site.studies.models import FilePart, SourceFile, Study
 from annotation_site.studies.services.setup import files as stored_files
 from annotation_site.studies.services.setup.readings import inspect_files
 from tests.support.api import file
@@ -51,6 +52,21 @@ def test_the_page_shows_the_reading_of_the_command_line(ada, monkeypatch):
     start(ada, case("responses/instruction_input.jsonl"))
     assert all(line.strip() in ada.text for line in reading.lines())
     assert ada.send(DATA, "confirm").response.redirect_chain[-1][0].endswith("/design/")
+
+
+def test_a_reference_is_read_for_a_study_that_shows_it(ada):
+    start(ada, file("r.csv", "prompt,response,reference\nWhy?,Because,It just is\n"))
+    assert "Ignored: reference" in ada.text
+    assert "Ignored" not in ada.send("pilot/design/", "save", {"design.show": "single"}).get(DATA).text
+
+
+def test_every_option_of_the_readers_has_a_field(ada):
+    start(ada, case("responses/chat.jsonl"))
+    ada.send("/import/", "upload", {"name": "other", "ratings": case("ratings/clean.csv")})
+    for stored, model in zip(SourceFile.objects.all(), (TextOptions, RatingOptions), strict=True):
+        form = ada.get(f"{stored.study.name}/data/{stored.pk}/").forms["save"]
+        set_otherwise = {"per_file", "sheet", "model_from", "holds_prompts"}
+        assert model.model_fields.keys() - set_otherwise <= {name.partition(".")[0] for name in form}
 
 
 def test_one_answer_leads_to_the_next_problem_and_nothing_names_a_command(ada):

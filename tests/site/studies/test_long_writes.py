@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from analysis.tables.reader import Upload
 from annotation_site.studies.errors import NotFound, Refused
@@ -105,4 +106,4 @@ def test_a_large_file_is_read_in_another_process_with_the_same_errors(monkeypatc
     monkeypatch.setattr(files, "LARGE_BYTES", 0)
     monkeypatch.setattr(files, "read_texts", None)  # This process must not call it.
     with pytest.raises(InputError, match=r"a\.csv: there is no response column"):
-        files.check_texts([Upload("a.csv", b"prompt,notes\nA prompt,A note\n")], {})
+        files.check_texts([Upload("a.csv", b"prompt,notes\nA prompt,A note\n")], {}, StudyConfig())

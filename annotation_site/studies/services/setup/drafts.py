@@ -81,7 +81,7 @@ def refuse_imported(study: Study) -> None:
 def set_columns(study: Study, columns: Mapping[str, str]) -> None:
     """Say which of the files' headers are which. A mistake in any row is reported now."""
     check_buildable(study)
-    check_texts(source_files(study), columns)
+    check_texts(source_files(study), columns, study.config)
     with transaction.atomic():
         study.lock()
         if columns != study.columns:

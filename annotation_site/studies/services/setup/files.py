@@ -8,7 +8,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, UnclearFile
+from analysis.kinds import StudyKind
 from analysis.tables import ratings
 from analysis.tables.options import FileOptions, RatingOptions, TextOptions
 from analysis.tables.reader import Upload, read_table
@@ -86,9 +88,9 @@ def check_tables(files: Sequence[Upload]) -> None:
     read_apart(_read_tables, files)
 
 
-def check_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
+def check_texts(files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig) -> None:
     """Refuse a mistake in any column or row."""
-    read_apart(_read_texts, files, columns)
+    read_apart(_read_texts, files, columns, config)
 
 
 def read_apart(read: Callable[..., Result], files: Sequence[Upload], *arguments: object) -> Result:
@@ -104,9 +106,13 @@ def read_file_table(file: Upload) -> Table:
     return read_table(file, [*ratings.EXPECTED, *named.pair, *named.scales, *named.columns.values()])
 
 
-def read_study_texts(files: Sequence[Upload], columns: Mapping[str, str], keep_reasoning: bool) -> Texts:
+def read_study_texts(files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig) -> Texts:
     return read_texts(
-        files, TextOptions.of(columns=columns), keep_reasoning=keep_reasoning, need_prompts=True
+        files,
+        TextOptions.of(columns=columns),
+        keep_reasoning=config.metrics.keep_reasoning,
+        need_prompts=True,
+        with_context=config.kind != StudyKind.SIMILARITY,
     )
 
 
@@ -116,5 +122,6 @@ def _read_tables(files: Sequence[Upload]) -> None:
             read_file_table(file)
 
 
-def _read_texts(files: Sequence[Upload], columns: Mapping[str, str]) -> None:
-    read_study_texts(files, columns, keep_reasoning=True)  # The build sets it aside, if the settings say so.
+def _read_texts(files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig) -> None:
+    """Returns nothing, so that a subprocess does not send the texts back."""
+    read_study_texts(files, columns, config)

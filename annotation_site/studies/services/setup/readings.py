@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
+from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, Remedy, UnclearFile
 from analysis.report.inputs import load_inputs
 from analysis.tables.options import FileOptions, RatingOptions
@@ -54,8 +55,7 @@ class Inspection:
 
 def inspect_files(study: Study) -> Inspection:
     """Read every row, as the build or the report will."""
-    keep_reasoning = study.config.metrics.keep_reasoning
-    return read_apart(_inspect, source_files(study), study.columns, study.imported, keep_reasoning)
+    return read_apart(_inspect, source_files(study), study.columns, study.imported, study.config)
 
 
 def analysis_inputs(files: Sequence[Upload]) -> tuple[Upload, Upload | None, Upload | None, RatingOptions]:
@@ -121,7 +121,7 @@ def _stored(options: FileOptions) -> dict[str, Any]:
 
 
 def _inspect(
-    files: Sequence[Upload], columns: Mapping[str, str], imported: bool, keep_reasoning: bool
+    files: Sequence[Upload], columns: Mapping[str, str], imported: bool, config: StudyConfig
 ) -> Inspection:
     found = Inspection([_preview(file) for file in files])
     try:
@@ -130,7 +130,7 @@ def _inspect(
             inputs = load_inputs(ratings, scores, texts=texts, options=options)
             readings, found.notes = list(inputs.readings), inputs.notes
         else:
-            read = read_study_texts(files, columns, keep_reasoning)
+            read = read_study_texts(files, columns, config)
             readings, found.notes = list(read.readings), read.notes
     except UnclearFile as error:
         # Beside ratings, a question about the texts is about that file alone.
