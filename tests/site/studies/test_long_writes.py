@@ -71,7 +71,7 @@ def test_a_file_of_several_parts_comes_back_whole(monkeypatch):
     monkeypatch.setattr(files, "PART_BYTES", 7)
     study, file = make_study(), Upload("more.csv", b"prompt,response\nA prompt,A response\n")
     drafts.add_files(study, [file])
-    assert files.source_files(study)[-1] == file
+    assert files.source_files(study)[-1].content == file.content
     assert not Pair.objects.exists()
 
 
