@@ -11,6 +11,7 @@ from analysis.rendering.folder import check_folder, report_files, write_folder
 from analysis.rendering.html import render_template
 from analysis.rendering.results import Finding
 from analysis.report import facts, figures, reasons, tables
+from analysis.report.contrasts.results import Compare, named_comparisons
 from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
 from analysis.report.pooling.bundles import pool, read_parts
@@ -32,6 +33,7 @@ def analyze(
     prompt: str | None = None,
     model: str | None = None,
     columns: Mapping[str, str] | None = None,
+    compare: Compare | None = None,
     standardize: bool = False,
     bootstrap: int = 0,
     progress: Progress = silent,
@@ -45,6 +47,8 @@ def analyze(
         out: The folder for the report. Without it, or on bad input, nothing is written.
         texts: A file or DataFrame of pairs, whose texts and prompts the report then uses.
         annotator, prompt, model, columns: Your headers, where they are not the usual ones.
+        compare: Your metric and a baseline, or several such pairs, whose difference is tested. With a
+            column `sampling_weight` in the ratings, give the scores of the whole pool as `metrics`.
         standardize: Analyse each rater's z-scores in place of the raw ratings.
         bootstrap: Resamples for percentile intervals on the correlations, in place of the jackknife's.
         options: How to read the files: `pair`, `scales`, `raters`, `items`, `labels`, `preference`,
@@ -64,7 +68,7 @@ def analyze(
     if isinstance(ratings, list):
         ratings = ratings[0] if len(ratings) == 1 else pool(read_parts(ratings))
     inputs = load_inputs(ratings, metrics, texts=texts, options=reading, standardize=standardize)
-    results = compute(inputs, bootstrap, progress)
+    results = compute(inputs, bootstrap, named_comparisons(inputs, compare), progress)
     found = findings(inputs, results)
     results = results.with_findings(warnings(inputs), found)
     if out is not None:

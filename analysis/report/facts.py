@@ -10,6 +10,7 @@ from analysis.metrics.catalog import metric_for
 from analysis.quality import LONGEST_READ_SECONDS
 from analysis.rendering.display import range_of
 from analysis.report.annotators import was_checked
+from analysis.report.contrasts.findings import confidence
 from analysis.report.history import history
 from analysis.report.inputs import Inputs
 from analysis.report.results import Results
@@ -41,7 +42,16 @@ def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
         "raters_per_pair": " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()})),
         "prompts": inputs.prompts[inputs.prompts != ""].nunique(),
         "models": sorted(set(inputs.models.stack()) - {""}),
-        "stratified": "stratum" in inputs.texts and inputs.texts["stratum"].notna().any(),
+        "stratified": inputs.weights is None
+        and "stratum" in inputs.texts
+        and inputs.texts["stratum"].notna().any(),
+        "weighted": inputs.weights is not None,
+        "shared": int((sizes > 1).sum()) if (sizes == 1).any() else 0,
+        "planned": None if inputs.is_pooled else inputs.planned_comparison,
+        "compared": _compared(results),
+        "waves": inputs.waves if len(inputs.waves) > 1 else [],
+        "looks": inputs.looks,
+        "confidence": confidence(inputs.looks),
         "controls": _controls(inputs),
         "alphas": {
             level: cells["estimate"].dropna().to_dict()
@@ -87,6 +97,12 @@ def _answers(inputs: Inputs, scale: str) -> str:
         Level.NOMINAL: f"a choice of {len(inputs.codes.get(scale, ()))}",
     }
     return words.get(inputs.level(scale), f"{low:g} to {high:g}")
+
+
+def _compared(results: Results) -> list[str]:
+    return list(
+        dict.fromkeys(f"{row.metric} against {row.baseline}" for row in results.contrasts.itertuples())
+    )
 
 
 def _meetings(head_to_head: pd.DataFrame) -> str:

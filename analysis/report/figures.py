@@ -30,12 +30,15 @@ MOST_VECTOR_POINTS = 1000
 MOST_BARS = 11
 MOST_LEVEL_CHARACTERS = 20  # More than this do not fit side by side under a panel.
 KEY_LINES = 4
+UNWEIGHTED = "The unweighted sample, not the pool."
 RHO_COLOURS = {"cmap": style.DIVERGING, "vmin": -1, "vmax": 1}
 
 
 def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     """Each figure that applies, by its file name."""
     draw = partial(draw_picture, stamp=stamp(inputs.caveats))
+    unweighted = "" if inputs.weights is None else UNWEIGHTED
+    draw_sample = partial(draw_picture, stamp="\n".join(filter(None, [stamp(inputs.caveats), unweighted])))
     pictures = ranking_figures(
         results.models, "z-score" if inputs.standardize else "rating", stamp(inputs.caveats)
     )
@@ -58,7 +61,9 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
         columns = min(PANELS_ACROSS, max(map(len, shown.values())))
         scatter = partial(_scatter, inputs=inputs, ranked=shown, columns=columns)
         size = (_width(columns), 1.85 * len(shown))
-        pictures["scatter"] = draw(scatter, size, "Mean ratings against each scale's strongest metrics")
+        pictures["scatter"] = draw_sample(
+            scatter, size, "Mean ratings against each scale's strongest metrics"
+        )
 
         related = set(results.metric_correlations.get("metric", ()))
         if (
@@ -71,7 +76,7 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     grid = ceil(len(inputs.scales) / PANELS_ACROSS), min(len(inputs.scales), PANELS_ACROSS)
     bars = partial(_distributions, inputs=inputs, shape=grid)
     height = 2.6 if any(map(_needs_slant, inputs.codes.values())) else 1.8
-    pictures["distributions"] = draw(
+    pictures["distributions"] = draw_sample(
         bars, (_width(grid[1]), height * grid[0]), "How often each rating was given"
     )
     return pictures

@@ -11,6 +11,7 @@ from analysis.rendering.display import coefficient, estimate, interval_words, nu
 from analysis.rendering.results import Finding
 from analysis.report.annotators import was_checked
 from analysis.report.checks import TRAITS, Effect, Variant
+from analysis.report.contrasts.findings import contrast_findings
 from analysis.report.grouping import verdicts
 from analysis.report.inputs import Inputs
 from analysis.report.ranking.findings import ranking_findings
@@ -46,7 +47,8 @@ def warnings(inputs: Inputs) -> list[str]:
 
 def findings(inputs: Inputs, results: Results) -> list[Finding]:
     """A topic and its sentences, for each topic that these data speak to."""
-    found = ranking_findings(results.models, results.model_correlations)
+    found = contrast_findings(inputs, results.contrasts)
+    found += ranking_findings(results.models, results.model_correlations)
     found.append(("Agreement", _agreement(inputs, results)))
     scored = [scale for scale in inputs.ordered if len(inputs.score_set(scale).scores.columns)]
     found += [(f"Metrics for {scale}", _metrics(results, scale, inputs.item)) for scale in scored]
@@ -93,7 +95,8 @@ def _agreement(inputs: Inputs, results: Results) -> str:
     if len(of_mean := of_mean.dropna(subset="ci_low")):
         shown = of_mean["estimate"].apply(number, unlike=(*GRADE_STARTS, 1))
         grades = (f"{_grade(cell)} for {scale} ({shown[scale]})" for scale, cell in of_mean.iterrows())
-        sentences.append(f"The reliability of a {inputs.item}'s mean rating is {series(grades, 12)}.")
+        whose = inputs.item if inputs.weights is None else f"shared {inputs.item}"
+        sentences.append(f"The reliability of a {whose}'s mean rating is {series(grades, 12)}.")
     return " ".join(sentences)
 
 

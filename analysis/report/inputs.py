@@ -1,7 +1,7 @@
 """Everything a report is made from, whether it came as a bundle or as loose files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,11 +13,12 @@ from analysis.config.files import parse_config
 from analysis.config.questions import Worded
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, listing, plural, suggest
-from analysis.kinds import Kind, Level, StudyKind
+from analysis.kinds import WEIGHT, Kind, Level, StudyKind
 from analysis.metrics.own_scores import with_own_scores
 from analysis.report.score_sets import ScoreSet, score_sets
 from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
+from analysis.tables.columns.weights import checked_weights
 from analysis.tables.options import RatingOptions, TextOptions
 from analysis.tables.ratings import read_ratings
 from analysis.tables.reader import Source, Upload, options_for, source_name
@@ -127,6 +128,34 @@ class Inputs:
         return shared if shared.nunique() >= MIN_PROMPTS else alone
 
     @cached_property
+    def weights(self) -> pd.Series | None:
+        """Each main pair's sampling weight, unless all pairs weigh the same."""
+        return self.main.groupby("pair_id")[WEIGHT].first() if WEIGHT in self.keys else None
+
+    @property
+    def catch_ids(self) -> set[str]:
+        listed = self.texts.index[self.texts["kind"] == Kind.CATCH] if "kind" in self.texts else ()
+        return {*listed, *self.keys.loc[self.keys["kind"] == Kind.CATCH, "pair_id"]}
+
+    @property
+    def waves(self) -> list[dict[str, Any]]:
+        return self.bundle.manifest.get("waves", []) if self.bundle else []
+
+    @property
+    def looks(self) -> int:
+        """How often the study was extended when its answers could have been seen."""
+        return sum(bool(wave.get("looked")) for wave in self.waves)
+
+    @property
+    def is_pooled(self) -> bool:
+        return bool(self.bundle and self.bundle.manifest.get("parts"))
+
+    @property
+    def planned_comparison(self) -> tuple[str, str] | None:
+        names = self.config and self.config.design.compare
+        return (names[0], names[1]) if names else None
+
+    @cached_property
     def analysed(self) -> pd.DataFrame:
         """The main ratings as the statistics see them: raw, or if graded as each rater's z-scores."""
         values = self.values.loc[self.main.index]
@@ -144,7 +173,9 @@ class Inputs:
 
     @cached_property
     def score_sets(self) -> list[ScoreSet]:
-        return score_sets(self.main_scores, self.means, self.preferences)
+        weights = None if self.weights is None else self.weights.to_numpy()
+        sets = score_sets(self.main_scores, self.means, self.preferences)
+        return [replace(each, weights=weights) for each in sets]
 
     def score_set(self, scale: str) -> ScoreSet:
         return next(each for each in self.score_sets if scale in each.means)
@@ -238,7 +269,7 @@ def load_inputs(
         inputs.reasons = ratings.reasons
         if isinstance(source, str | PathLike) and not inputs.caveats:
             inputs.caveats = caveats_beside(Path(source))
-    inputs.standardize = standardize
+    inputs.standardize, inputs.keys = standardize, checked_weights(inputs.keys, name)
     if options.scale_range:
         inputs.limits = inputs.limits | dict.fromkeys(inputs.graded, options.scale_range)
     _check_ratings(inputs, name)
@@ -273,7 +304,7 @@ def _from_bundle(bundle: Bundle, scales: Sequence[str] | None, notes: list[str])
     rows = bundle.ratings.assign(row=bundle.ratings.index + 2)
     rows = rows.sort_values(["pair_id", "annotator", "kind"]).reset_index(drop=True)
     return Inputs(
-        keys=rows[[*COLUMNS["ratings"], "row"]],
+        keys=rows.filter([*COLUMNS["ratings"], WEIGHT, "row"]),
         values=pd.DataFrame({name: by_name[name].numbers(rows) for name in wanted}),
         scores=bundle.scores.set_index("pair_id").astype(float),
         texts=bundle.pairs.set_index("pair_id"),
@@ -337,7 +368,8 @@ def _add_scores(inputs: Inputs, scores: pd.DataFrame, name: str) -> None:
             f"Its metrics are correlated on the other {len(rated) - len(lost):,}."
         )
     known = scores["pair_id"].isin(inputs.keys["pair_id"]) | scores["pair_id"].isin(inputs.texts.index)
-    if len(spare := scores["pair_id"][~known]):
+    # In a weighted study the other rows are the pool.
+    if inputs.weights is None and len(spare := scores["pair_id"][~known]):
         message = (
             f"no ratings for {plural(len(spare), inputs.item)} ({listing(spare)}); those scores are not used."
         )

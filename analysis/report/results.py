@@ -11,11 +11,12 @@ from analysis.progress import Progress
 from analysis.rendering.results import TidyResults
 from analysis.report import checks, reasons
 from analysis.report.annotators import ANONYMOUS, annotator_checks
+from analysis.report.contrasts.results import Comparison, contrasts, corrected_correlations
 from analysis.report.inputs import UNORDERED, Inputs, NotApplicable, by_scale
 from analysis.report.pooling.parts import WHOLE, part_inputs, side_by_side
 from analysis.report.ranking import results as ranking
 from analysis.stats import correlation
-from analysis.stats.agreement import MIN_SHARED_PAIRS, agreement, cohens_kappas, reliability
+from analysis.stats.agreement import MIN_SHARED_PAIRS, agreement, cohens_kappas, evenly_drawn, reliability
 from analysis.stats.regression import regress
 
 OUTCOME = "overall"
@@ -26,6 +27,7 @@ DISAGREEMENTS_EACH_WAY = 5
 class Results(TidyResults):
     """A table that does not apply is empty, and `omitted` holds the reason under its name."""
 
+    contrasts: pd.DataFrame
     agreement: pd.DataFrame
     kappas: pd.DataFrame
     reliability: pd.DataFrame
@@ -34,6 +36,7 @@ class Results(TidyResults):
     model_correlations: pd.DataFrame
     traits: pd.DataFrame
     correlations: pd.DataFrame
+    corrected_correlations: pd.DataFrame
     comparisons: pd.DataFrame
     metric_correlations: pd.DataFrame
     regression: pd.DataFrame
@@ -67,10 +70,11 @@ class Results(TidyResults):
         return cells.set_index("metric").sort_values("estimate", key=abs, ascending=False, kind="stable")
 
 
-def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
+def compute(inputs: Inputs, resamples: int, named: list[Comparison], progress: Progress) -> Results:
     tables: dict[str, pd.DataFrame] = {}
     rankings = ranking.rank_models(inputs)
     steps: dict[str, Callable[[], pd.DataFrame]] = {
+        "contrasts": lambda: contrasts(inputs, named),
         "agreement": lambda: _agreement(inputs),
         "kappas": lambda: _kappas(inputs),
         "reliability": lambda: _reliability(inputs),
@@ -79,6 +83,7 @@ def compute(inputs: Inputs, resamples: int, progress: Progress) -> Results:
         "model_correlations": lambda: ranking.model_correlations(inputs, rankings),
         "traits": lambda: checks.traits(inputs),
         "correlations": lambda: _correlations(inputs, resamples),
+        "corrected_correlations": lambda: corrected_correlations(inputs),
         "comparisons": lambda: _comparisons(inputs, tables["correlations"]),
         "metric_correlations": lambda: _metric_correlations(inputs),
         "regression": lambda: _regression(inputs),
@@ -145,7 +150,14 @@ def _reliability(inputs: Inputs) -> pd.DataFrame:
 def _correlations(inputs: Inputs, resamples: int) -> pd.DataFrame:
     clusters = inputs.clusters.to_numpy()
     parts = [
-        correlation.correlate(each.scores, each.means, clusters, resamples=resamples, mirrored=each.mirrored)
+        correlation.correlate(
+            each.scores,
+            each.means,
+            clusters,
+            resamples=resamples,
+            mirrored=each.mirrored,
+            weights=each.weights,
+        )
         for each in inputs.score_sets
     ]
     return correlation.with_adjusted_p(_stacked(parts, correlation.CORRELATION_COLUMNS))
@@ -154,7 +166,9 @@ def _correlations(inputs: Inputs, resamples: int) -> pd.DataFrame:
 def _comparisons(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:
     clusters = inputs.clusters.to_numpy()
     parts = [
-        correlation.compare_with_best(each.scores, each.means, clusters, correlations, each.mirrored)
+        correlation.compare_with_best(
+            each.scores, each.means, clusters, correlations, each.mirrored, each.weights
+        )
         for each in inputs.score_sets
     ]
     if (table := _stacked(parts, correlation.COMPARISON_COLUMNS)).empty:
@@ -190,14 +204,16 @@ def _regression(inputs: Inputs) -> pd.DataFrame:
         raise NotApplicable(
             f"Under {correlation.MIN_OFF_MODE} {inputs.item}s were rated twice or more on every scale."
         )
-    return regress(rows, ratings)
+    rows = evenly_drawn(rows)
+    return regress(rows, ratings.loc[rows.index])
 
 
 def _pair_means(inputs: Inputs) -> pd.DataFrame:
     if not inputs.ordered:
         raise NotApplicable(UNORDERED)
     rows = pd.concat(inputs.rows(scale).assign(scale=scale) for scale in inputs.ordered)
-    return rows.groupby(["pair_id", "scale"])["rating"].agg(n="size", mean="mean", sd="std").reset_index()
+    table = rows.groupby(["pair_id", "scale"])["rating"].agg(n="size", mean="mean", sd="std").reset_index()
+    return table if inputs.weights is None else table.join(inputs.weights, on="pair_id")
 
 
 def _disagreements(inputs: Inputs, correlations: pd.DataFrame) -> pd.DataFrame:

@@ -6,12 +6,14 @@ a score of the pair as a whole, such as how alike the two responses are, cannot 
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import listing
 from analysis.kinds import SIDE_SUFFIXES
 from analysis.metrics.catalog import metric_for
 from analysis.stats.correlation import spearman_table
+from analysis.stats.resampling import Array
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,16 @@ class ScoreSet:
     sides: tuple[pd.DataFrame, ...]  # the scores that count towards A's model, and towards B's if any
     mirrored: bool = False  # whether the scores and means are leads, which change sign with the sides
     notes: list[str] = field(default_factory=list)
+    weights: Array | None = None
 
     def counted(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows as a correlation counts them: leads once as they are, and then once mirrored."""
         return pd.concat([table, -table]) if self.mirrored else table
 
     def spearman(self, first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-        table = spearman_table(*(self.counted(part).reset_index(drop=True) for part in (first, second)))
+        first, second = (self.counted(part).reset_index(drop=True) for part in (first, second))
+        weights = None if self.weights is None else np.tile(self.weights, 1 + self.mirrored)
+        table = spearman_table(first, second, weights)
         return table.assign(n=table["n"] // (1 + self.mirrored))
 
 

@@ -19,6 +19,7 @@ from analysis.rendering.display import (
     share_cell,
 )
 from analysis.report.checks import TRAITS, Effect, Variant
+from analysis.report.contrasts.tables import contrasts_table, corrected_table
 from analysis.report.grouping import by_dimension
 from analysis.report.inputs import Inputs
 from analysis.report.pooling.parts import parts_table
@@ -62,6 +63,8 @@ def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
     """Each table that applies, by its file name. Each caption ends with the study's caveats."""
     item = inputs.item
     builders: dict[str, Callable[[Results], Display]] = {
+        "contrasts": lambda results: contrasts_table(results.contrasts, inputs.looks),
+        "corrected_correlations": lambda results: corrected_table(results.corrected_correlations),
         "kappas": partial(_kappas, item=item),
         "traits": _traits,
         "comparisons": partial(_comparisons, item=item),
@@ -73,7 +76,7 @@ def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
         "annotator_checks": _annotators,
         "parts": lambda results: parts_table(results.parts),
     }
-    tables = {"agreement": _agreement(results, item)}
+    tables = {"agreement": _agreement(results, f"{'main' if inputs.weights is None else 'shared'} {item}")}
     tables |= ranking_tables(results.models, results.head_to_head, results.model_correlations, item)
     if len(results.correlations):
         tables |= {method: _correlations(inputs, results, method) for method in METHOD_NAMES}
@@ -88,8 +91,10 @@ def table_notes(results: Results) -> dict[str, list[str]]:
     """Why cells are empty or lack an interval, for the page to list under each table."""
     names = {statistic: name for group in AGREEMENT.values() for statistic, name in group.items()}
     spearman = results.correlations[results.correlations["method"] == "spearman"]
-    by_model = results.model_correlations
+    by_model, named, corrected = results.model_correlations, results.contrasts, results.corrected_correlations
     return {
+        "contrasts": _notes(named, named["metric"] + " against " + named["baseline"]) if len(named) else [],
+        "corrected_correlations": _notes(corrected, corrected["scale"]) if len(corrected) else [],
         "agreement": _notes(results.agreement, results.agreement["statistic"].map(names)),
         "spearman": _notes(spearman, spearman["metric"]),
         "models": _notes(results.models, results.models["model"]) if len(results.models) else [],
@@ -120,7 +125,7 @@ def _agreement(results: Results, item: str) -> Display:
             ["Approximate ceiling", *map(coefficient, benchmarks["ceiling"])],
             ["One rater against the others, ρ", *map(coefficient, benchmarks["rater_vs_others"])],
         ]
-    return Display(f"Agreement on the main {item}s, with 95% intervals.", ["", *scales], rows)
+    return Display(f"Agreement on the {item}s, with 95% intervals.", ["", *scales], rows)
 
 
 def _kappas(results: Results, item: str) -> Display:
@@ -166,6 +171,8 @@ def _correlations(inputs: Inputs, results: Results, method: str) -> Display:
             by_scale = own.set_index("scale").reindex(scales).itertuples()
             rows.append([metric, n, *(estimate_cell(cell, cell.p_adjusted < LEVEL) for cell in by_scale)])
     note = f"Bold: p < 0.05 after Benjamini-Hochberg adjustment over the table's {cells['p'].count()} tests."
+    if inputs.weights is not None:
+        note += f" The {inputs.item}s are weighted to stand for their pool."
     if inputs.preferences:
         note += (
             " For a preference, a metric is A's value less B's, and each pair counts in both orientations."

@@ -1,7 +1,7 @@
 """How far raters agree on one scale, and how reliable their mean is.
 
 `rows` has one row per rating, with the columns `pair_id`, `cluster` and `rating`, and `annotator`
-where the raters are known.
+where the raters are known. Where pairs were drawn with unequal chances it also has `sampling_weight`.
 """
 
 import numpy as np
@@ -9,10 +9,22 @@ import pandas as pd
 import pingouin
 from scipy import sparse, stats
 
-from analysis.kinds import Level
+from analysis.kinds import WEIGHT, Level
 from analysis.stats.alpha import alpha, weighted_alpha
-from analysis.stats.resampling import ATANH, LOG_F, LOGIT, Array, Jackknife, Transform, jackknife, tally
-from analysis.stats.variance import RatingGrid
+from analysis.stats.resampling import (
+    ATANH,
+    LOG_F,
+    LOGIT,
+    Array,
+    Jackknife,
+    Statistic,
+    Transform,
+    jackknife,
+    pair_weights,
+    tally,
+    weighted,
+)
+from analysis.stats.variance import RatingGrid, estimable_grid
 
 ICCS = ["icc_1_1", "icc_1_k", "icc_a_1", "icc_q_k"]
 STATISTICS = {
@@ -41,6 +53,7 @@ def agreement(
 
     `limits` are the ends of the scale; by default, of the ratings given. The notes call a pair `item`.
     """
+    rows = evenly_drawn(rows)
     shared, wanted = rows[rows.duplicated("pair_id", keep=False)], STATISTICS[level]
     cells = dict.fromkeys(wanted, _undefined(0, NO_OVERLAP))
     if len(shared):
@@ -77,17 +90,15 @@ def cohens_kappas(rows: pd.DataFrame) -> pd.DataFrame:
 
 def reliability(rows: pd.DataFrame) -> dict[str, float]:
     """Variance components, the approximate ceiling on a metric's correlation, and a human baseline."""
-    values = rows["rating"].to_numpy(float)
-    grid = RatingGrid(rows["pair_id"], rows.get("annotator"))
-    pair, rater, residual = grid.variances(values)
-    if "annotator" not in rows or np.isnan(pair):
-        # Differences between raters then count as noise.
-        pair, _, residual = RatingGrid(rows["pair_id"]).variances(values)
-        rater = np.nan
-    size, sizes = grid.mean_size(grid.whole)[0], grid.sizes[grid.pairs, 0]
+    values, even = rows["rating"].to_numpy(float), evenly_drawn(rows)
+    model = estimable_grid(even, even["rating"].to_numpy(float))
+    pair, rater, residual = model.variances(even["rating"].to_numpy(float))
+    if "annotator" not in rows or not model.raters.any():
+        rater = np.nan  # Differences between raters then count as noise.
+    grid = RatingGrid(rows["pair_id"])
+    size, sizes = weighted(grid.mean_size, pair_weights(rows))(grid.whole)[0], grid.sizes[grid.pairs, 0]
     with np.errstate(all="ignore"):
-        noise = np.nan_to_num(rater * grid.non_overlap(grid.whole)[0]) + residual / size
-        ceiling = np.sqrt(pair / (pair + noise)) if np.ptp(values) else np.nan
+        ceiling = weighted_ceiling(rows)(grid.whole)[0] if np.ptp(values) else np.nan
         others = (np.bincount(grid.pairs, values)[grid.pairs] - values) / (sizes - 1)
     own, others = values[sizes > 1], others[sizes > 1].round(10)
     varied = len(own) and np.ptp(own) and np.ptp(others)
@@ -99,6 +110,28 @@ def reliability(rows: pd.DataFrame) -> dict[str, float]:
         "ceiling": ceiling,
         "rater_vs_others": stats.spearmanr(own, others).statistic if varied else np.nan,
     }
+
+
+def weighted_ceiling(rows: pd.DataFrame) -> Statistic:
+    """The square root of the reliability of the pairs' means."""
+    even = evenly_drawn(rows)
+    values = even[["rating"]].to_numpy(float)
+    model, grid = estimable_grid(even, values[:, 0]), RatingGrid(rows["pair_id"], rows.get("annotator"))
+    is_even = rows["pair_id"].drop_duplicates().isin(even["pair_id"]).to_numpy()
+    overlap, size = (weighted(each, pair_weights(rows)) for each in (grid.non_overlap, grid.mean_size))
+
+    def statistic(weights: Array) -> Array:
+        pair, rater, residual = np.maximum(model.components(values, weights[is_even]), 0)[:, 0, 0]
+        leniency = np.nan_to_num(rater * overlap(weights)) if model.raters.any() else 0
+        return np.sqrt(pair / (pair + (leniency + residual / size(weights))))
+
+    return statistic
+
+
+def evenly_drawn(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that need no weights: in a weighted study, those of the shared pairs."""
+    shared = rows.duplicated("pair_id", keep=False)
+    return rows[shared] if WEIGHT in rows and shared.any() else rows
 
 
 def pair_clusters(rows: pd.DataFrame) -> Array:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats.agreement import pair_clusters
-from analysis.stats.resampling import LEVEL, jackknife
+from analysis.stats.resampling import LEVEL, jackknife, pair_weights
 from analysis.stats.variance import RatingGrid, estimable_grid
 
 
@@ -20,9 +20,16 @@ def halo_difference(halo: pd.DataFrame, baseline: pd.DataFrame, main: pd.DataFra
     """
     values = main["rating"].to_numpy(float)
     pair, _, residual = estimable_grid(main, values).variances(values)
-    groups = [rows.groupby("pair_id")["rating"].agg(["mean", "size"]) for rows in (halo, baseline)]
-    error = np.sqrt(sum((pair + residual / group["size"]).mean() / len(group) for group in groups)) or np.nan
-    halo_mean, baseline_mean = (group["mean"].mean() for group in groups)
+    groups = [
+        rows.groupby("pair_id", sort=False)["rating"].agg(["mean", "size"]) for rows in (halo, baseline)
+    ]
+    weights = pair_weights(baseline)
+    groups = [groups[0].assign(weight=1), groups[1].assign(weight=1 if weights is None else weights)]
+    variances = (
+        ((pair + residual / each["size"]) * each["weight"] ** 2).mean() / len(each) for each in groups
+    )
+    error = np.sqrt(sum(variances)) or np.nan
+    halo_mean, baseline_mean = ((group["mean"] * group["weight"]).mean() for group in groups)
     difference, t = halo_mean - baseline_mean, stats.t(main["pair_id"].nunique() - 1)
     reach = t.isf(LEVEL / 2) * error
     return {

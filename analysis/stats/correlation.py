@@ -5,6 +5,8 @@ of `clusters`. Either may have gaps: each cell uses the pairs that have both of 
 
 With `mirrored`, both are A's lead over B, and each pair counts in both orientations. Which response a
 file calls A then changes nothing.
+
+With `weights`, one for each pair, the correlations are those of the pool that the pairs were drawn from.
 """
 
 from collections import defaultdict
@@ -18,7 +20,16 @@ from scipy import stats
 
 from analysis.stats import kernels
 from analysis.stats.confidence_set import exclusion_p
-from analysis.stats.resampling import ATANH, LEVEL, Array, Statistic, benjamini_hochberg, bootstrap, jackknife
+from analysis.stats.resampling import (
+    ATANH,
+    LEVEL,
+    Array,
+    Statistic,
+    benjamini_hochberg,
+    bootstrap,
+    jackknife,
+    weighted,
+)
 
 METHODS = {
     "spearman": (kernels.spearman, stats.spearmanr),
@@ -53,13 +64,16 @@ def correlate(
     methods: Sequence[str] = tuple(METHODS),
     resamples: int = 0,
     mirrored: bool = False,
+    weights: Array | None = None,
 ) -> pd.DataFrame:
     """One row per method, metric and scale. `resamples` asks for bootstrap intervals; p is unchanged."""
     cells = {}
     for metrics, scales, rows in _complete_blocks(scores, means):
         x, y = scores.loc[rows, metrics].to_numpy(float), means.loc[rows, scales].to_numpy(float)
         for method in methods:
-            for (i, j), cell in _block(method, x, y, clusters[rows], resamples, mirrored):
+            for (i, j), cell in _block(
+                method, x, y, clusters[rows], resamples, mirrored, _weights_of(weights, rows)
+            ):
                 cells[method, metrics[i], scales[j]] = cell
     table = pd.DataFrame(
         [
@@ -82,6 +96,7 @@ def compare_with_best(
     clusters: Array,
     correlations: pd.DataFrame,
     mirrored: bool = False,
+    weights: Array | None = None,
 ) -> pd.DataFrame:
     """Each scale's strongest Spearman correlation minus every other, on the pairs that both cover.
 
@@ -100,9 +115,10 @@ def compare_with_best(
         found = {}
         for metrics, _, rows in _complete_blocks(oriented[rivals], target):
             x, y = oriented.loc[rows, [best, *metrics]].to_numpy(float), target[rows].to_numpy(float)
-            for metric, cell in zip(metrics, _differences(x, y, clusters[rows], mirrored), strict=True):
+            differences = _differences(x, y, clusters[rows], mirrored, _weights_of(weights, rows))
+            for metric, cell in zip(metrics, differences, strict=True):
                 found[metric] = {"scale": scale, "best": best, "metric": metric, "n": len(x), **cell}
-        excluded = _exclusion_p(oriented, means[[scale]], clusters, mirrored)
+        excluded = _exclusion_p(oriented, means[[scale]], clusters, mirrored, weights)
         records += [found[metric] | {"p_adjusted": excluded[metric]} for metric in rivals]
     table = pd.DataFrame(records, columns=COMPARISON_COLUMNS)
     # The confidence set uses each metric's own pairs, so also require the paired test on shared pairs.
@@ -130,21 +146,42 @@ def attainable(scores: pd.Series) -> float:
     return float(np.sqrt(1 - (ties**3 - ties).sum() / (ties.sum() ** 3 - ties.sum())))
 
 
-def spearman_table(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Plain Spearman correlations, as the columns `first`, `second`, `n` and `estimate`."""
-    both = pd.concat([first, second], axis=1, ignore_index=True)
-    rho = both.corr("spearman", min_periods=MIN_PAIRS).to_numpy()[: first.shape[1], first.shape[1] :]
+def spearman_table(first: pd.DataFrame, second: pd.DataFrame, weights: Array | None = None) -> pd.DataFrame:
+    """Spearman correlations without intervals, as the columns `first`, `second`, `n` and `estimate`."""
+    if weights is None:
+        both = pd.concat([first, second], axis=1, ignore_index=True)
+        rho = both.corr("spearman", min_periods=MIN_PAIRS).to_numpy()[: first.shape[1], first.shape[1] :]
+    else:
+        rho = _weighted_spearman(first, second, weights)
     n = first.notna().to_numpy(float).T @ second.notna().to_numpy(float)
     names = pd.DataFrame(product(first, second), columns=["first", "second"])
     return names.assign(n=n.ravel().astype(int), estimate=rho.ravel())
 
 
 def correlation_statistic(method: str, x: Array, y: Array, mirrored: bool) -> Statistic:
+    """Of each column of `x` with each of `y`."""
     kernel = METHODS[method][0]
     if not mirrored:
         return kernel(x, y)
     both = kernel(np.vstack([x, -x]), np.vstack([y, -y]))
     return lambda weights: both(np.vstack([weights, weights]))
+
+
+def _weighted_spearman(first: pd.DataFrame, second: pd.DataFrame, weights: Array) -> Array:
+    rho = pd.DataFrame(np.nan, first.columns, second.columns)
+    for left, right, rows in _complete_blocks(first, second):
+        if rows.sum() >= MIN_PAIRS:
+            x, y = first.loc[rows, left].to_numpy(float), second.loc[rows, right].to_numpy(float)
+            with np.errstate(all="ignore"):
+                values = kernels.spearman(x, y)(weights[rows, None])[..., 0]
+            rho.loc[left, right] = np.where(
+                np.outer(np.ptp(x, axis=0) > 0, np.ptp(y, axis=0) > 0), values, np.nan
+            )
+    return rho.to_numpy()
+
+
+def _weights_of(weights: Array | None, rows: Array) -> Array | None:
+    return None if weights is None else weights[rows]
 
 
 def _classic_p(method: str, x: Array, y: Array, mirrored: bool) -> float:
@@ -176,14 +213,14 @@ def _patterns(frame: pd.DataFrame) -> list[tuple[list, Array]]:
 
 
 def _block(
-    method: str, x: Array, y: Array, clusters: Array, resamples: int, mirrored: bool
+    method: str, x: Array, y: Array, clusters: Array, resamples: int, mirrored: bool, weights: Array | None
 ) -> Iterator[tuple[tuple[int, ...], dict]]:
     n, places = len(x), np.ndindex(x.shape[1], y.shape[1])
     if n < MIN_PAIRS:
         note = f"Undefined: only {n} with both a score and a rating."
         yield from ((place, {"n": n, "note": note}) for place in places)
         return
-    statistic = correlation_statistic(method, x, y, mirrored)
+    statistic = weighted(correlation_statistic(method, x, y, mirrored), weights)
     resampled = jackknife(statistic, clusters)
     estimate, low, high, p = resampled.interval(ATANH)
     if resamples:
@@ -208,11 +245,11 @@ def _block(
         yield (i, j), cell | {"note": note}
 
 
-def _differences(x: Array, y: Array, clusters: Array, mirrored: bool) -> list[dict]:
+def _differences(x: Array, y: Array, clusters: Array, mirrored: bool, weights: Array | None) -> list[dict]:
     """The first column's correlation with `y` minus that of each other column."""
     if len(x) <= MIN_OFF_MODE:
         return [{}] * (x.shape[1] - 1)
-    rho = jackknife(correlation_statistic("spearman", x, y, mirrored), clusters)[:, 0]
+    rho = jackknife(weighted(correlation_statistic("spearman", x, y, mirrored), weights), clusters)[:, 0]
     found = (rho[:1] - rho[1:]).interval()
     return [
         dict(zip(("difference", "ci_low", "ci_high", "p"), row, strict=True))
@@ -220,7 +257,9 @@ def _differences(x: Array, y: Array, clusters: Array, mirrored: bool) -> list[di
     ]
 
 
-def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirrored: bool) -> pd.Series:
+def _exclusion_p(
+    scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirrored: bool, weights: Array | None
+) -> pd.Series:
     """For each metric, the p of its having the largest correlation with the one column of `mean`."""
     rated = mean.notna().all(axis=1).to_numpy()
     scores, mean, clusters = scores[rated], mean[rated], clusters[rated]
@@ -234,16 +273,18 @@ def _exclusion_p(scores: pd.DataFrame, mean: pd.DataFrame, clusters: Array, mirr
         )
         for metrics, _, rows in _complete_blocks(scores, mean)
     ]
-    found = jackknife(
-        lambda weights: np.concatenate([statistic(weights[rows])[:, 0] for _, rows, statistic in blocks]),
-        clusters,
-    )
+
+    def every_metric(resample: Array) -> Array:
+        return np.concatenate([statistic(resample[rows])[:, 0] for _, rows, statistic in blocks])
+
+    found = jackknife(weighted(every_metric, _weights_of(weights, rated)), clusters)
     covered = pd.concat(pd.Series(len(set(clusters[rows])), metrics) for metrics, rows, _ in blocks)
     freedom = np.minimum(covered.to_numpy(), found.left_out.shape[-1]) - 1
     return pd.Series(exclusion_p(found, freedom), covered.index)
 
 
 def off_mode(column: Array, mirrored: bool) -> int:
+    """How many values differ from the commonest, or for leads from zero."""
     if mirrored:
         return int(np.count_nonzero(column))
     return len(column) - int(np.unique(column, return_counts=True)[1].max())

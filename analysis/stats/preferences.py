@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.kinds import WEIGHT
 from analysis.stats.resampling import LEVEL, LOGIT, Array, jackknife
 
 
@@ -36,7 +37,8 @@ def trait_win_rate(rows: pd.DataFrame, lead: pd.Series) -> dict[str, float]:
     `lead` is A's value less B's, by pair. Pairs that do not differ are left out, and `n` counts the rest.
     """
     side = np.sign(rows["pair_id"].map(lead))
-    rows = rows.assign(won=(1 + side * rows["rating"]) / 2, answers=1)[side.abs() > 0]
+    weight = rows.get(WEIGHT, 1)
+    rows = rows.assign(won=weight * (1 + side * rows["rating"]) / 2, answers=weight)[side.abs() > 0]
     if rows.empty:
         return {"n": 0}
     won, answers = rows.groupby("cluster")[["won", "answers"]].sum().to_numpy(float).T

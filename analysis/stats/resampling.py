@@ -14,6 +14,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
+from analysis.kinds import WEIGHT
+
 Array = NDArray[Any]
 Statistic = Callable[[Array], Array]
 
@@ -79,6 +81,14 @@ def t_test(estimate: Array, error: Array, freedom: ArrayLike, level: float = LEV
     """Half the width of Student's interval, and the two-sided p against zero."""
     reach = special.stdtrit(freedom, 1 - level / 2) * error
     return reach, 2 * special.stdtr(freedom, -np.abs(estimate / error))
+
+
+def pair_weights(rows: pd.DataFrame) -> Array | None:
+    """The pairs' sampling weights, if any, in the order of their first rows and with a mean of 1."""
+    if WEIGHT not in rows:
+        return None
+    weights = rows.drop_duplicates("pair_id")[WEIGHT].to_numpy(float)
+    return weights / weights.mean()
 
 
 def weighted(statistic: Statistic, sampling_weights: Array | None) -> Statistic:

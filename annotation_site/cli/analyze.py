@@ -26,6 +26,10 @@ Metrics = Annotated[
     Path | None, typer.Option("--metrics", metavar="FILE", help="Scores: pair_id and a column per metric.")
 ]
 Standardize = Annotated[bool, typer.Option("--standardize", help="Analyse each rater's z-scores.")]
+Compare = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MINE,BASELINE", help="Test the difference between two metrics. Repeatable."),
+]
 Bootstrap = Annotated[
     int, typer.Option(metavar="N", help="Percentile intervals for the correlations, from N resamples.")
 ]
@@ -82,6 +86,7 @@ def analyze(
     column: Columns = None,
     sheet: Sheets = None,
     encoding: Encodings = None,
+    compare: Compare = None,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
 ) -> None:
@@ -90,6 +95,7 @@ def analyze(
     \b
     Examples:
       pairjury analyze ratings.csv --metrics scores.csv --out report
+      pairjury analyze ratings.csv --metrics scores.csv --compare mine,embedding --out report
       pairjury analyze export/ --out report
       pairjury analyze first/ second/ --out report
       pairjury analyze crowd.csv --pair text,system --annotator who --out report
@@ -108,6 +114,7 @@ def analyze(
             scales=comma_list(scales),
             prompt=prompt,
             scale_range=_ends(scale_range) if scale_range else None,
+            compare=comparisons(compare),
             standardize=standardize,
             bootstrap=bootstrap,
             progress=progress,
@@ -122,6 +129,10 @@ def analyze(
             **reading_options(column, sheet, encoding),
         )
     show_results(results, out)
+
+
+def comparisons(options: list[str] | None) -> list[list[str]]:
+    return [comma_list(option) or [] for option in options or []]
 
 
 def show_results(results: "Results", out: Path) -> None:

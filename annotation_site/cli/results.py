@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from analysis.errors import plural
-from annotation_site.cli.analyze import Bootstrap, Metrics, Standardize, show_results
+from annotation_site.cli.analyze import Bootstrap, Compare, Metrics, Standardize, comparisons, show_results
 from annotation_site.cli.instance import Data, StudyName, named_study
 from annotation_site.cli.terminal import Encodings, OutFolder, Sheets, progress_bar, scores_file
 
@@ -35,6 +35,7 @@ def report(
     metrics: Metrics = None,
     sheet: Sheets = None,
     encoding: Encodings = None,
+    compare: Compare = None,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
     data: Data = None,
@@ -44,7 +45,7 @@ def report(
     \b
     Examples:
       pairjury report pilot --out report
-      pairjury report pilot --out report --metrics judge.csv
+      pairjury report pilot --out report --metrics judge.csv --compare judge,embedding
     """
     study = named_study(name)
     from annotation_site.studies.services.results.reports import write_report
@@ -52,6 +53,12 @@ def report(
     own = scores_file(metrics, sheet, encoding) if metrics else None
     with progress_bar() as progress:
         results = write_report(
-            study, out, metrics=own, standardize=standardize, bootstrap=bootstrap, progress=progress
+            study,
+            out,
+            metrics=own,
+            compare=comparisons(compare),
+            standardize=standardize,
+            bootstrap=bootstrap,
+            progress=progress,
         )
     show_results(results, out)

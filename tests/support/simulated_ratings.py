@@ -52,6 +52,30 @@ def simulate(seed=0, pairs=90, annotators=8, per_pair=3, per_prompt=1, unrelated
     return ratings, pd.DataFrame({"pair_id": ids} | scores)
 
 
+def simulate_pool(seed=0, pairs=1200, per_prompt=1, errors=(0.8, 1.2)):
+    """Candidates with their true `quality`, and the metrics `mine` and `theirs`, whose errors overlap."""
+    prompts = np.arange(pairs) // per_prompt
+    quality, common, *own = draw(np.random.default_rng(seed), prompts, 4).T
+    scores = {"mine": errors[0] * own[0], "theirs": errors[1] * own[1]}
+    return pd.DataFrame(
+        {"pair_id": [f"p{number:06}" for number in range(pairs)], "prompt_id": prompts, "quality": quality}
+        | {name: quality + 0.6 * common + error for name, error in scores.items()}
+    )
+
+
+def rate_sample(sample, pool, rng, annotators=8):
+    """Ratings of `meaning` from 1 to 5 for a table from `sample_pairs`, by the panel of `simulate`."""
+    rows = sample.merge(pool[["pair_id", "prompt_id", "quality"]])
+    wanted = np.arange(annotators) < rows["raters"].to_numpy()[:, None]
+    rater = rng.random(wanted.shape).argsort(axis=1)[wanted]
+    rows = rows.loc[rows.index.repeat(rows["raters"])].reset_index(drop=True)
+    noise = np.linspace(-0.5, 0.5, annotators)[rater] + 0.71 * rng.normal(size=len(rows))
+    meaning = np.rint(3 + 0.8 * rows["quality"] + noise).clip(1, 5)
+    return rows.drop(columns=["raters", "quality"]).assign(
+        annotator=np.char.add("a", rater.astype(str)), meaning=meaning
+    )
+
+
 def rows_of(ratings, scale="meaning"):
     """One scale, in the form that `analysis.stats` takes."""
     return ratings.assign(cluster=ratings["prompt_id"], rating=ratings[scale])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, listing
+from analysis.kinds import WEIGHT
 from analysis.tables.bundle import Bundle
 
 # The wording that bears on an answer. The consent, the title and the buttons may differ.
@@ -25,7 +26,7 @@ def common_settings(parts: Mapping[str, Bundle]) -> StudyConfig:
                     f"{_differing(ours.get(key), theirs.get(key))} in {first_name}, and "
                     f"{_differing(theirs.get(key), ours.get(key))} in {name}. Analyse each by itself."
                 )
-    if weighted := [name for name, bundle in parts.items() if "sampling_weight" in bundle.ratings]:
+    if weighted := [name for name, bundle in parts.items() if WEIGHT in bundle.ratings]:
         raise InputError(
             f"The pairs of {listing(weighted)} are weighted to stand for one pool of candidates, so they "
             "cannot be pooled with another study's. To add ratings to it, extend it."

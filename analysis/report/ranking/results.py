@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.kinds import StudyKind
+from analysis.kinds import WEIGHT, StudyKind
 from analysis.report.inputs import SIDES, UNORDERED, Inputs, NotApplicable, by_scale
 from analysis.stats.ranking import bradley_terry
 from analysis.stats.ranking.by_model import COLUMNS, correlate_models
@@ -50,7 +50,10 @@ def model_correlations(inputs: Inputs, rankings: dict[str, Ranking]) -> pd.DataF
     for scale, ranking in rankings.items():
         sides, rated = inputs.score_set(scale).sides, _rows(inputs, scale)["pair_id"].unique()
         responses = pd.concat(
-            pd.DataFrame({"model": inputs.models[side], "cluster": inputs.clusters}).loc[rated]
+            pd.concat(
+                [inputs.models[side].rename("model"), inputs.clusters.rename("cluster"), inputs.weights],
+                axis=1,
+            ).loc[rated]
             for side in SIDES[: len(sides)]
         )
         tables[scale] = correlate_models(ranking, responses, pd.concat(side.loc[rated] for side in sides))
@@ -59,7 +62,9 @@ def model_correlations(inputs: Inputs, rankings: dict[str, Ranking]) -> pd.DataF
 
 def _rows(inputs: Inputs, scale: str) -> pd.DataFrame:
     """The ratings that bear on the models: of a known one, or between two different known ones."""
-    rows = inputs.rows(scale)[["pair_id", "cluster", "rating"]].join(inputs.models, on="pair_id")
+    rows = (
+        inputs.rows(scale).filter(["pair_id", "cluster", "rating", WEIGHT]).join(inputs.models, on="pair_id")
+    )
     a, b = rows["model_a"], rows["model_b"]
     if inputs.kind == StudyKind.SINGLE:
         return rows[a != ""].rename(columns={"model_a": "model"})

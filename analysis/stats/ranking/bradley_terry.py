@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from analysis.kinds import WEIGHT
 from analysis.stats.ranking.estimates import Estimates, effective_clusters
 from analysis.stats.ranking.ranks import Ranking, clean_sweep_p, reachable
-from analysis.stats.resampling import ROUNDING, Array
+from analysis.stats.resampling import ROUNDING, Array, pair_weights
 
 MAX_STEPS = 200
 LONGEST_STEP = 1  # in logits; an unbounded Newton step can overshoot on lopsided results
@@ -34,6 +35,10 @@ class Comparisons:
         ratings = rows["rating"].to_numpy(float)
         self.answers, self.ties = np.bincount(pair), np.bincount(pair, ratings == 0)
         self.won = np.bincount(pair, (ratings + 1) / 2)  # by A
+        if (weights := pair_weights(rows)) is not None:
+            self.answers, self.ties, self.won = (
+                weights * each for each in (self.answers, self.ties, self.won)
+            )
 
     def by_models(self, for_a: Array, for_b: Array) -> Array:
         """Sums for the row's model in its pairs with the column's, from each pair's value for A and for B."""
@@ -89,8 +94,8 @@ def rank_by_preferences(rows: pd.DataFrame) -> Ranking:
 
 
 def head_to_head(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each model and each opponent that it met: `n` pairs, and the answers to them."""
-    found = Comparisons(rows)
+    """For each model and each opponent that it met: `n` pairs, and the answers to them, unweighted."""
+    found = Comparisons(rows.drop(columns=WEIGHT, errors="ignore"))
     wins, ties, pairs = found.wins, found.by_models(found.ties, found.ties), found.pairs
     met = model, opponent = np.nonzero(pairs)
     counts = {"n": pairs, "wins": wins - ties / 2, "ties": ties, "losses": wins.T - ties / 2}

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.errors import plural
+from analysis.kinds import WEIGHT
 from analysis.stats.ranking.estimates import Estimates, cluster_means
 from analysis.stats.ranking.ranks import Ranking
 from analysis.stats.resampling import LEVEL, MAX_CLUSTERS, ROUNDING, Array, tally
@@ -29,8 +30,9 @@ def correlate_models(ranking: Ranking, responses: pd.DataFrame, scores: pd.DataF
     cluster = ranking.clusters.get_indexer(responses["cluster"])
     ranked, shape = (model >= 0) & (cluster >= 0), ranking.estimates.residuals.shape
     people, records = _draws(ranking.estimates), []
+    weights = responses[WEIGHT].to_numpy(float)[ranked] if WEIGHT in responses else None
     for metric, column in scores.items():
-        means = cluster_means(model[ranked], cluster[ranked], column.to_numpy(float)[ranked], shape)
+        means = cluster_means(model[ranked], cluster[ranked], column.to_numpy(float)[ranked], shape, weights)
         records += [{"metric": metric, **cell} for cell in _cells(_draws(means), people)]
     return pd.DataFrame(records, columns=COLUMNS)
 

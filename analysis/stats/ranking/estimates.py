@@ -33,15 +33,18 @@ class Estimates:
         return _error(variances[:, None] + variances - 2 * self.covariance)
 
 
-def cluster_means(models: Array, clusters: Array, values: Array, shape: tuple[int, int]) -> Estimates:
+def cluster_means(
+    models: Array, clusters: Array, values: Array, shape: tuple[int, int], weights: Array | None = None
+) -> Estimates:
     """Each model's mean of `values`, without the missing ones. `shape` counts the clusters and the models."""
     given = ~np.isnan(values)
     models, clusters, values = models[given], clusters[given], values[given]
-    sizes = np.bincount(models, minlength=shape[1])
+    weights = np.ones(len(values)) if weights is None else weights[given]
+    sizes = np.bincount(models, weights, shape[1])
     per_value = np.divide(1, sizes, out=np.zeros(shape[1]), where=sizes > 0)
-    means = np.bincount(models, values, shape[1]) * per_value
-    residuals = sparse.csr_array((values - means[models], (clusters, models)), shape)
-    counts = sparse.csr_array((np.ones(len(values)), (clusters, models)), shape)
+    means = np.bincount(models, weights * values, shape[1]) * per_value
+    residuals = sparse.csr_array((weights * (values - means[models]), (clusters, models)), shape)
+    counts = sparse.csr_array((weights, (clusters, models)), shape)
     # A cluster pulls the mean towards itself, so its residual is too small by this factor (CR2).
     leverage = counts.data * per_value[counts.indices]
     residuals.data /= np.sqrt(np.maximum(1 - leverage, ROUNDING))

@@ -9,7 +9,7 @@ from scipy import sparse, special, stats
 
 from analysis.stats.ranking.estimates import cluster_means
 from analysis.stats.ranking.ranks import Ranking, clean_sweep_p
-from analysis.stats.resampling import ROUNDING, Array
+from analysis.stats.resampling import ROUNDING, Array, pair_weights
 
 # Two models with fewer clusters in common are compared by their own means.
 MIN_SHARED = 5
@@ -20,12 +20,17 @@ def rank_by_means(rows: pd.DataFrame) -> Ranking:
     items = rows.groupby("pair_id").agg({"rating": "mean", "model": "first", "cluster": "first"})
     model, models = pd.factorize(items["model"], sort=True)
     cluster, clusters = pd.factorize(items["cluster"])
-    found = cluster_means(model, cluster, items["rating"].to_numpy(float), (len(clusters), len(models)))
+    weights = pair_weights(rows.sort_values("pair_id"))
+    found = cluster_means(
+        model, cluster, items["rating"].to_numpy(float), (len(clusters), len(models)), weights
+    )
 
     gaps = found.values[:, None] - found.values
     freedom = np.minimum.outer(found.freedom, found.freedom)
     unpaired = special.stdtr(freedom, -gaps / found.difference_errors())
     shared, paired = _paired_tests(items["rating"].groupby([cluster, model]).mean())
+    # The paired test knows no weights.
+    within = (shared >= MIN_SHARED) & (weights is None)
     return Ranking(
         models,
         clusters,
@@ -33,7 +38,7 @@ def rank_by_means(rows: pd.DataFrame) -> Ranking:
         n=np.bincount(model),
         rank=stats.rankdata(-found.values, "min").astype(int),
         # A lead on the shared clusters counts only in the direction of the estimates.
-        p_ahead=np.where(gaps > 0, np.where(shared >= MIN_SHARED, paired, unpaired), np.nan),
+        p_ahead=np.where(gaps > 0, np.where(within, paired, unpaired), np.nan),
         win_rate=np.full(len(models), np.nan),
         notes=[""] * len(models),
     )

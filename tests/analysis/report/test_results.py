@@ -34,6 +34,8 @@ def test_a_folder_and_any_order_of_rows_give_the_same_numbers(results, tmp_path)
     for name, table in analyze(tmp_path).tables.items():
         pd.testing.assert_frame_equal(table, results.tables[name], check_exact=True)
     assert set(results.omitted) == {
+        "contrasts",
+        "corrected_correlations",
         "parts",
         "kappas",
         "models",

@@ -37,6 +37,14 @@ def test_the_export_keeps_the_weights_and_the_pool_that_they_come_from(tmp_path)
     pd.testing.assert_series_equal(rows["sampling_weight"], bundle.ratings["sampling_weight"])
 
     write_bundle(bundle, tmp_path)
+    whole = analysis.analyze(tmp_path, scales="overall")
+    loose = analysis.analyze(
+        tmp_path / "ratings.csv", tmp_path / "scores.csv", compare=COMPARED, scales="overall"
+    )
+    assert "recorded in the study's design before the first rating" in whole.findings[0]
+    assert "recorded" not in loose.findings[0] and whole.contrasts["note"].item() == ""
+    pd.testing.assert_frame_equal(loose.contrasts, whole.contrasts, atol=1e-5)
+    pd.testing.assert_frame_equal(loose.correlations, whole.correlations, atol=1e-5)
 
 
 def test_an_extension_weighs_all_waves_as_one_sample_of_the_pool():

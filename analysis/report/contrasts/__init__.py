@@ -1,0 +1,1 @@
+"""Comparisons of two metrics that the researcher named."""
