@@ -16,7 +16,7 @@ from rest_framework.serializers import CharField, ListField, Serializer
 from annotation_site.api.parsing import Input, check_storable
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.accounts import access, throttle
-from annotation_site.studies.services.setup import drafts
+from annotation_site.studies.services.fieldwork.status import refuse_imported
 
 
 class Pages(pagination.PageNumberPagination):
@@ -44,7 +44,7 @@ class Resource(viewsets.ViewSet):
         if "study" in kwargs:
             self.study = access.find_study(kwargs["study"], self.user)
             if self.action and self.action not in self.for_imported:
-                drafts.refuse_imported(self.study)
+                refuse_imported(self.study)
         if request.stream is None and "Transfer-Encoding" in request.headers:
             raise ParseError("Send the body with a Content-Length.")  # Django would take it for empty.
 

@@ -24,6 +24,7 @@ def route(pattern: str, name: str, resource: type[Resource], **actions: str) -> 
 in_a_study = [
     route("", "study", Studies, get="retrieve", delete="destroy"),
     route("build/", "build", Studies, post="build"),
+    route("extend/", "extend", Studies, post="extend"),
     route("preview/", "preview", Studies, post="preview"),
     route("open/", "open", Studies, post="open"),
     route("close/", "close", Studies, post="close"),

@@ -49,7 +49,6 @@ def load_settings(request: Request, study: Study) -> str:
 
 
 def clone(request: Request, study: Study) -> HttpResponse:
-    drafts.refuse_imported(study)
     copy = lifecycle.clone_study(study, typed(request, "name"), request.user)
     messages.success(request, f"This is {copy.name}, a draft with the same pairs and no annotators.")
     return redirect("console:study", copy.name)

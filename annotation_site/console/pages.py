@@ -22,7 +22,7 @@ from analysis.errors import InputError, UnclearFile
 from analysis.limits import MAX_UPLOAD_BYTES
 from annotation_site.studies.errors import Forbidden, NotFound, Refused, Throttled
 from annotation_site.studies.services.accounts.access import find_study
-from annotation_site.studies.services.setup.drafts import refuse_imported
+from annotation_site.studies.services.fieldwork.status import refuse_imported
 
 PAGE_SIZE = 25
 # A study of ratings from elsewhere has no design or annotators, and so none of their pages.

@@ -14,6 +14,8 @@ from annotation_site.studies.services.results import overview
 from annotation_site.web.study_files import accept_study_files
 from annotation_site.web.uploads import accept_uploads
 
+JOB_PAGES: dict[str, str] = {Job.Kind.BUILD: "console:pairs", Job.Kind.EXTEND: "console:extend"}
+
 
 def show_all(request: Request) -> HttpResponse:
     return page(
@@ -67,4 +69,4 @@ def show_job(request: Request, study: Study, job_id: int) -> HttpResponse:
 
 def retry_job(request: Request, study: Study, job_id: int) -> HttpResponse:
     job = jobs.retry_job(jobs.find_job(study, job_id))
-    return redirect("console:pairs" if job.kind == Job.Kind.BUILD else "console:results", study.name)
+    return redirect(JOB_PAGES.get(job.kind, "console:results"), study.name)

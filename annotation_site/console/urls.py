@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import include, path
 
-from annotation_site.console import accounts, annotators, dashboard, manage, pairs, results, studies
+from annotation_site.console import accounts, annotators, dashboard, manage, pairs, results, studies, waves
 from annotation_site.console.pages import OpenPage, PrivatePage
 from annotation_site.console.setup import data, design, launch, questions, wording
 from annotation_site.studies.services.results.export import ExportFile
@@ -66,6 +66,7 @@ STUDY_PAGES = {
     ),
     "approvals": ("approvals.txt", PrivatePage(annotators.approvals)),
     "bonuses": ("bonuses.txt", PrivatePage(annotators.bonuses)),
+    "extend": ("extend/", PrivatePage(waves.show, extend=waves.extend)),
     "job": ("jobs/<int:job_id>/", PrivatePage(studies.show_job, retry=studies.retry_job)),
     # Leaving with the results
     "results": (

@@ -10,7 +10,7 @@ from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.results import reports
-from annotation_site.studies.services.setup import drafts, plugins
+from annotation_site.studies.services.setup import drafts, plugins, waves
 from annotation_site.studies.tasks import run_job_task
 
 # Up to this many answers, a review is quick enough to do within a request.
@@ -19,12 +19,20 @@ ANSWERS_REVIEWED_AT_ONCE = 3000
 
 @transaction.atomic
 def start_job(study: Study, kind: str, **arguments: Any) -> Job:
-    """Queue a job, unless the same one is waiting already. `rescore` takes `only`, a list of metrics."""
+    """Queue a job, unless the same one is waiting already. The arguments are its service's."""
     study.lock()
     if kind == Job.Kind.BUILD:
         drafts.check_buildable(study)
     elif kind == Job.Kind.REPORT:
         reports.check_reportable(study)
+    elif kind == Job.Kind.EXTEND:
+        waves.check_extension(study, **arguments)
+        # Seats cost money, so a form that is sent twice must not add two waves.
+        if any(
+            job.active
+            for job in study.jobs.filter(kind=kind, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+        ):
+            raise Refused("A wave is being added already. Wait for it before you add another.")
     elif kind == Job.Kind.RESCORE:
         plugins.require_plugins(study, arguments.get("only") or [], NO_OWN_METRICS)
         score_columns(arguments.get("only"), study.config.metrics.encoders)

@@ -15,7 +15,7 @@ from annotation_site.studies.models import Job
 from annotation_site.studies.models.work import HEARTBEAT
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.results import reports
-from annotation_site.studies.services.setup import drafts, scores
+from annotation_site.studies.services.setup import drafts, scores, waves
 
 
 @task()
@@ -50,6 +50,8 @@ def _work(job: Job, progress: Progress) -> int | None:
             drafts.build_design(job.study, progress)
         case Job.Kind.RESCORE:
             scores.rescore(job.study, job.arguments.get("only"), progress=progress)
+        case Job.Kind.EXTEND:
+            waves.extend(job.study, **job.arguments, progress=progress)
         case Job.Kind.REVIEW:
             review.refresh(job.study)
         case Job.Kind.REPORT:

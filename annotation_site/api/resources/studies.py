@@ -120,6 +120,12 @@ class NewImport(StudyName, ImportedFiles):
     pass
 
 
+class Extension(Input):
+    main_pairs = serializers.IntegerField(required=False, min_value=1, help_text="Add this many pairs")
+    raters_per_pair = serializers.IntegerField(required=False, min_value=1, help_text="Or: raters in all")
+    annotators = serializers.IntegerField(required=False, min_value=1, help_text="New seats")
+
+
 class Confirmation(Input):
     confirm = serializers.CharField(default="", allow_blank=True, help_text="Its name, once it has ratings")
 
@@ -190,6 +196,12 @@ class Studies(Resource):
     def build(self, request: Request, **path: Any) -> Response:
         """Sample, score and seat the pairs anew."""
         return self.reply(JobSerializer, jobs.start_job(self.study, models.Job.Kind.BUILD), 202)
+
+    @extend_schema(request=Extension, responses={202: JobSerializer})
+    def extend(self, request: Request, **path: Any) -> Response:
+        """Add a wave of new seats, with more pairs or more raters. Nothing that exists changes."""
+        job = jobs.start_job(self.study, models.Job.Kind.EXTEND, **self.body(Extension))
+        return self.reply(JobSerializer, job, 202)
 
     @extend_schema(request=None, responses={201: PreviewSerializer})
     def preview(self, request: Request, **path: Any) -> Response:

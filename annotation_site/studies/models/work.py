@@ -29,6 +29,8 @@ class Job(models.Model):
         RESCORE = "rescore"
         REPORT = "report"
         REVIEW = "review"
+        EXTEND = "extend"
+        JUDGE = "judge"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -71,6 +71,7 @@ def good_requests(pair):
     upload = responses_file()
     return {
         "studies_create": {"json": {"name": "new"}},
+        "studies_extend": {"json": {"raters_per_pair": 3}},
         "studies_clone": {"json": {"name": "new"}},
         "studies_destroy": {"params": {"confirm": "rated"}},
         "settings_update": {"json": {}},

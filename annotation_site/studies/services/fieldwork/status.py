@@ -48,6 +48,11 @@ def study_status(study: Study) -> Status:
     return Status(state_of(study, seats, counts["counted"], counts["admitted"]), seats, **counts)
 
 
+def refuse_imported(study: Study) -> None:
+    if study.imported:
+        raise Refused("This study's ratings were collected elsewhere, so it has only files and reports.")
+
+
 def require_design(study: Study) -> None:
     if not study.seats.exists():
         raise Refused("The study has no pairs yet. Build its design first.")

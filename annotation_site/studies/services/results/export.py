@@ -15,7 +15,7 @@ from analysis.tables.formats.writer import csv_text
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
-from annotation_site.studies.services.fieldwork.status import study_status
+from annotation_site.studies.services.fieldwork.status import refuse_imported, study_status
 from annotation_site.studies.services.results.rating_rows import answer_columns, rating_row
 from annotation_site.studies.services.setup.pools import stored_pool, stored_weights, with_pool
 from annotation_site.studies.services.setup.scores import score_table
@@ -32,6 +32,7 @@ class ExportFile(StrEnum):
 
 
 def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
+    refuse_imported(study)
     with sql.snapshot():
         study.refresh_from_db()
         sittings = list(study.sittings.select_related("seat"))

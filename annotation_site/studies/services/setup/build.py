@@ -14,19 +14,19 @@ from analysis.design.items import PlannedItem
 from analysis.design.sampling import sample_pairs
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
-from analysis.kinds import Kind, StudyKind
+from analysis.kinds import Kind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
-from analysis.tables.options import TextOptions
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
-from analysis.tables.texts import Texts, read_texts
+from analysis.tables.texts import Texts
 from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study, Wave
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
+from annotation_site.studies.services.setup.files import read_study_texts
 from annotation_site.studies.services.setup.pools import pool_as_json, stored_pool
 from annotation_site.studies.services.setup.scores import (
     comparison_notes,
@@ -82,14 +82,8 @@ def read_material(
     own: OwnMetrics = NO_OWN_METRICS,
 ) -> Material:
     named = [*(config.metrics.include or ()), *config.design.sampled_by]
-    texts = read_texts(
-        files,
-        TextOptions.of(columns=columns),
-        keep_reasoning=config.metrics.keep_reasoning,
-        need_prompts=True,
-        with_context=config.kind != StudyKind.SIMILARITY,
-        numbers=[name for name in named if name not in own and not metric_for(name)],
-    )
+    numbers = [name for name in named if name not in own and not metric_for(name)]
+    texts = read_study_texts(files, columns, config, numbers)
     # The pool and the chosen pairs are scored as they were imported, and in the whole corpus's language.
     settings = settle_language(config.metrics, texts.responses).model_copy(update={"keep_reasoning": True})
     return Material(texts, config, settings, progress, own)

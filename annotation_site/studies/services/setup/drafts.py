@@ -25,6 +25,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork.decisions import find_pair
+from annotation_site.studies.services.fieldwork.status import refuse_imported
 from annotation_site.studies.services.setup import build, plugins, scores
 from annotation_site.studies.services.setup.files import (
     Role,
@@ -71,11 +72,6 @@ def allow_change_of_files(study: Study) -> None:
         study.lock()
     else:
         _start_over(study)
-
-
-def refuse_imported(study: Study) -> None:
-    if study.imported:
-        raise Refused("This study's ratings were collected elsewhere, so it has only files and reports.")
 
 
 def set_columns(study: Study, columns: Mapping[str, str]) -> None:

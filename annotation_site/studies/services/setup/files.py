@@ -106,13 +106,16 @@ def read_file_table(file: Upload) -> Table:
     return read_table(file, [*ratings.EXPECTED, *named.pair, *named.scales, *named.columns.values()])
 
 
-def read_study_texts(files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig) -> Texts:
+def read_study_texts(
+    files: Sequence[Upload], columns: Mapping[str, str], config: StudyConfig, numbers: Sequence[str] = ()
+) -> Texts:
     return read_texts(
         files,
         TextOptions.of(columns=columns),
         keep_reasoning=config.metrics.keep_reasoning,
         need_prompts=True,
         with_context=config.kind != StudyKind.SIMILARITY,
+        numbers=numbers,
     )
 
 

@@ -17,7 +17,7 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
-from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.services.fieldwork.status import refuse_imported, require_design
 from annotation_site.studies.services.setup.build import (
     Blueprint,
     attach_design,
@@ -71,6 +71,7 @@ def store_study(
 
 def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
     """A draft with the same files, settings and first wave, and no annotators."""
+    refuse_imported(study)
     with sql.snapshot():
         study.refresh_from_db()
         files, drawn = source_files(study), stored_blueprint(study)
@@ -121,7 +122,7 @@ def delete_study(study: Study, actor: Actor, confirmation: str = "") -> list[str
 
 
 def has_ratings(study: Study) -> bool:
-    return Answer.objects.filter(sitting__study=study).exists()
+    return study.imported or Answer.objects.filter(sitting__study=study).exists()
 
 
 def check_name(name: str) -> None:

@@ -7,7 +7,7 @@ from analysis.design.items import PlannedItem
 from analysis.design.seating import seat_pairs
 from analysis.design.waves import more_pairs, more_pairs_for_comparison, wave_settings, with_raters
 from analysis.errors import InputError, listing, plural
-from analysis.kinds import Kind
+from analysis.kinds import Kind, StudyKind
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS, MAX_SEATS
 from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics
 from analysis.progress import Progress, silent
@@ -105,8 +105,11 @@ def wave_summary(wave: Wave) -> str:
     assert wave.study
     sizes = " or ".join(map(str, sorted(set(wave.seats.values_list("size", flat=True)))))
     added = wave.pairs.filter(kind=Kind.MAIN).count()
-    what = plural(added, "further pair") if added else "further ratings of the same pairs"
-    lines = [f"Wave {wave.number}: {what}, on {plural(wave.seats.count(), 'new seat')} of {sizes} items."]
+    item = "response" if wave.study.config.kind == StudyKind.SINGLE else "pair"
+    what = plural(added, item) if added else f"more ratings of the same {item}s"
+    lines = [f"Wave {wave.number}: {what}, on {plural(wave.seats.count(), 'seat')} of {sizes} items."]
+    if wave.number == 1:
+        return lines[0]
     scored = {name for values in wave.pairs.values_list("scores", flat=True) for name in values}
     if added and (own := [name for name in scores.own_metrics(wave.study) if name not in scored]):
         lines.append(f"The new pairs have no scores for {listing(own)} yet.")
