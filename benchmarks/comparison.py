@@ -91,8 +91,9 @@ def real_study(pool: pd.DataFrame, answers: np.ndarray, design: dict, seed: int)
         )
         whole = analysis.analyze(rows.reset_index(names="pair_id"), scores, compare=NAMES).contrasts
         assert np.isclose(whole["estimate"].item(), found.get("estimate", np.nan), equal_nan=True)
-    single = kernels.spearman(pairs[NAMES].to_numpy(), mean.to_numpy()[:, None])(weights[:, None])
-    return found | dict(zip(NAMES, single.ravel(), strict=True))
+    with np.errstate(invalid="ignore"):  # A judge may give one answer throughout.
+        single = kernels.spearman(pairs[NAMES].to_numpy(), mean.to_numpy()[:, None])(weights[:, None])
+    return {"p": np.nan} | found | dict(zip(NAMES, single.ravel(), strict=True))
 
 
 def worth(runs: int) -> pd.DataFrame:
@@ -169,11 +170,11 @@ def intervals(ratings: pd.DataFrame, data: tuple) -> pd.DataFrame:
     return pd.DataFrame.from_dict({name: dict(row) for name, row in rows.items()}, orient="index")
 
 
-def calibration_run(design: dict, per_prompt: int, waves: int, truth: pd.Series, seed: int) -> dict:
+def calibration_run(design: dict, waves: int, truth: pd.Series, seed: int) -> dict:
     """A study that finds nothing is extended by as many pairs again, up to `waves` in all."""
     outcome, settings = {}, DesignSettings(**design, seed=seed)
     for errors in (UNEQUAL_ERRORS, EQUAL_ERRORS):
-        pool = simulate_pool(seed, per_prompt=per_prompt, errors=errors)
+        pool = simulate_pool(seed, per_prompt=5, errors=errors)
         for looks, (ratings, data) in enumerate(simulated_waves(pool, settings, waves)):
             last = contrast(*data, looks=looks)
             if not looks and errors == UNEQUAL_ERRORS:
@@ -193,12 +194,12 @@ def calibration_run(design: dict, per_prompt: int, waves: int, truth: pd.Series,
 def calibration(runs: int) -> pd.DataFrame:
     table, large = {}, simulate_pool(10**6, pairs=480_000, errors=UNEQUAL_ERRORS)
     large["prompt_id"] %= 2  # Two clusters make this fit quick.
-    for name, per_prompt, waves in (("shared_pairs", 5, 1), ("compare", 1, 1), ("compare", 5, 3)):
+    for name, waves in (("compare", 3), ("shared_pairs", 1)):
         scaled = DesignSettings(**DESIGNS[name] | {key: 400 * count for key, count in SPARSE.items()})
         truth = intervals(*next(simulated_waves(large, scaled, 1)))["estimate"].astype(float)
         truth["corrected rho"] = large["mine"].corr(large["quality"], "spearman")
-        outcomes = (calibration_run(DESIGNS[name], per_prompt, waves, truth, seed) for seed in range(runs))
-        table[f"{name}, {per_prompt} to a prompt"] = 100 * pd.DataFrame(outcomes).mean()
+        outcomes = (calibration_run(DESIGNS[name], waves, truth, seed) for seed in range(runs))
+        table[name] = 100 * pd.DataFrame(outcomes).mean()
     return pd.DataFrame(table).round(1)
 
 
