@@ -15,7 +15,7 @@ import pandas as pd
 
 import analysis
 from analysis.config.settings import DesignSettings
-from analysis.design.targeting import Draw, target, with_weights
+from analysis.design.pairs.targeting import Draw, target, with_weights
 from analysis.kinds import WEIGHT
 from analysis.stats import kernels
 from analysis.stats.attenuation import corrected_spearman

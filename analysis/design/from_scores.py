@@ -4,9 +4,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.selection import FORM_FEATURES, quartiles, rater_numbers, share_at_random, spread_evenly
+from analysis.design.pairs.selection import (
+    FORM_FEATURES,
+    quartiles,
+    rater_numbers,
+    share_at_random,
+    spread_evenly,
+)
+from analysis.design.pairs.targeting import Draw, target, with_weights
 from analysis.design.sizes import fit_main_pairs, fit_seats
-from analysis.design.targeting import Draw, target, with_weights
 from analysis.errors import InputError, listing, plural, suggest
 from analysis.kinds import WEIGHT
 

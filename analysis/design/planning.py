@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from analysis.config.kind_defaults import kind_defaults
 from analysis.config.section import Section
 from analysis.config.settings import DesignSettings
-from analysis.design.matchups import schedule
+from analysis.design.pairs.matchups import schedule
 from analysis.design.sizes import FEWEST_PROMPTS, expected_design, longest_seat, mean_seat
 from analysis.errors import InputError, listing
 from analysis.kinds import StudyKind

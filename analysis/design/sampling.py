@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.candidates import draw_from_responses
-from analysis.design.given import is_given, settings_for_given
-from analysis.design.matchups import choose_given, matchup_notes, pair_models
-from analysis.design.pool import (
+from analysis.design.pairs.candidates import draw_from_responses
+from analysis.design.pairs.given import is_given, settings_for_given
+from analysis.design.pairs.matchups import choose_given, matchup_notes, pair_models
+from analysis.design.pairs.pool import (
     NO_PAIRS,
     Score,
     comparison_pool,
@@ -22,7 +22,7 @@ from analysis.design.pool import (
     with_context,
     with_ids,
 )
-from analysis.design.selection import (
+from analysis.design.pairs.selection import (
     FORM_FEATURES,
     FORM_MEASURES,
     STRATA,
@@ -32,9 +32,9 @@ from analysis.design.selection import (
     share_at_random,
     spread_evenly,
 )
-from analysis.design.single import coverage_notes, spare_responses, usable_by_default
+from analysis.design.pairs.single import coverage_notes, spare_responses, usable_by_default
+from analysis.design.pairs.targeting import Draw, rank_distances, target, with_weights
 from analysis.design.sizes import fit_main_pairs, fit_seats, lower, main_pairs_for_models, main_pairs_wanted
-from analysis.design.targeting import Draw, rank_distances, target, with_weights
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind, StudyKind
 from analysis.tables.texts import Texts
@@ -70,7 +70,7 @@ class Sample:
     pool: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def sample_pairs(
+def draw_sample(
     texts: Texts, settings: DesignSettings, score: Score, kind: StudyKind = StudyKind.SIMILARITY
 ) -> Sample:
     """Choose the main, halo and catch pairs, and some of kind `spare` and `spare_halo` to swap in.

@@ -10,8 +10,8 @@ import pandas as pd
 from analysis.config.settings import DesignSettings
 from analysis.design.allocation import allocate, counterbalance
 from analysis.design.items import PlannedItem, prompt_numbers, rater_counts
-from analysis.design.matchups import numbered_models
 from analysis.design.ordering import order_seat
+from analysis.design.pairs.matchups import numbered_models
 from analysis.design.sizes import seated_settings
 from analysis.design.verify import verify
 from analysis.errors import plural

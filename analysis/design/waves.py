@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.pool import Score, comparison_pool, score_pool
-from analysis.design.sampling import finished_pairs, sample_pairs
-from analysis.design.selection import rater_numbers
-from analysis.design.targeting import Draw, target, with_weights
+from analysis.design.pairs.pool import Score, comparison_pool, score_pool
+from analysis.design.pairs.selection import rater_numbers
+from analysis.design.pairs.targeting import Draw, target, with_weights
+from analysis.design.sampling import draw_sample, finished_pairs
 from analysis.errors import InputError, plural
 from analysis.kinds import Kind, StudyKind
 from analysis.tables.texts import Texts
@@ -32,7 +32,7 @@ def more_pairs(
         shared_pairs=None,
         compare=None,
     )
-    drawn = sample_pairs(texts, larger, score, kind).pairs
+    drawn = draw_sample(texts, larger, score, kind).pairs
     seen = set(_shown(used))
     mains = drawn[drawn["kind"] == Kind.MAIN]
     fresh = mains[[shown not in seen for shown in _shown(mains)]]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import analysis
 from analysis.config.settings import DesignSettings
-from analysis.design.sampling import sample_pairs
+from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
 from analysis.tables.texts import read_texts
 
@@ -14,7 +14,7 @@ def test_the_demo_corpus_fills_the_default_design(tmp_path, monkeypatch):
     texts = read_texts([CORPUS])
     assert texts.frame.groupby("prompt_id")["response"].nunique().tolist() == [5] * 24
     # Stratified by a metric that needs no model, to keep this quick.
-    sample = sample_pairs(texts, DesignSettings(stratify_by="rouge_l"), analysis.score)
+    sample = draw_sample(texts, DesignSettings(stratify_by="rouge_l"), analysis.score)
     seating = seat_pairs(sample.pairs, sample.settings)
     assert sample.notes == seating.notes == []
     assert sum(map(len, seating.seats)) == 334

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from analysis.config.settings import DesignSettings
-from analysis.design.sampling import sample_pairs
+from analysis.design.pairs.selection import replacements
+from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
-from analysis.design.selection import replacements
 from analysis.errors import InputError
 from analysis.kinds import StudyKind
 from analysis.tables.texts import read_texts
@@ -17,7 +17,7 @@ from tests.support.responses import numbered_responses
 
 def draw(table, **design):
     settings = DesignSettings(halo_pairs=0, **design)
-    sample = sample_pairs(read_texts([table]), settings, None, StudyKind.PREFERENCE)
+    sample = draw_sample(read_texts([table]), settings, None, StudyKind.PREFERENCE)
     return sample, sample.pairs.query("kind == 'main'")
 
 

@@ -6,7 +6,7 @@ from scipy import special, stats
 from analysis import InputError, plan
 from analysis.config.settings import DesignSettings
 from analysis.design.planning import Assumptions, forecast
-from analysis.design.sampling import sample_pairs
+from analysis.design.sampling import draw_sample
 from analysis.tables.texts import read_texts
 from tests.support.responses import numbered_responses
 
@@ -61,7 +61,7 @@ def latent_answers(rng, studies, pairs, raters, agreement):
 @pytest.mark.parametrize(("models", "pairs"), [(2, 60), (12, 150)])
 def test_the_precision_of_a_strength_agrees_with_simulation(models, pairs):
     design, rng = DesignSettings(main_pairs=pairs, halo_pairs=0), np.random.default_rng(0)
-    drawn = sample_pairs(read_texts([numbered_responses(60, models)]), design, None, "preference")
+    drawn = draw_sample(read_texts([numbered_responses(60, models)]), design, None, "preference")
     mains = drawn.pairs.query("kind == 'main'")
     sides = (pd.get_dummies(mains["model_a"], dtype=float) - pd.get_dummies(mains["model_b"])).to_numpy()
     # The signs of normal values that correlate by sin(pi r / 2) correlate by r.

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.config.settings import DesignSettings
-from analysis.design.candidates import draw_from_responses
-from analysis.design.sampling import sample_pairs
+from analysis.design.pairs.candidates import draw_from_responses
+from analysis.design.pairs.selection import FORM_FEATURES
+from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
-from analysis.design.selection import FORM_FEATURES
 from analysis.design.verify import verify
 from analysis.errors import InputError
 from analysis.tables.texts import Texts, read_texts
@@ -63,7 +63,7 @@ def of_kind(sample, *kinds):
 @pytest.fixture(scope="module")
 def default():
     pools = []
-    sample = sample_pairs(
+    sample = draw_sample(
         responses(100, 10), DesignSettings(), lambda *asked: pools.append(score(*asked)) or pools[0]
     )
     return sample, pools[0]
@@ -110,7 +110,7 @@ def test_catch_pairs_are_ordinary_responses_seen_nowhere_else(default):
 
 def test_the_seed_decides():
     one, same, other = (
-        sample_pairs(responses(24, 5), DesignSettings(seed=seed), score).pairs for seed in (1, 1, 2)
+        draw_sample(responses(24, 5), DesignSettings(seed=seed), score).pairs for seed in (1, 1, 2)
     )
     assert one.equals(same) and not one.equals(other)
 
@@ -118,7 +118,7 @@ def test_the_seed_decides():
 def test_trim_drops_both_ends():
     texts = given_pairs(200)
     low, high = score(texts.frame, ["embedding"])["embedding"].quantile([0.2, 0.8])
-    main = of_kind(sample_pairs(texts, DesignSettings(trim=0.2), score), "main")
+    main = of_kind(draw_sample(texts, DesignSettings(trim=0.2), score), "main")
     assert score(main, ["embedding"])["embedding"].between(low, high).all()
 
 
@@ -153,7 +153,7 @@ def test_a_billion_possible_pairs_give_a_pool_that_uses_no_response_twice():
     st.integers(1, 20), st.integers(4, 7), st.integers(3, 12), st.sampled_from([0, 0.05]), st.integers(0, 999)
 )
 def test_defaults_fit_any_small_corpus(prompts, each, annotators, trim, seed):
-    sample = sample_pairs(
+    sample = draw_sample(
         responses(prompts, each), DesignSettings(annotators=annotators, trim=trim, seed=seed), score
     )
     assert sample.pairs["pair_id"].is_unique
@@ -168,7 +168,7 @@ def test_defaults_fit_any_small_corpus(prompts, each, annotators, trim, seed):
 
 def test_sixty_given_pairs_make_a_study_of_sixty_under_their_own_ids():
     texts = given_pairs(61, response_b=[*(f"b {row}" for row in range(60)), "a 60"])
-    sample = sample_pairs(texts, DesignSettings(), score)
+    sample = draw_sample(texts, DesignSettings(), score)
     assert sorted(of_kind(sample, "main")["pair_id"]) == sorted(texts.frame["pair_id"][:60])
     assert len(set(of_kind(sample, "catch")["pair_id"]) - set(texts.frame["pair_id"])) == 2
     assert (sample.settings.main_pairs, sample.settings.halo_pairs) == (60, 0)
@@ -176,23 +176,23 @@ def test_sixty_given_pairs_make_a_study_of_sixty_under_their_own_ids():
 
 
 def test_halo_pairs_that_were_asked_for_come_before_default_main_pairs():
-    sample = sample_pairs(given_pairs(60), DesignSettings(halo_pairs=2), score)
+    sample = draw_sample(given_pairs(60), DesignSettings(halo_pairs=2), score)
     assert (sample.settings.main_pairs, sample.settings.halo_pairs) == (58, 2)
 
 
 def test_default_main_pairs_grow_for_a_crowd():
-    sample = sample_pairs(responses(20, 8), DesignSettings(annotators=40), score)
+    sample = draw_sample(responses(20, 8), DesignSettings(annotators=40), score)
     assert len(of_kind(sample, "main")) == 450
     assert "main_pairs is 450 rather than 90" in sample.notes[0]
 
 
 def test_a_file_with_kind_is_used_as_given():
     texts = given_pairs(50, kind=["Main"] * 47 + ["", "halo", "halo"])
-    sample = sample_pairs(texts, DesignSettings(), never)
+    sample = draw_sample(texts, DesignSettings(), never)
     assert sample.pairs["kind"].tolist() == ["main"] * 48 + ["halo"] * 2 + ["catch"] * 2
     assert sample.pairs["response_a"].tolist()[:50] == texts.frame["response_a"].tolist()
     assert (sample.settings.main_pairs, sample.settings.halo_pairs, len(sample.notes)) == (48, 2, 2)
-    again = sample_pairs(read_texts([sample.pairs]), DesignSettings(), never)
+    again = draw_sample(read_texts([sample.pairs]), DesignSettings(), never)
     assert again.pairs["pair_id"].equals(sample.pairs["pair_id"])
 
 
@@ -218,7 +218,7 @@ def test_a_file_with_kind_is_used_as_given():
 )
 def test_an_impossible_design_is_refused_before_any_scoring(texts, design, message):
     with pytest.raises(InputError, match=message):
-        sample_pairs(texts, DesignSettings(**design), never)
+        draw_sample(texts, DesignSettings(**design), never)
 
 
 def without(name):
@@ -232,15 +232,15 @@ def without(name):
 
 def test_an_unavailable_stratifier_is_refused_with_its_reason():
     with pytest.raises(InputError, match=r"stratify_by is 'embedding'.*download it"):
-        sample_pairs(responses(24, 5), DesignSettings(), without("embedding"))
+        draw_sample(responses(24, 5), DesignSettings(), without("embedding"))
 
 
 def test_an_unavailable_form_feature_is_reported():
-    sample = sample_pairs(responses(24, 5), DesignSettings(), without("opening_template"))
+    sample = draw_sample(responses(24, 5), DesignSettings(), without("opening_template"))
     assert sample.settings.halo_pairs == 3
     assert "without opening_template" in sample.notes[0]
 
 
 def test_too_few_halo_candidates_for_a_set_number_is_an_error():
     with pytest.raises(InputError, match=r"design.halo_pairs is 59.*lowest quartile"):
-        sample_pairs(responses(24, 5), DesignSettings(halo_pairs=59), score)
+        draw_sample(responses(24, 5), DesignSettings(halo_pairs=59), score)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from analysis.config.files import parse_config
-from analysis.design.sampling import sample_pairs
+from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
 from analysis.errors import InputError
 from analysis.tables.texts import read_texts
@@ -12,7 +12,7 @@ from tests.support.responses import numbered_responses
 
 def draw(table, **design):
     config = parse_config({"design": {"show": "single", **design}})
-    sample = sample_pairs(read_texts([table]), config.design, None, config.kind)
+    sample = draw_sample(read_texts([table]), config.design, None, config.kind)
     return sample, sample.pairs.query("kind == 'main'")
 
 

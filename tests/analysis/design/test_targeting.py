@@ -6,8 +6,8 @@ import pytest
 
 import analysis
 from analysis.config.settings import DesignSettings
+from analysis.design.pairs.targeting import Draw, target, with_weights
 from analysis.design.seating import seat_pairs
-from analysis.design.targeting import Draw, target, with_weights
 from analysis.design.verify import verify
 from analysis.errors import InputError
 

@@ -5,7 +5,7 @@ import pytest
 
 from analysis import score
 from analysis.config.settings import DesignSettings
-from analysis.design.sampling import sample_pairs
+from analysis.design.sampling import draw_sample
 from analysis.tables.texts import read_texts
 
 ROW = {"prompt": "Why?", "model_a": "m", "model_b": "n", "response_a": "Because.", "response_b": "So."}
@@ -17,7 +17,7 @@ def ids(*rows):
 
 
 def drawn(table):
-    return sample_pairs(read_texts([table]), BY_LENGTH, lambda pairs, _: score(pairs, ["length"])).pairs
+    return draw_sample(read_texts([table]), BY_LENGTH, lambda pairs, _: score(pairs, ["length"])).pairs
 
 
 @pytest.mark.parametrize("column", ROW)

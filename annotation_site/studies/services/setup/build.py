@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.config.questions import Graded
 from analysis.config.settings import MetricSettings, StudyConfig
 from analysis.design.items import PlannedItem
-from analysis.design.sampling import sample_pairs
+from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
 from analysis.errors import listing
 from analysis.kinds import Kind
@@ -103,7 +103,7 @@ def draw_blueprint(
     score_columns(config.metrics.include, config.metrics.encoders, [*own, *material.texts.numbers])
     if show_readings:
         show_readings(material.texts.readings)
-    sample = sample_pairs(material.texts, config.design, material.score, config.kind)
+    sample = draw_sample(material.texts, config.design, material.score, config.kind)
     seating = seat_pairs(sample.pairs, sample.settings, config.kind)
     # The report compares halo pairs with the lowest quartile, so the stratifying metric is always kept.
     stratifier = [config.design.stratify_by] if sample.pairs["stratum"].notna().any() else []

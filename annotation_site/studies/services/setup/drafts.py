@@ -13,8 +13,8 @@ from django.db.models import Sum
 from analysis.config.files import parse_config
 from analysis.config.pitfalls import pitfall, refuse_pitfalls
 from analysis.config.settings import StudyConfig
+from analysis.design.pairs.selection import replacements
 from analysis.design.seating import seat_pairs
-from analysis.design.selection import replacements
 from analysis.errors import InputError
 from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES

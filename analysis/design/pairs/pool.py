@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.config.settings import DesignSettings
-from analysis.design.candidates import CONTEXT, draw_from_pairs, draw_from_responses
-from analysis.design.selection import FORM_FEATURES, FORM_MEASURES, STRATA, quartiles
-from analysis.design.single import rank_responses
+from analysis.design.pairs.candidates import CONTEXT, draw_from_pairs, draw_from_responses
+from analysis.design.pairs.selection import FORM_FEATURES, FORM_MEASURES, STRATA, quartiles
+from analysis.design.pairs.single import rank_responses
 from analysis.design.sizes import fit_main_pairs, fit_seats, lower
 from analysis.errors import InputError, listing, plural
 from analysis.kinds import StudyKind

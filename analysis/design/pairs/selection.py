@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from analysis.design.candidates import CONTEXT, side_by_side
+from analysis.design.pairs.candidates import CONTEXT, side_by_side
 from analysis.kinds import Kind, StudyKind
 
 STRATA = 4

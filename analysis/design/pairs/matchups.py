@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.design.candidates import draw_from_pairs, side_by_side
+from analysis.design.pairs.candidates import draw_from_pairs, side_by_side
 from analysis.errors import listing, plural
 
 Matchup = tuple[int, int]

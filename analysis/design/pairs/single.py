@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from analysis.design.candidates import side_by_side
+from analysis.design.pairs.candidates import side_by_side
 from analysis.errors import listing, plural
 
 FEWEST_SPARES = 20

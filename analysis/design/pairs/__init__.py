@@ -1,0 +1,1 @@
+"""The steps by which `sampling` chooses the pairs of a study."""
