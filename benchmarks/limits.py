@@ -66,6 +66,13 @@ PAST_A_LIMIT = {
     "a long prompt for 1 million responses.json": json.dumps(
         {"prompt": "p" * 400_000, "responses": ["r"] * 10**6}
     ),
+    "3 million choices.jsonl": json.dumps({"question_id": 1, "choices": [{"turns": ["r"]}] * 3_000_000}),
+    "a long prompt for 1 million samples.jsonl": json.dumps(
+        {"doc_id": 0, "doc": {"question": "p" * 400_000}, "resps": [["r"] * 10**6]}
+    ),
+    "a message of 50 MB.jsonl": json.dumps(
+        {"uid": 1, "messages": [{"role": "assistant", "content": "word " * 10**7}]}
+    ),
     "a response of 50 MB.csv": HEADER + "p," + "word " * 10_000_000,
     "1 million levels.json": "[" * 10**6,
 }

@@ -21,6 +21,7 @@ def seconds(read, files):
 
 def compare(read, plain_rows, layouts, rows):
     """The plain layout's time is scaled to the other's size in bytes."""
+    read([as_csv(plain_rows[:100])])  # The first call also loads modules.
     plain = {}
     for is_csv, file in ((True, as_csv(plain_rows)), (False, as_lines(plain_rows))):
         taken = seconds(read, [file])

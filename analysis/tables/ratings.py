@@ -10,14 +10,21 @@ from analysis.errors import Remedy, listing, suggest
 from analysis.kinds import ITEM_KINDS, Kind, Level
 from analysis.limits import MAX_SCALES
 from analysis.tables.caveats import Caveat, read_caveats
-from analysis.tables.columns.keys import filled_identifiers, pair_ids, rating_key, refuse_duplicates, roles
+from analysis.tables.columns.keys import (
+    annotator_ids,
+    filled_identifiers,
+    pair_ids,
+    rating_key,
+    refuse_duplicates,
+    roles,
+)
 from analysis.tables.columns.levels import Coding, read_values
 from analysis.tables.columns.scales import USUAL_SCALES, choose_reasons, choose_scales
 from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
 from analysis.tables.importers.registry import import_ratings
 from analysis.tables.options import RatingOptions, join_list
-from analysis.tables.reader import Source, options_for, read_table
+from analysis.tables.reader import Source, collector_paused, options_for, read_table
 from analysis.tables.reading import Reading
 from analysis.tables.table import Table, header_key
 
@@ -26,7 +33,6 @@ EXPECTED = (
     *(*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *USUAL_SCALES),
     *("prompt_id", "kind", "counted", "rating", "ResponseId", "HITId"),
 )
-SUMMARY_ROWS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 DUPLICATE_REMEDY = "Keep one, or mark a second showing with kind 'repeat'."
 
 
@@ -47,6 +53,7 @@ class Ratings:
     key: list[str]  # The headers that identify a pair.
 
 
+@collector_paused()
 def read_ratings(source: Source, options: RatingOptions | None = None) -> Ratings:
     """A blank rating is missing. Raises UnclearFile unless exactly one reading fits."""
     options = options_for(source, options or RatingOptions())
@@ -119,12 +126,9 @@ def _keys(table: Table, key: list[str], headers: dict[str, str]) -> pd.DataFrame
     keys = pd.DataFrame(
         {"pair_id": pair_ids(table, key), "prompt_id": "", "kind": Kind.MAIN, "counted": True}
     )
-    first, last = keys["pair_id"].iloc[[0, -1]]
-    if header_key(last) in SUMMARY_ROWS and not first.isalpha():  # Where items are words, it may be one.
-        raise table.error(f"'{last}' sums up the other rows. Remove it.", keys.index[-1:])
     keys["row"] = keys.index
     if header := headers.get("annotator"):
-        keys["annotator"] = filled_identifiers(table, header)
+        keys["annotator"] = annotator_ids(table, header)
     if header := headers.get("counted"):
         keys["counted"] = table.booleans(header)
     if header := headers.get("kind"):

@@ -1,6 +1,8 @@
 """The one reader of users' tables."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -45,6 +47,18 @@ def read_table(
         raise table.error("there are no rows. A table needs a header and at least one row under it.")
     table.check_storable(table.headers)
     return table
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, yet the garbage collector would search all its objects again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def source_name(source: Source) -> str:

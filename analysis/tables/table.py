@@ -1,7 +1,8 @@
 """A user's table as text, with the means to find its columns and to point at its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -27,7 +28,7 @@ DECIMAL_COMMA = r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?"
 @lru_cache(maxsize=8192)
 def header_key(header: str) -> str:
     """`Pair ID`, `pair-id` and `pairId` are one header."""
-    return re.sub(r"[\W_]", "", normalize("NFC", header)).casefold()
+    return re.sub(r"[\W_]", "", normalize("NFKC", header)).casefold()
 
 
 def header_words(header: str) -> list[str]:
@@ -39,6 +40,21 @@ def located(name: str, message: str, rows: Iterable[object] = ()) -> InputError:
     numbers = list(dict.fromkeys(rows))
     where = f", row{'s' if len(numbers) > 1 else ''} {listing(numbers)}" if numbers else ""
     return InputError(f"{name}{where}: {message}")
+
+
+@contextmanager
+def refusing_deep_nesting(name: str) -> Iterator[None]:
+    """JSON that could still be parsed may be too deep to walk."""
+    try:
+        yield
+    except RecursionError:
+        raise located(name, "the JSON is nested too deeply. Use one flat object a row.") from None
+
+
+def unstorable(cells: Iterable[Any]) -> set[str]:
+    """The texts that no database takes. Only a few need the slow search."""
+    suspects = [cell for cell in cells if isinstance(cell, str) and ("\0" in cell or not cell.isascii())]
+    return set(filter(UNSTORABLE.search, suspects))
 
 
 def map_distinct(cells: pd.Series, function: Callable[[str], Any]) -> pd.Series:
@@ -80,20 +96,28 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """A column as text, with lists and objects written out."""
-        return self.frame[column] if self.is_text(column) else self.frame[column].map(str).astype(object)
+        if self.is_text(column):
+            return self.frame[column]
+        # An importer's rows share their record's lists, so each is written out once.
+        cells = self.frame[column].tolist()
+        written = {key: str(cell) for key, cell in {id(cell): cell for cell in cells}.items()}
+        return pd.Series([written[id(cell)] for cell in cells], index=self.frame.index, dtype=object)
 
     def filled(self, column: str) -> list[str]:
         """The distinct texts, less blanks."""
         distinct = dict.fromkeys(cell.strip() for cell in self.text(column).unique())
         return [cell for cell in distinct if cell]
 
+    def varies(self, column: str, within: list[str]) -> bool:
+        """Whether rows that are alike in the columns `within` can differ in this one."""
+        cells = pd.DataFrame({each: self.text(each).to_numpy() for each in {column, *within}}, dtype=object)
+        return bool(cells.drop_duplicates().duplicated(within).any())
+
     def check_storable(self, columns: Iterable[str]) -> None:
         for header in columns:
             if UNSTORABLE.search(header):
                 raise self.error(f"the header {header!a} holds a NUL or half a character. Rename it.")
-            cells = self.frame[header].tolist()
-            suspects = [c for c in cells if isinstance(c, str) and ("\0" in c or not c.isascii())]
-            if broken := set(filter(UNSTORABLE.search, suspects)):
+            if broken := unstorable(self.frame[header].tolist()):
                 rows = [row for row, c in self.frame[header].items() if isinstance(c, str) and c in broken]
                 message = f"{header} holds a NUL or half a character (a lone surrogate). Remove it."
                 raise self.error(message, rows)

@@ -17,10 +17,10 @@ from analysis.tables.importers.responses.prompts import PROMPT_HEADERS, read_pro
 from analysis.tables.importers.responses.turns import SHARED_PROMPT, Turn
 from analysis.tables.options import ModelFrom, TextOptions
 from analysis.tables.pair_ids import complete_pair_ids
-from analysis.tables.reader import Source, Upload, options_for, read_table
+from analysis.tables.reader import Source, Upload, collector_paused, options_for, read_table
 from analysis.tables.reading import Reading
 from analysis.tables.reasoning import without_reasoning
-from analysis.tables.table import Table, located, map_distinct
+from analysis.tables.table import Table, located, map_distinct, refusing_deep_nesting
 
 EXPECTED = (
     *TEXT_SPELLINGS,
@@ -45,6 +45,7 @@ class Texts:
         return self.frame[RESPONSES[self.kind]].to_numpy().ravel().tolist()
 
 
+@collector_paused()
 def read_texts(
     sources: Sequence[Source],
     options: TextOptions | None = None,
@@ -129,7 +130,8 @@ def _read_prompt_files(
     for source in sources:
         options = options_for(source, TextOptions())
         table = read_table(source, [*EXPECTED, *PROMPT_HEADERS, "id"], options=options)
-        prompts, reading = read_prompts(table, options)
+        with refusing_deep_nesting(table.name):
+            prompts, reading = read_prompts(table, options)
         if clashing := [name for name, turns in prompts.items() if known.setdefault(name, turns) != turns]:
             raise table.error(f"'{clashing[0]}' names another prompt in an earlier file. Correct the ids.")
         readings.append(reading)

@@ -1,17 +1,28 @@
 """The columns of ratings and scores that say what was rated, and by whom."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import pandas as pd
 
 from analysis.errors import InputError, Remedy, listing, suggest
-from analysis.tables.columns.spellings import ID_HEADER, PAIR_SPELLINGS, RATING_SPELLINGS
+from analysis.tables.columns.spellings import (
+    ID_HEADER,
+    MODEL_KEYS,
+    PAIR_SPELLINGS,
+    RATING_SPELLINGS,
+    SENTENCE,
+)
 from analysis.tables.importers.imported import Imported
 from analysis.tables.options import RatingOptions, join_list
 from analysis.tables.table import Table, header_key
 
 MOST_REMEDIES = 4
-SYSTEM_KEYS = ("model", "modelid", "modelname", "system", "systemid", "sysname")
+# Rows under a sheet. `SD` may be a person's initials, so it counts among items alone.
+SUMMARY_NAME = re.compile("(?:grand)?totals?|mean|average|avg|median")
+SUMMARY_ITEM = re.compile(f"{SUMMARY_NAME.pattern}|sum|sd|std|stdev")
 
 
 def roles(imported: Imported, options: RatingOptions) -> dict[str, str]:
@@ -26,7 +37,8 @@ def roles(imported: Imported, options: RatingOptions) -> dict[str, str]:
             header = options.columns[name] and table.named(options.columns[name])
         else:
             header = imported.columns.get(name) or table.find(*spellings)
-            header = header if header and header_key(header) not in scales else None
+            if header and (header_key(header) in scales or _holds_user_turns(table, header)):
+                header = None
         if header and table.first(header):
             found[name] = header
     return found
@@ -37,10 +49,12 @@ def rating_key(imported: Imported, options: RatingOptions, headers: dict[str, st
     table = imported.table
     if named := options.pair or [h for h in [options.columns.get("pair_id")] if h]:
         return pair_columns(table, named)
-    if fixed := imported.columns.get("pair_id"):
-        return [fixed]
-    [key] = pair_columns(table, ())
-    if header_key(key) == "id" and table.text(key).is_unique:
+    key = imported.columns.get("pair_id") or pair_columns(table, ())[0]
+    if "model" not in headers and "model" not in options.columns and header_key(key) != "pairid":
+        for model in (header for header in _model_headers(table) if table.varies(header, [key])):
+            problem = f"rows with the same {key} differ in {model}. Is each {model}'s response its own item?"
+            raise table.unclear(problem, [Remedy("pair", join_list(each)) for each in ([key, model], [key])])
+    if "pair_id" not in imported.columns and header_key(key) == "id" and table.text(key).is_unique:
         who = [headers[name] for name in ("annotator", "scale") if name in headers]
         rivals = [
             header
@@ -62,10 +76,11 @@ def pair_columns(table: Table, pair: Sequence[str]) -> list[str]:
     if header := table.find(*PAIR_SPELLINGS):
         return [header]
     people = set(map(header_key, RATING_SPELLINGS["annotator"]))
-    others = [h for h in table.headers if header_key(h) not in people]
-    likely = [h for h in others if ID_HEADER.search(h)] or [h for h in others if not table.is_numeric(h)]
-    systems = [h for h in table.headers if header_key(h) in SYSTEM_KEYS][:1]
-    keys = [[header, *systems] for header in likely if header not in systems]
+    who, models = [h for h in table.headers if header_key(h) in people][:1], _model_headers(table)[:1]
+    others = [h for h in table.headers if header_key(h) not in people and h not in models]
+    likely = [h for h in others if h.lower().endswith("id")] or [h for h in others if not table.is_numeric(h)]
+    keys = [[header, *models] for header in likely]
+    keys.sort(key=lambda key: _repeats(table, [*key, *who]))
     remedies = [Remedy("pair", join_list(key)) for key in keys[:MOST_REMEDIES]]
     problem = f"there is no pair_id column among {table.quoted_headers()}."
     raise table.unclear(problem, remedies or [Remedy("pair", "HEADER", draft=True)])
@@ -74,12 +89,25 @@ def pair_columns(table: Table, pair: Sequence[str]) -> list[str]:
 def pair_ids(table: Table, key: list[str]) -> pd.Series:
     """One id for each row. The parts of a compound key are joined by `|`, escaped so that none collide."""
     first, *rest = [filled_identifiers(table, header) for header in key]
+    distinct = first.unique().tolist()
+    if sum(map(str.isalpha, distinct)) * 2 <= len(distinct):  # Where items are words, `mean` may be one.
+        _refuse_summaries(table, first, distinct, SUMMARY_ITEM)
+    _refuse_respellings(table, first, distinct, any_case=False)
     if not rest:
         return first
     first, *rest = [part.str.replace(r"([\\|])", r"\\\1", regex=True) for part in (first, *rest)]
     for part in rest:
         first = first + "|" + part
     return first
+
+
+def annotator_ids(table: Table, header: str) -> pd.Series:
+    names = filled_identifiers(table, header)
+    distinct = names.unique().tolist()
+    if len(distinct) > 1:
+        _refuse_summaries(table, names, distinct, SUMMARY_NAME)
+    _refuse_respellings(table, names, distinct, any_case=True)
+    return names
 
 
 def filled_identifiers(table: Table, header: str) -> pd.Series:
@@ -105,10 +133,38 @@ def refuse_duplicates(table: Table, keys: pd.DataFrame, remedy: str, key: Sequen
         and (ID_HEADER.search(header) or not table.is_numeric(header))
         and not keys.assign(further=table.text(header).to_numpy()).duplicated().any()
     ]
-    further.sort(key=lambda header: header_key(header) not in SYSTEM_KEYS)
+    further.sort(key=lambda header: header not in _model_headers(table))
     if remedies := [Remedy("pair", join_list([*key, header])) for header in further[:MOST_REMEDIES]]:
         raise table.unclear(problem, remedies, rows)
     raise table.error(problem, rows)
+
+
+def _refuse_summaries(table: Table, ids: pd.Series, distinct: list[str], summary: re.Pattern[str]) -> None:
+    words = (name for name in distinct if not name[-1].isdigit())
+    if found := [name for name in words if summary.fullmatch(header_key(name))]:
+        raise table.error(f"'{found[0]}' sums up the other rows. Remove it.", ids.index[ids.isin(found)])
+
+
+def _refuse_respellings(table: Table, ids: pd.Series, distinct: list[str], any_case: bool) -> None:
+    """`ann` in full-width letters, or as `Ann`, would count as a further person. `a` and `A` may be two."""
+    if not any_case and all(map(str.isascii, distinct)):
+        return
+    spellings = defaultdict(list)
+    for name in distinct:
+        plain = normalize("NFKC", name)
+        spellings[plain.casefold() if any_case and len(plain) > 1 else plain].append(name)
+    for first, second, *_ in (names for names in spellings.values() if len(names) > 1):
+        problem = f"'{first}' and '{second}' differ only in the case or width of their letters."
+        rarer = min((ids.index[ids == name] for name in (second, first)), key=len)
+        raise table.error(f"{problem} Use one spelling, or names that differ more.", rarer)
+
+
+def _model_headers(table: Table) -> list[str]:
+    return [header for header in table.headers if header_key(header.removeprefix("Input.")) in MODEL_KEYS]
+
+
+def _holds_user_turns(table: Table, header: str) -> bool:
+    return header_key(header) == "user" and any(map(SENTENCE.search, table.filled(header)))
 
 
 def _repeats(table: Table, headers: list[str]) -> bool:

@@ -102,7 +102,7 @@ def choose_scales(
     clerical = [
         h
         for h in numeric
-        if h not in choices and (has_word(h, BOOKKEEPING_WORD) or has_word(h, SUMMARY_WORD))
+        if h not in choices and (has_word(h, BOOKKEEPING_WORD) or _is_summary(table, h, keys))
     ]
     likely = [header for header in numeric if header not in clerical]
     named = [
@@ -112,8 +112,11 @@ def choose_scales(
     ]
     doubtful = [h for h in likely if h not in named and _is_unlike_ratings(table, h, keys, likely)]
     sure = [header for header in likely if header not in doubtful]
+    by_person = "annotator" in keys
     # `word_order` is a scale if it holds what the others hold.
-    doubtful += [h for h in clerical if not has_word(h, SUMMARY_WORD) and _is_like(table, h, keys, sure)]
+    doubtful += [
+        h for h in clerical if (by_person or not has_word(h, SUMMARY_WORD)) and _is_like(table, h, keys, sure)
+    ]
     rivals = [
         header
         for header in worded
@@ -165,6 +168,13 @@ def _is_preference(table: Table, header: str, options: RatingOptions, only: bool
         return False
     named = has_word(header, PREFERENCE_WORD) or has_word(header, SCALE_WORD)
     return only or named or bool(options.preference) or "tie" in map(str.lower, cells)
+
+
+def _is_summary(table: Table, header: str, keys: pd.DataFrame) -> bool:
+    """An `agreement` that differs between the raters of a pair is their answer, and no statistic."""
+    if header_key(header) == "agreement" and table.is_text(header):
+        return table.text(header).groupby(keys["pair_id"].to_numpy()).nunique().max() <= 1
+    return has_word(header, SUMMARY_WORD)
 
 
 def _are_labels(cells: list[str]) -> bool:

@@ -33,8 +33,17 @@ TEXT_SPELLINGS: dict[str, tuple[str, ...]] = {
     "model_b": ("model2", "generator2"),
     "kind": (),
 }
+RESPONSE_LISTS = ("generations", "responses", "completions")
 # What files without the prompts' text call a prompt's id.
 PROMPT_KEYS = ("prompt_id", "question_id", "uid", "custom_id", "doc_id")
+
+# Headers that name the rated model, as `header_key` writes them.
+MODEL_KEYS = ("model", "modelid", "modelname", "system", "systemid", "systemname", "sysid", "sysname")
+# A prompt is a sentence or an order. The name of a model or a person is neither.
+SENTENCE = re.compile(
+    r"\n|[.!?:。]$|(?:\S+\s+){5}|^(?:you|be|act|answer|respond|reply|write|speak|use|keep|always|never)\s",
+    re.IGNORECASE,
+)
 
 RATER_WORDS = ("annotator", "rater", "worker", "coder", "judge", "participant")
 ANNOTATOR_SPELLINGS = (

@@ -137,8 +137,11 @@ def _with_prompts(table: Table, key: str | None, prompts: Mapping[str, list[Turn
     if len(lost := ids[~ids.isin(list(prompts))]):
         raise table.error(f"the file of prompts has no {key} {listing(lost.unique())}. Add it.", lost.index)
     asked = [prompts[name] for name in ids.tolist()]
+    check_size(table.name, size=sum(len(text) for turns in asked for _, text in turns))
     if EARLIER_REPLIES in table.headers:
         asked = list(map(_interleaved, asked, table.frame[EARLIER_REPLIES].tolist()))
+    elif all(len(turns) == 1 for turns in prompts.values()):  # Models then share the whole prompt.
+        return reshaped(table, {"prompt": map(transcript, asked)})
     return reshaped(table, {"prompt": map(transcript, asked), SHARED_PROMPT: map(user_transcript, asked)})
 
 
@@ -152,6 +155,10 @@ def _interleaved(questions: list[Turn], replies: list[str]) -> list[Turn]:
 def _rows(table: Table, holds: Holds, headers: dict[str, str]) -> pd.DataFrame:
     if holds == Holds.RESPONSES and not table.is_text(headers["response"]):
         table = _one_response_a_row(table, headers)
+    # Each response gets its own copy of the prompt.
+    check_size(
+        table.name, size=sum(sum(map(len, table.frame[header].tolist())) for header in headers.values())
+    )
     frame = pd.DataFrame("", index=table.frame.index, columns=[*COLUMNS[holds], SHARED_PROMPT], dtype=object)
     for name, header in headers.items():
         cells = table.frame[header]
@@ -189,11 +196,6 @@ def _one_response_a_row(table: Table, headers: dict[str, str]) -> Table:
     """A cell may list a prompt's generations."""
     header = headers["response"]
     samples = [(cell or [""]) if isinstance(cell, list) else [cell] for cell in table.frame[header].tolist()]
-    # Each gets its own copy of the prompt.
-    copied = sum(
-        table.text(headers[name]).map(len) for name in ("prompt", "source", "reference") if name in headers
-    )
-    counts = pd.Series(map(len, samples), index=table.frame.index)
-    check_size(table.name, rows=counts.sum(), size=(counts * copied).sum())
+    counts = list(map(len, samples))
     texts = (s if isinstance(s, dict | list | bytes) else as_text(s) for each in samples for s in each)
     return reshaped(table, {header: texts}, pd.RangeIndex(len(counts)).repeat(counts))

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-import pandas as pd
-
 from analysis.errors import InputError, Remedy, UnclearFile, listing, suggest
 from analysis.kinds import Kind
 from analysis.limits import MAX_ID_CHARACTERS
-from analysis.tables.columns.spellings import PROMPT_KEYS, SIDES, TEXT_SPELLINGS, is_descriptive
+from analysis.tables.columns.spellings import PROMPT_KEYS, SENTENCE, SIDES, TEXT_SPELLINGS, is_descriptive
 from analysis.tables.importers.imported import Imported
 from analysis.tables.options import TextOptions, join_list
 from analysis.tables.table import Table, header_key
@@ -30,11 +28,6 @@ SHOWN_CONTEXT = {Holds.RESPONSES: ["reference"], Holds.PAIRS: ["source", "refere
 RESPONSES = {Holds.RESPONSES: ["response"], Holds.PAIRS: ["response_a", "response_b"]}
 IDENTIFIERS = {"prompt_id", "pair_id", "model", "model_a", "model_b", "kind", "category"}
 MOST_REMEDIES = 6
-# A system prompt is a sentence or an order. A model's name is neither.
-SENTENCE = re.compile(
-    r"\n|[.!?:。]$|(?:\S+\s+){5}|^(?:you|be|act|answer|respond|reply|write|speak|use|keep|always|never)\s",
-    re.IGNORECASE,
-)
 LINK = re.compile(r"\w+://\S+")
 LABEL = re.compile(r"[!-~]+|(?=.{,30}$)[A-Z][\w/-]*(?: [A-Z\d][\w/-]*){,2}", re.ASCII)
 
@@ -104,7 +97,7 @@ def prose_columns(table: Table, headers: Iterable[str]) -> list[str]:
     def is_prose(header: str) -> bool:
         cells = top.filled(header)
         varied = len(cells) * 2 > len(top.frame) or any(" " in cell and len(cell) > 30 for cell in cells)
-        return varied and not top.is_numeric(header)
+        return varied and not top.is_numeric(header) and not set(cells) <= {"true", "false"}
 
     top = table.with_frame(table.frame.head(200))
     return [h for h in headers if not is_descriptive(h) and top.is_text(h) and is_prose(h)]
@@ -136,6 +129,12 @@ def _sides(table: Table, chosen: dict[str, str]) -> dict[str, str] | None:
     named = [name for name in RESPONSES[Holds.PAIRS] if name in chosen]
     if named and not any(chosen[name] for name in named):
         return None
+    if whole and not named and (single := free("response")) and header_key(whole[0][0]) != "responsea":
+        if not prose_columns(table, whole[0]):  # As when `chosen` and `rejected` are true or false.
+            return None
+        problem = f"{single} could hold the responses, or {' and '.join(whole[0])} pairs of them."
+        choices = (f"response={single}", f"response_a={whole[0][0]}")
+        raise table.unclear(problem, [Remedy("column", choice) for choice in choices])
     if whole and not named:
         if len(whole) > 1 and header_key(whole[0][0]) != "responsea":
             remedies = [Remedy("column", f"response_a={first}") for first, _ in whole]
@@ -157,7 +156,7 @@ def _find(table: Table, name: str, chosen: dict[str, str]) -> str | None:
         return free[0] if free else None
     free = [h for h in free if table.first(h) and not _is_system_prompt(table, h)] or free[:1]
     if name in IDENTIFIERS:  # A name and an id for the same models are one reading.
-        differ = any(_varies(table, a, [b]) for a in free for b in free if a != b)
+        differ = any(table.varies(a, [b]) for a in free for b in free if a != b)
     else:
         differ = not all(table.frame[header].equals(table.frame[free[0]]) for header in free)
     if differ:
@@ -180,12 +179,6 @@ def _missing(table: Table, name: str, headers: dict[str, str]) -> UnclearFile:
     return table.unclear(problem, remedies or [Remedy("column", f"{name}=HEADER", draft=True)])
 
 
-def _varies(table: Table, header: str, within: list[str]) -> bool:
-    """Whether rows that are alike in the columns `within` can differ in this one."""
-    cells = pd.DataFrame({each: table.text(each).to_numpy() for each in {header, *within}}, dtype=object)
-    return bool(cells.drop_duplicates().duplicated(within).any())
-
-
 def _is_system_prompt(table: Table, header: str) -> bool:
     return header_key(header) == "system" and any(map(SENTENCE.search, table.filled(header)))
 
@@ -204,9 +197,9 @@ def _source_label(table: Table, headers: dict[str, str]) -> str:
     cells = table.filled(source)
     if not prompt or not all(map(LABEL.fullmatch, cells)) or all(map(LINK.fullmatch, cells)):
         return ""
-    if "model" in headers and _varies(table, source, [prompt, headers["model"]]):
+    if "model" in headers and table.varies(source, [prompt, headers["model"]]):
         return ""
-    if "response" in headers and "model" not in headers and _varies(table, source, [prompt]):
+    if "response" in headers and "model" not in headers and table.varies(source, [prompt]):
         problem = f"{source} holds labels such as '{cells[0]}'. They could name models, or source texts."
         choices = (f"model={source}", f"source={source}", "source=")
         raise table.unclear(problem, [Remedy("column", choice) for choice in choices])
@@ -248,7 +241,7 @@ def _context(table: Table, headers: dict[str, str]) -> dict[str, str]:
     if header_key(headers["prompt"]) == "instruction":
         return {"input": context}
     alike = [headers[name] for name in ("prompt", "prompt_id", "model") if name in headers]
-    if _varies(table, context, alike):
+    if table.varies(context, alike):
         problem = f"rows with the same {headers['prompt']} differ in {context}. Is that part of the prompt?"
         raise table.unclear(problem, [Remedy("column", f"input={context}"), Remedy("column", "input=")])
     return {}

@@ -1,13 +1,15 @@
 """Values of any format as the text that a person would see."""
 
 import json
+from ast import literal_eval
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
+from analysis.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_TEXT_CHARACTERS
 
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda typed: typed.removesuffix(".0"))
@@ -42,12 +44,14 @@ def as_cell(value: Any) -> Any:
 
 
 def parsed(cell: Any) -> Any:
-    """The list or object that a cell holds as JSON, as CSV exports do. Any other cell as it is."""
-    if isinstance(cell, str) and cell.startswith(("[", "{")):
-        try:
+    """The list or object that a cell holds as JSON, or as pandas writes it. Any other cell as it is."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")) and len(cell) <= MAX_TEXT_CHARACTERS:
+        with suppress(ValueError, RecursionError):
             return DECODER.decode(cell)
-        except (ValueError, RecursionError):
-            pass
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            # NumPy's `['a' 'b']` is valid Python too, but would be read as one text.
+            if repr(value := literal_eval(cell)) == cell and isinstance(value, list | dict):
+                return as_cell(value)
     return cell
 
 

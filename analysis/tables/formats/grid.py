@@ -54,7 +54,14 @@ def _header_at(top: list[Row], expected: set[str]) -> int:
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
     usual = sorted(widths)[len(widths) // 2]
     wide = [index for index, width in enumerate(widths) if width > usual / 2]
-    return max(wide, key=lambda index: _matches(top[index][1], expected))
+
+    def merit(index: int) -> tuple[bool, int]:
+        """A row that repeats a cell, as Qualtrics's row of questions does, is the last choice."""
+        cells = [cell for cell in top[index][1] if cell.strip()]
+        matches = _matches(cells, expected)
+        return matches > 0 and len(set(cells)) == len(cells), matches
+
+    return max(wide, key=merit)
 
 
 def fit(top: list[Row], expected: set[str]) -> tuple[int, float, int]:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import plural
-from analysis.tables.formats.cells import as_text, check_size
+from analysis.limits import MAX_CELLS
+from analysis.tables.formats.cells import as_text, check_size, parsed, too_large
 from analysis.tables.table import Table
 
 
@@ -35,6 +36,7 @@ def reshaped(table: Table, columns: Mapping[str, Any], rows: Any = None, drop: I
         header: values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object, count=count)
         for header, values in columns.items()
     }
+    check_size(table.name, size=sum(sum(map(len, column)) for column in cells.values()))
     added = pd.DataFrame(cells, index=frame.index, dtype=object)
     result = table.with_frame(pd.concat([frame, added], axis=1))
     result.check_storable(columns)
@@ -91,6 +93,20 @@ def holds(table: Table, header: str, *values: str) -> np.ndarray:
         return np.zeros(len(table.frame), dtype=bool)
     cells = table.text(found)
     return cells.isin([cell for cell in cells.unique() if cell.strip().lower() in values]).to_numpy()
+
+
+def lists_in(table: Table, header: str) -> list[list[Any]]:
+    """A column that holds a list in each row, or nothing."""
+    cells, items = [], 0
+    for cell in table.frame[header].tolist():
+        cells.append(parsed(cell) or [])
+        items += len(cells[-1]) if isinstance(cells[-1], list) else 0
+        if items > MAX_CELLS:
+            raise too_large(table.name)
+    if broken := [row for row, cell in enumerate(cells) if not isinstance(cell, list)]:
+        problem = f"{header} is not a list that can be read. Correct it, or save the file as JSON Lines."
+        raise table.error(problem, table.frame.index[broken])
+    return cells
 
 
 def inside(value: Any, *path: str | int) -> Any:

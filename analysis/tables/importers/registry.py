@@ -1,5 +1,7 @@
 """Every importer. The first that recognises a table reads it, so general layouts come last."""
 
+from collections.abc import Iterator
+
 from analysis.tables.importers.imported import Imported
 from analysis.tables.importers.ratings import (
     argilla,
@@ -13,15 +15,23 @@ from analysis.tables.importers.ratings import (
     rater_columns,
     rating_lists,
 )
-from analysis.tables.importers.responses import chat, lm_eval, model_columns, mt_bench, openai_batch
+from analysis.tables.importers.responses import (
+    chat,
+    lm_eval,
+    model_columns,
+    mt_bench,
+    openai_batch,
+    response_lists,
+)
 from analysis.tables.options import RatingOptions, TextOptions
-from analysis.tables.table import Table
+from analysis.tables.table import Table, refusing_deep_nesting
 
 RESPONSE_IMPORTERS = (
     lm_eval.read,
     openai_batch.read,
     mt_bench.read,
     chat.read,
+    response_lists.read,
     model_columns.read,
 )
 RATING_IMPORTERS = (
@@ -39,16 +49,16 @@ RATING_IMPORTERS = (
 
 
 def import_responses(table: Table, options: TextOptions) -> Imported:
-    found = (read(table, options) for read in RESPONSE_IMPORTERS)
-    return _with_rows(next(filter(None, found), Imported("", table)))
+    return _first(table, (read(table, options) for read in RESPONSE_IMPORTERS))
 
 
 def import_ratings(table: Table, options: RatingOptions) -> Imported:
-    found = (read(table, options) for read in RATING_IMPORTERS)
-    return _with_rows(next(filter(None, found), Imported("", table)))
+    return _first(table, (read(table, options) for read in RATING_IMPORTERS))
 
 
-def _with_rows(imported: Imported) -> Imported:
+def _first(table: Table, attempts: Iterator[Imported | None]) -> Imported:
+    with refusing_deep_nesting(table.name):
+        imported = next(filter(None, attempts), Imported("", table))
     if imported.table.frame.empty:
         raise imported.table.error(" ".join([f"read as {imported.layout}, it is empty.", *imported.notes]))
     return imported

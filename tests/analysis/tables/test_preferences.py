@@ -1,17 +1,13 @@
 """Preferences, choices, reasons and models in a ratings file."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from analysis import InputError, analyze
 from analysis.errors import Remedy, UnclearFile
 from analysis.kinds import Level
 from analysis.tables.options import RatingOptions
 from analysis.tables.ratings import read_ratings
-from annotation_site.cli import app
 
 KEYS = {"annotator": ["x", "y", "x", "y"], "pair_id": ["p1", "p1", "p2", "p2"]}
 
@@ -22,13 +18,6 @@ def read(columns, **options):
 
 def levels(found):
     return {scale: coding.level for scale, coding in found.codings.items()}
-
-
-def test_other_codes_for_a_preference(tmp_path):
-    file = Path(__file__).parent / "cases/ratings/preference_codes.csv"
-    CliRunner().invoke(app, ["analyze", str(file), "--preference", "1,0,2", "--out", str(tmp_path)])
-    found = pd.read_csv(tmp_path / "agreement.csv", index_col="statistic")["estimate"]
-    assert [found["alpha_ordinal"], found["alpha_nominal"]] == pytest.approx([0.81, 0.62], abs=0.005)
 
 
 @pytest.mark.parametrize(

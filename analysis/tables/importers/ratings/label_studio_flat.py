@@ -25,8 +25,10 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
         if answer(inside(parsed(table.first(header)), 0))
     }
     # A choice is bare text, as the task's data is. Only the data is the same for all of a task's annotators.
-    tasks = table.text(task).to_numpy() if (task := table.find("id")) else None
     others = [h for h in table.headers if h not in (*FIXED, *cells) and table.is_text(h)]
-    varying = [h for h in others if tasks is not None and table.frame[h].groupby(tasks).nunique().max() > 1]
-    answers = [*cells, *(header for header in varying if header_key(header) != "annotator")]
+    others = [header for header in others if header_key(header) != "annotator"]
+    if (task := table.find("id")) and not table.text(task).is_unique:
+        answers = [*cells, *(header for header in others if table.varies(header, [task]))]
+    else:
+        answers = [*cells, *others]
     return Imported("a Label Studio export", reshaped(table, cells), notes=notes, answers=answers or others)

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
+import numpy as np
+
 from analysis.errors import Remedy, listing
-from analysis.tables.columns.spellings import (
-    PAIR_SPELLINGS,
-)
+from analysis.tables.columns.spellings import PAIR_SPELLINGS
 from analysis.tables.formats.cells import parsed
 from analysis.tables.importers.imported import (
     Imported,
@@ -21,7 +21,7 @@ from analysis.tables.importers.ratings.controls import chosen_option, merged_opt
 from analysis.tables.options import RatingOptions, join_list
 from analysis.tables.table import Table, header_key, map_distinct
 
-NUMBERED = re.compile(r"(.*?)[\W_]*(\d+)")
+NUMBERED = re.compile(r"(.*?)[\W_]*(\d+)(\D*)")
 PLACE = "place in the HIT"
 
 
@@ -30,12 +30,17 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     if not worker or not any(header.lower().startswith("answer.") for header in table.headers):
         return None
     table = table.with_frame(table.frame.rename(columns=_usual_case))
-    table, notes = without_rows(table, {"rejected row": holds(table, "AssignmentStatus", "rejected")})
-    table, answers = _answers(table)
+    rejected = holds(table, "AssignmentStatus", "rejected")
+    if table.find("Reject"):  # Where the requester writes a reason, before uploading the file again.
+        rejected = rejected | ~holds(table, "Reject", "", "na", "nan", "false", "0")
+    table, notes = without_rows(table, {"rejected row": rejected})
+    table, answers = _merged_points(*_answers(table))
     inputs = [header for header in table.headers if header.startswith("Input.")]
     keys = [f"Input.{name}" for name in PAIR_SPELLINGS]
     key = table.find(*keys) or hit
     given, asked = _by_number(inputs), _by_number(answers)
+    if len(asked) == len(given):  # One of them may count from 0.
+        asked = dict(zip(given, asked.values(), strict=True))
     if len(asked) > 1 and asked.keys() <= given.keys() and not set(options.scales) & set(answers):
         stems = list(given[next(iter(asked))])
         named = [stem for stem in stems if header_key(stem) in map(header_key, [*options.pair, *keys])]
@@ -78,6 +83,25 @@ def _answers(table: Table) -> tuple[Table, list[str]]:
     return merged_options(table, controls), list(controls)
 
 
+def _merged_points(table: Table, answers: list[str]) -> tuple[Table, list[str]]:
+    """Radio buttons may each have a name of their own, as `quality_1` to `quality_5`."""
+    controls: dict[str, dict[str, str]] = defaultdict(dict)
+    for number, group in _by_number(answers).items():
+        for stem, header in group.items():
+            controls[stem][number] = header
+    for stem, points in controls.items():
+        if len(points) < 2 or stem in answers or any(len(table.filled(h)) > 1 for h in points.values()):
+            continue
+        checked = table.frame[list(points.values())].to_numpy() != ""
+        if checked.sum(axis=1).max(initial=0) == 1:
+            chosen = np.where(
+                checked.any(axis=1), np.array(list(points), dtype=object)[checked.argmax(axis=1)], ""
+            )
+            table = reshaped(table, {stem: chosen}, drop=points.values())
+            answers = [*(header for header in answers if header not in points.values()), stem]
+    return table, answers
+
+
 def _form(cell: str) -> dict[str, str]:
     forms = (form for form in listed(parsed(cell)) if isinstance(form, dict))
     return {name: chosen_option(value) for form in forms for name, value in form.items()}
@@ -87,5 +111,5 @@ def _by_number(headers: list[str]) -> dict[str, dict[str, str]]:
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for header in headers:
         if found := NUMBERED.fullmatch(header):
-            groups[found[2]][found[1] or "rating"] = header
-    return dict(groups)
+            groups[found[2]][found[1] + found[3] or "rating"] = header
+    return dict(sorted(groups.items(), key=lambda group: (len(group[0]), group[0])))

@@ -6,7 +6,13 @@ from collections import Counter, defaultdict
 from analysis.errors import Remedy
 from analysis.tables.formats.cells import as_text, parsed
 from analysis.tables.importers.imported import Imported, holds, inside, without_rows
-from analysis.tables.importers.ratings.item_columns import Groups, by_item, item_grid, largest_family
+from analysis.tables.importers.ratings.item_columns import (
+    Groups,
+    by_item,
+    choose_grid,
+    item_grids,
+    largest_family,
+)
 from analysis.tables.options import RatingOptions
 from analysis.tables.table import Table, header_key
 
@@ -43,14 +49,14 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     }
     table, notes = without_rows(table, unwanted)
     asked = [header for header in asked if not TIMING.search(header)]
-    if options.pair or table.find(
-        "pair_id", "item_id"
-    ):  # Each person rated the one item that a column names.
+    # Each person may have rated the one item that a column names.
+    if options.pair or table.find("pair_id", "item_id"):
         return Imported("a Qualtrics export", table, {"annotator": who} if who else {}, notes, asked)
     named = table.named_range(options.items)
-    groups = _named_scales(item_grid(named or asked), texts) or _by_question(
-        named or asked, texts, bool(named)
-    )
+    grids = [_named_scales(grid, texts) for grid in item_grids(named or asked)]
+    if grids and all(item.isdigit() for item in grids[0]):  # Loop & Merge puts the round's number first.
+        grids = grids[:1]
+    groups = choose_grid(table, grids, options) or _by_question(named or asked, texts, bool(named))
     if not groups:
         remedy = Remedy("items", f"{asked[0]}..{asked[-1]}" if asked else "FIRST..LAST", draft=True)
         raise table.unclear("it is not clear which of the questions are the rated items.", [remedy])
@@ -79,4 +85,12 @@ def _by_question(headers: list[str], texts: dict[str, str], all_are_items: bool)
         unnamed = not all_are_items and all(re.fullmatch(r"Q\d+", header) for header in family)
         return {} if unnamed else {header: {"rating": header} for header in family}
     several = len({texts[header] for header in repeated}) > 1
-    return {header: {texts[header][:60] if several else "rating": header} for header in repeated}
+    scales = [texts[header][:60] if several else "rating" for header in repeated]
+    size = len(set(scales))
+    if scales != scales[:size] * (len(scales) // size):
+        size = 1
+    # Questions that come round in the same order are about one item, which is named after the first.
+    return {
+        repeated[start]: dict(zip(scales[start : start + size], repeated[start : start + size], strict=True))
+        for start in range(0, len(repeated), size)
+    }

@@ -6,22 +6,18 @@ from itertools import zip_longest
 from typing import Any
 
 from analysis.errors import Remedy, listing
-from analysis.tables.columns.spellings import (
-    ANNOTATOR_SPELLINGS,
-)
+from analysis.tables.columns.scales import SCALE_WORD, SUMMARY_WORD, has_word, is_measured
+from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS
 from analysis.tables.formats.cells import as_text, check_size, parsed
-from analysis.tables.importers.imported import (
-    Imported,
-    as_columns,
-    listed,
-    reshaped,
-)
+from analysis.tables.formats.grid import NUMBER
+from analysis.tables.importers.imported import Imported, as_columns, listed, reshaped
 from analysis.tables.options import RatingOptions, join_list
 from analysis.tables.table import Table, header_key
 
 NAMES = {f"{header_key(spelling)}s" for spelling in ANNOTATOR_SPELLINGS}
 KEYS = "the ratings' keys"
 LONGEST_RATING = 40
+RATINGS_WORD = re.compile("rat|annot|score|label|judg|vote", re.IGNORECASE)
 
 
 def read(table: Table, options: RatingOptions) -> Imported | None:
@@ -33,25 +29,48 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     lists = {h: records for h, records in lists.items() if _are_ratings(records)}
     if not lists or (options.scales and all(table.find(s) not in (None, *lists) for s in options.scales)):
         return None
-    chosen = [header for header in lists if header in options.raters] or list(lists)
+    chosen = [header for header in lists if header in options.raters]
+    if not chosen and not any(map(_names_ratings, lists)) and _has_plain_scale(table, nested):
+        return None  # A plain file, which has tags or the like among its other columns.
+    chosen = chosen or list(lists)
     fields = Counter(name for header in chosen for name in lists[header][0])
     if len(chosen) > 1 and max(fields.values()) > 1:
         problem = f"{listing(chosen)} could each hold the ratings."
         raise table.unclear(problem, [Remedy("raters", join_list([header])) for header in chosen])
-    rows, records = [], []
+    # A record may list its responses, each with its own lists of ratings.
+    inner = [header for header, value in lists[chosen[0]][0].items() if _are_numbers(listed(value))]
+    twice_nested = any(map(_names_ratings, inner))
+    if twice_nested:
+        names = []
+    rows, records = list[int](), []
     for row, cells in enumerate(zip(*(table.frame[h].tolist() for h in [*chosen, *names]), strict=True)):
+        check_size(table.name, rows=len(rows) + max(len(listed(cell)) for cell in cells))
         parallel = [_records(header, cell) for header, cell in zip([*chosen, *names], cells, strict=True)]
         found = parallel[0] if len(parallel) == 1 else _side_by_side(parallel)
         rows += [row] * len(found)
         records += found
-        check_size(table.name, rows=len(rows))
     columns = as_columns(table, records)
     # A rating's own `id` is not the item's.
     columns = {f"{chosen[0]}.id" if h == "id" and h in table.headers else h: c for h, c in columns.items()}
     named = [header for header in (*names, KEYS) if header in columns]
     who = {"annotator": named[0]} if named else {}
     table = reshaped(table, columns, rows, drop=chosen)
+    if twice_nested:
+        return read(table, options)
     return Imported("lists of ratings in each record", table, who, answers=list(columns))
+
+
+def _names_ratings(header: str) -> bool:
+    return bool(RATINGS_WORD.search(header)) or has_word(header, SCALE_WORD)
+
+
+def _has_plain_scale(table: Table, nested: list[str]) -> bool:
+    plain = (h for h in table.headers if h not in nested and not has_word(h, SUMMARY_WORD))
+    return any(_names_ratings(header) and is_measured(table, header) for header in plain)
+
+
+def _are_numbers(values: list[Any]) -> bool:
+    return bool(values) and all(NUMBER.fullmatch(as_text(value)) for value in values)
 
 
 def _records(header: str, cell: Any) -> list[dict[str, Any]]:
@@ -62,7 +81,7 @@ def _records(header: str, cell: Any) -> list[dict[str, Any]]:
     scales = {name: found for name, value in cell.items() if (found := _list_in(value))}
     if scales:
         return _side_by_side([_records(name, values) for name, values in scales.items()])
-    if not re.search("rat|annot|score|label|judg|vote", header.lower()):
+    if not _names_ratings(header):
         return []
     return [{KEYS: name} | (v if isinstance(v, dict) else {header: v}) for name, v in cell.items()]
 

@@ -1,11 +1,12 @@
 """Lists of chat messages, as in OpenAI's format, Arena-Hard and ShareGPT. Two such lists are a pair."""
 
 from itertools import takewhile
+from operator import add
 
 from analysis.errors import Remedy, listing
 from analysis.tables.columns.spellings import SIDES, TEXT_SPELLINGS
 from analysis.tables.formats.cells import parsed
-from analysis.tables.importers.imported import Imported, reshaped
+from analysis.tables.importers.imported import Imported, lists_in, reshaped
 from analysis.tables.importers.responses.turns import (
     ASSISTANT,
     SHARED_PROMPT,
@@ -53,10 +54,9 @@ def read(table: Table, options: TextOptions) -> Imported | None:
     if not answering and not asking and table.find(*ASKING):
         return None  # A plain file, which has a conversation among its other columns.
     used = [*asking[:1], *answering] or chats[:1]
-    conversations = [
-        [turn for turns in row for turn in turns]
-        for row in zip(*(_turns(table, header) for header in used), strict=True)
-    ]
+    conversations = _turns(table, used[0])
+    for header in used[1:]:
+        conversations = list(map(add, conversations, _turns(table, header)))
     # Beside a column of responses, a final assistant turn is the reference answer.
     parts = [
         split_at_response(turns) if answering or (turns and turns[-1][0] == ASSISTANT) else (turns, "")
@@ -99,14 +99,7 @@ def _holds_chats(table: Table, header: str) -> bool:
 
 
 def _turns(table: Table, header: str) -> list[list[Turn]]:
-    cells = [parsed(cell) for cell in table.frame[header].tolist()]
-    if broken := [row for row, cell in zip(table.frame.index, cells, strict=True) if not _is_list(cell)]:
-        raise table.error(f"{header} is not a list of messages, as it is in other rows.", broken)
-    return [turns_of(cell or []) for cell in cells]
-
-
-def _is_list(cell: object) -> bool:
-    return isinstance(cell, list) or cell == ""
+    return list(map(turns_of, lists_in(table, header)))
 
 
 def _top(table: Table) -> Table:

@@ -19,25 +19,26 @@ def read(table: Table, options: TextOptions) -> Imported | None:
         return None
     rows, responses, models, failed = [], [], [], 0
     for row, response in enumerate(table.frame["response"].tolist()):
-        body = inside(response, "body")
-        texts = _texts(body) if as_text(inside(response, "status_code")) == "200" else []
+        succeeded = isinstance(response, dict) and response.get("status_code") == "200"
+        texts = _texts(body) if succeeded and isinstance(body := response.get("body"), dict) else []
         failed += not texts
-        rows += [row] * len(texts)
-        responses += texts
-        models += [as_text(inside(body, "model"))] * len(texts)
+        for text in texts:
+            rows.append(row)
+            responses.append(text)
+            models.append(as_text(body.get("model")))
     cells = {RESPONSE: responses} | ({MODEL: models} if any(models) else {})
     columns = {"prompt_id": "custom_id", "response": RESPONSE} | ({"model": MODEL} if any(models) else {})
     table = reshaped(table, cells, rows, drop=["response", "error"])
     return Imported("OpenAI batch output", table, columns, left_out({"failed request": failed}))
 
 
-def _texts(body: Any) -> list[str]:
+def _texts(body: dict[str, Any]) -> list[str]:
     """From the chat, completions or Responses endpoint."""
-    if output := listed(inside(body, "output")):
-        return [content_text([item for item in output if inside(item, "type") == "message"])]
+    if output := body.get("output"):
+        return [content_text([item for item in listed(output) if inside(item, "type") == "message"])]
     return [
         message_text(message)
         if isinstance(message := inside(choice, "message"), dict)
         else content_text(choice)
-        for choice in listed(inside(body, "choices"))
+        for choice in listed(body.get("choices"))
     ]

@@ -9,7 +9,7 @@ from analysis.tables.importers.imported import inside, listed
 from analysis.tables.importers.responses.turns import USER, Turn, content_text, is_conversation, turns_of
 from analysis.tables.options import TextOptions
 from analysis.tables.reading import Reading
-from analysis.tables.table import UNSTORABLE, Table
+from analysis.tables.table import Table, unstorable
 
 PROMPT_HEADERS = ("prompt", *TEXT_SPELLINGS["prompt"], "turns", "messages", "body", "text", "input")
 
@@ -27,10 +27,12 @@ def read_prompts(table: Table, options: TextOptions) -> tuple[dict[str, list[Tur
         cells = [f"{cell}\n\n{more}".strip() for cell, more in zip(cells, table.text(extra), strict=True)]
         columns["input"] = extra
     prompts: dict[str, list[Turn]] = {}
-    for (row, prompt_id), turns in zip(table.identifiers(key).items(), map(_turns, cells), strict=True):
+    ids, conversations = table.identifiers(key).tolist(), list(map(_turns, cells))
+    broken = unstorable(text for turns in conversations for _, text in turns)
+    for row, prompt_id, turns in zip(table.frame.index, ids, conversations, strict=True):
         if prompts.setdefault(prompt_id, turns) != turns:
             raise table.error(f"{key} '{prompt_id}' already names another prompt. Correct the ids.", [row])
-        if any(UNSTORABLE.search(text) for _, text in turns):
+        if broken and any(text in broken for _, text in turns):
             raise table.error(f"{header} holds a NUL or half a character. Remove it.", [row])
     ignored = [each for each in table.headers if each not in columns.values()]
     return prompts, Reading(

@@ -62,6 +62,8 @@ def split_at_response(turns: list[Turn]) -> tuple[list[Turn], str]:
 
 def transcript(turns: Sequence[Turn]) -> str:
     """A lone turn is shown as it is, so that it equals the same prompt in a plain file."""
+    if len(turns) == 1:
+        return turns[0][1]
     spoken = [(role, text) for role, text in turns if text]
     if len(spoken) == 1:
         return spoken[0][1]
