@@ -11,12 +11,14 @@ from enum import StrEnum
 from statistics import correlation, fmean, median
 from typing import Any
 
-from analysis.config.questions import Scale
+from analysis.config.questions import Graded, Scale
 from analysis.config.settings import QualitySettings
 from analysis.kinds import FEWEST_SHARED_PAIRS, Kind, Level
 
 # With fewer main pairs than this, a share, a median or a correlation says nothing about a person.
 FEWEST_PAIRS = 10
+# One slip proves little, so nobody is excluded on fewer checks than this.
+FEWEST_CHECKS = 2
 # A longer stay on one pair is a break, and is left out of the time taken.
 LONGEST_READ_SECONDS = 600
 
@@ -64,14 +66,7 @@ class Assessment:
     modal_share: float | None
     correlation: float | None
     flags: dict[Flag, str]
-
-    @property
-    def excludes(self) -> bool:
-        """The one rule that acts by itself: failing every attention check, of two or more.
-
-        The checks are the catch pairs, or the two instructed ones where there are no catch pairs.
-        """
-        return self.catch_failed == self.catch_pairs >= 2 if self.catch_pairs else self.checks_failed >= 2
+    exclusion: str  # Why a rule excludes this person by itself, if one does.
 
 
 def assess(
@@ -147,7 +142,26 @@ def _assess_one(person: Annotator, scales: Scales, rules: QualitySettings, total
         share,
         agreement,
         flags if person.finished else {},
+        _exclusion(catches, person, rules.exclude_rushed and _rushed(main, flags, scales, rules)),
     )
+
+
+def _exclusion(catches: Sequence[bool], person: Annotator, rushed: bool) -> str:
+    """The instructed checks decide only where there are no catch pairs."""
+    if len(catches) >= FEWEST_CHECKS and not any(catches):
+        return f"failed all {len(catches)} catch pairs"
+    if not catches and person.checks_failed >= FEWEST_CHECKS:
+        return "missed both instructed checks"
+    return "gave one answer throughout, too fast to have read" if rushed else ""
+
+
+def _rushed(main: Sequence[Rated], flags: Mapping[Flag, str], scales: Scales, rules: QualitySettings) -> bool:
+    """Not on preferences, where an honest person may find nearly every pair a tie."""
+    graded = Counter(
+        value for item in main for name, value in item.ratings.items() if isinstance(scales[name], Graded)
+    )
+    one_value = bool(graded) and max(graded.values()) / graded.total() >= rules.straight_line_share
+    return one_value and Flag.FAST in flags and Flag.STRAIGHT_LINE in flags
 
 
 def _quantities(item: Rated, scales: Scales) -> Iterator[tuple[str, Any, float]]:

@@ -9,7 +9,7 @@ from analysis.config.kind_defaults import kind_defaults, scale_defaults
 from analysis.config.questions import AnyScale, Points
 from analysis.config.recruiting import Recruiting
 from analysis.config.section import Section
-from analysis.config.wording import DEFAULT_TEXTS, Wording
+from analysis.config.wording import DEFAULT_TEXTS, Wording, amended
 from analysis.errors import suggest
 from analysis.kinds import Level, StudyKind
 from analysis.limits import MAX_MAIN_PAIRS, MAX_SEATS
@@ -161,9 +161,15 @@ class QualitySettings(Section):
     max_words_per_minute: float = Field(
         default=2500, gt=0, description="fast: the median pair was passed faster than this"
     )
+    exclude_rushed: bool = Field(
+        default=True, description="Exclude whoever is both fast and straight_line on points or sliders"
+    )
     instructed_check: bool = Field(default=False, description="Ask twice for a stated answer")
     idle_minutes: float = Field(
         default=30, gt=0, le=525_600, description="A seat idle this long goes to a newcomer who needs one"
+    )
+    start_minutes: float = Field(
+        default=5, gt=0, le=525_600, description="The same, on the pages before a person's first answer"
     )
 
 
@@ -181,6 +187,12 @@ class StudyConfig(Section):
     def schedule(self) -> list[Round]:
         """The rounds as run: one with every scale, unless the researcher lists some."""
         return self.rounds or [Round(scales=[scale.name for scale in self.scales])]
+
+    @property
+    def paid_rounds(self) -> list[int]:
+        """The rounds that end with a code: each that is followed by a wait, and the last."""
+        before_a_wait = [number for number, later in enumerate(self.schedule[1:], 1) if later.wait_hours]
+        return [*before_a_wait, len(self.schedule)]
 
     @property
     def kind(self) -> StudyKind:
@@ -206,6 +218,9 @@ class StudyConfig(Section):
                 fields[key] = fields[key].with_defaults(default)
             elif key not in self.model_fields_set:
                 fields[key] = default
+        if self.recruiting.times_out:
+            passages = {key: amended(getattr(self.text, key), "timed") for key in ("consent", "instructions")}
+            fields["text"] = self.text.with_defaults(passages)
         return self
 
     @model_validator(mode="after")

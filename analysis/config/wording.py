@@ -2,16 +2,36 @@
 
 import tomllib
 from importlib.resources import files
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from analysis.config.section import Section
 
 DEFAULT_TEXTS = tomllib.loads(files("analysis.config").joinpath("default_texts.toml").read_text("utf-8"))
+# What a translation that lacks one of these phrases says instead, made of phrases that every study has.
+STAND_INS = {
+    "later_round": "{round_title}: +{hours} h",
+    "welcome_back": "{finished}",
+    "already_finished": "{finished}",
+    "no_cookies": "",
+    "corrected": "{finished}",
+    "wait_minutes": "{wait}",
+    "wait_for_service": "",
+    "paused": "{closed}",
+    "link_revoked": "{closed}",
+}
 
 
 def default_consent(invitation: str) -> str:
     return f"{invitation}\n{DEFAULT_TEXTS['rights']}"
+
+
+def amended(text: str, case: str) -> str:
+    """A default text as it reads in one of the cases under `amended` in default_texts.toml."""
+    for usual, instead in DEFAULT_TEXTS["amended"][case]:
+        text = text.replace(usual, instead)
+    return text
 
 
 class PracticePair(Section):
@@ -32,6 +52,11 @@ class Wording(Section):
 
     effort: str = "{pairs} pairs, about {minutes} minutes"
     effort_in_rounds: str = "{pairs} pairs in each of {rounds} rounds, about {minutes} minutes in all"
+    later_round: str = "Round {number} opens {hours} hours after you finish the round before it."
+    no_cookies: str = (
+        "Your browser blocks cookies, so the study's link would start afresh. Save this link to come back:"
+    )
+    welcome_back: str = "You have already started this study. Your answers so far are saved."
     agree: str = "I agree, start the study"
     decline: str = "I do not agree"
     contact_title: str = "Contact"
@@ -72,6 +97,7 @@ class Wording(Section):
     correct: str = "Change previous"
     correct_title: str = "Change your answer to pair {number}"
     save_correction: str = "Save change"
+    corrected: str = "Your change is saved."
     cancel: str = "Cancel"
     report: str = "Report this pair"
     report_question: str = "What is wrong with this pair?"
@@ -83,6 +109,11 @@ class Wording(Section):
 
     wait_title: str = "This round is done"
     wait: str = "The next round opens in about {hours} h, at {time}. Save this link to come back:"
+    wait_minutes: str = "The next round opens in about {minutes} min, at {time}. Save this link to come back:"
+    wait_for_service: str = (
+        "Hand in this round now. The next one will be offered to you as a study of its own, where you found "
+        "this one."
+    )
     finished_title: str = "Thank you"
     finished: str = "All your answers are saved."
     code: str = "Your completion code"
@@ -102,6 +133,15 @@ class Wording(Section):
         "This study is not taking new participants. If you came through a recruiting service, please "
         "return your submission there. Otherwise ask the person who sent you the link."
     )
+    paused: str = (
+        "This study has stopped taking new participants for now. If you came through a recruiting service, "
+        "please return your submission there. Otherwise try again later."
+    )
+    link_revoked: str = "This link no longer admits anyone. Ask the person who sent it for a new one."
+    already_finished: str = (
+        "You have already finished this study, and your answers are saved. To see your code again, use the "
+        "browser in which you began, or ask the researcher."
+    )
     invitation_needed: str = "This study is by invitation. Please use the personal link that you were sent."
     id_missing: str = (
         "This link lacks your participant ID. Please open the study from the recruiting service."
@@ -111,6 +151,17 @@ class Wording(Section):
     @property
     def right_to_left(self) -> bool:
         return self.language.lower().partition("-")[0] in {"ar", "ckb", "fa", "he", "ps", "ug", "ur", "yi"}
+
+    @model_validator(mode="after")
+    def _keep_to_one_language(self) -> Self:
+        fields = self.__dict__  # The model is frozen, and `model_fields_set` must not grow.
+        english = self.language.lower().partition("-")[0] == "en"
+        # A translator may not have set `language`, but has replaced the buttons.
+        usual = type(self).model_fields
+        if not english or all(fields[button] != usual[button].default for button in ("agree", "next")):
+            for name in STAND_INS.keys() - self.model_fields_set:
+                fields[name] = fill(STAND_INS[name], **fields)
+        return self
 
 
 def fill(text: str, **values: object) -> str:

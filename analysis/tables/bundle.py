@@ -114,6 +114,8 @@ def read_bundle(folder: Path) -> Bundle:
     if not (folder / "manifest.json").is_file():
         raise InputError(f"{folder}: no manifest.json here. Give a folder from `export`, or a ratings file.")
     manifest = _read_manifest(folder)
+    if manifest["format"] == 1:  # Its study ran without this rule.
+        manifest.get("settings", {}).get("quality", {}).setdefault("exclude_rushed", False)
     if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer pairjury wrote this bundle. Upgrade pairjury to open it.")
     worded = [column for column, dtype in manifest.get("columns", {}).items() if dtype == "str"]

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from math import ceil
 from typing import Any
+from urllib.parse import urljoin
 
+from django.conf import settings
 from django.db.models import Max
 from django.http import HttpResponse
 from django.template.loader import get_template
@@ -13,40 +15,71 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.config.questions import Value
-from analysis.config.recruiting import Ending
+from analysis.config.recruiting import Ending, WayBack
 from analysis.config.settings import StudyConfig
 from analysis.config.wording import fill
 from analysis.design.planning import Assumptions
 from analysis.kinds import SittingState
 from analysis.markdown import render_markdown
-from annotation_site.studies.models import Participant
-from annotation_site.studies.services.fieldwork import answers, steps
+from annotation_site.studies.services.fieldwork import answers, payments, steps
 from annotation_site.studies.services.fieldwork.progress import Showing, SittingProgress, Text, showing
-from annotation_site.studies.services.fieldwork.seats import Arrival
+from annotation_site.studies.services.fieldwork.seats import Arrival, Refusal
 from annotation_site.studies.services.fieldwork.steps import Stage, Step
 from annotation_site.web.links import public_link
 
 ASSUMED_SECONDS = Assumptions().seconds_per_pair
 # The assumed pace weighs as much as this many of the person's own pairs.
 ASSUMED_PAIRS = 2
+# A shorter wait is given in minutes.
+LONG_WAIT_MINUTES = 90
 
 _template = cache(get_template)
 _address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", args=[token]))
 
 
-def consent_page(arrival: Arrival, secret: str, query: str) -> HttpResponse:
+def consent_page(arrival: Arrival, secret: str, query: str, proof: str, status: int) -> HttpResponse:
     config = arrival.study.config
     longest, rounds = arrival.study.seats.aggregate(size=Max("size"))["size"], len(config.schedule)
     minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
-    return _page("consent", config, secret=secret, query=query, browser=arrival.cookie, effort=effort)
+    waits = [
+        fill(config.text.later_round, number=number, total=rounds, hours=f"{round_.wait_hours:g}")
+        for number, round_ in enumerate(config.schedule, 1)
+        if round_.wait_hours
+    ]
+    form = {"secret": secret, "query": query, "browser": arrival.cookie, "proof": proof}
+    return _page("consent", config, status, **form, effort=effort, waits=waits)
 
 
-def notice_page(config: StudyConfig, wording: str, outcome: Ending | None, recruiter_id: str) -> HttpResponse:
+def welcome_back_page(config: StudyConfig, address: str) -> HttpResponse:
+    return _page("welcome_back", config, address=address)
+
+
+def wait_page_by_id(progress: SittingProgress, address: str) -> HttpResponse:
+    """With no code, and no address but the one that was asked for."""
+    link = urljoin(settings.PUBLIC_URL.geturl(), address)
+    return _page("wait", progress.config, **_wait(progress), address=address, link=link, way_back=WayBack())
+
+
+def refusal_page(config: StudyConfig, reason: Refusal, recruiter_id: str) -> HttpResponse:
+    no_place = reason in (Refusal.FULL, Refusal.CLOSED, Refusal.PAUSED)
+    page = notice_page(config, reason, Ending.FULL if no_place else None, recruiter_id)
+    page.status_code = 404 if reason == Refusal.LINK_REVOKED else 200
+    return page
+
+
+def notice_page(
+    config: StudyConfig,
+    wording: str,
+    ending: Ending | None = None,
+    recruiter_id: str = "",
+    pseudonym: str = "",
+) -> HttpResponse:
     """A dead end, with what to do next."""
-    code, url = config.recruiting.way_back(outcome, recruiter_id) if outcome else ("", "")
-    return _page("notice", config, message=getattr(config.text, wording), code=code, return_url=url)
+    way_back = config.recruiting.way_back(ending, recruiter_id) if ending else WayBack()
+    message = getattr(config.text, wording)
+    return _page("notice", config, message=message, way_back=way_back, pseudonym=pseudonym)
 
 
 def due_page(
@@ -56,23 +89,27 @@ def due_page(
     notice: str = "",
     shown: str | None = None,
     status: int = 200,
+    no_cookies: bool = False,
 ) -> HttpResponse:
     """`notice` names a wording to show above the page."""
     config, step = progress.config, progress.step
-    if progress.state != SittingState.RATING:
-        return _ending(progress, token)
     context = _sitting_context(progress, token, step, ratings or {}, notice)
-    if answers.is_waiting(progress):
-        hours = ceil((progress.due_at - timezone.now()).total_seconds() / 3600)
-        return _page("wait", config, **context, hours=hours, link=public_link("annotate:sitting", token))
+    context["correctable"] = answers.previous_step(progress)
+    if progress.state != SittingState.RATING:
+        return _ending(progress, context)
     if step.stage == Stage.INSTRUCTIONS:
-        return _page("instructions", config, **context)
+        context["link"], context["way_back"] = public_link("annotate:sitting", token), WayBack()
+        if step.round - 1 in config.paid_rounds:
+            sitting = progress.sitting()
+            context["way_back"] = payments.earned(sitting.study, sitting, step.round - 1)
+        if answers.is_waiting(progress):
+            return _page("wait", config, **context, **_wait(progress))
+        return _page("instructions", config, **context, no_cookies=no_cookies)
     if step.stage == Stage.CHECK:
         return _page("check", config, status, **context, instructed=steps.instructed_answers(config, step))
     if step.stage == Stage.PAIR:
         pace = (progress.seconds + ASSUMED_PAIRS * ASSUMED_SECONDS) / (progress.answered + ASSUMED_PAIRS)
         context["minutes"] = ceil(pace * (progress.size - step.number + 1) / 60)
-        context["correctable"] = answers.previous_step(progress)
         return _page(
             "pair", config, status, **context, pair=showing(progress, step.number), shown=shown or time.time()
         )
@@ -95,16 +132,22 @@ def correction_page(
     return _page("correction", progress.config, status, **context, pair=showing(progress, step.number))
 
 
-def _ending(progress: SittingProgress, token: str) -> HttpResponse:
-    sitting = progress.sitting()
-    recruiter_id = (
-        Participant.objects.filter(sitting=sitting).values_list("recruiter_id", flat=True).first() or ""
-    )
+def _ending(progress: SittingProgress, context: dict[str, Any]) -> HttpResponse:
+    sitting, config = progress.sitting(), progress.config
+    pseudonym = "" if progress.guest or progress.preview else sitting.pseudonym
     if progress.state != SittingState.FINISHED:
-        return notice_page(progress.config, "withdrawn", "no_consent", recruiter_id)
-    code, url = progress.config.recruiting.way_back("complete", recruiter_id, sitting.completion_code)
-    context = _sitting_context(progress, token, progress.step, {}, "")
-    return _page("finished", progress.config, **context, sitting=sitting, code=code, return_url=url)
+        return notice_page(config, "withdrawn", Ending.NO_CONSENT, payments.recruiter_id(sitting), pseudonym)
+    way_back = payments.earned(sitting.study, sitting, len(config.schedule))
+    return _page("finished", config, **context, sitting=sitting, way_back=way_back, pseudonym=pseudonym)
+
+
+def _wait(progress: SittingProgress) -> dict[str, Any]:
+    seconds, text = (progress.due_at - timezone.now()).total_seconds(), progress.config.text
+    if (minutes := ceil(seconds / 60)) < LONG_WAIT_MINUTES:
+        sentence = fill(text.wait_minutes, minutes=minutes, hours=f"{minutes / 60:.2g}")
+    else:
+        sentence = fill(text.wait, hours=round(minutes / 60))
+    return {"sentence": sentence, "opens_at": progress.due_at, "seconds_left": ceil(seconds)}
 
 
 def _sitting_context(

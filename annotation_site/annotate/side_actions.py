@@ -27,16 +27,18 @@ def previous(request: HttpRequest, token: str) -> HttpResponse:
         return correction_page(progress, token, step, ratings, notice="unanswered", status=422)
     except answers.Stale:
         return due_page(find_progress(token), token, notice="already_answered")
-    return onward(request, progress, token)
+    return onward(request, progress, token, notice="corrected")
 
 
 @annotator_view("POST")
 def report(request: HttpRequest, token: str) -> HttpResponse:
     progress = find_progress(token)
-    remarks.report_pair(progress, whole_number(request.POST.get("pair")), request.POST.get("reason", ""))
+    position, reason = whole_number(request.POST.get("pair")), request.POST.get("reason", "")
+    kept = remarks.report_pair(progress, position, reason)
+    notice, status = ("reported", 200) if kept else ("report_question", 422)
     if request.htmx:  # type: ignore[attr-defined]
-        return HttpResponse(escape(progress.config.text.reported))
-    return due_page(progress, token, notice="reported")
+        return HttpResponse(escape(getattr(progress.config.text, notice)), status=status)
+    return due_page(progress, token, notice=notice, status=status)
 
 
 @annotator_view("POST")

@@ -2,10 +2,11 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from annotation_site.annotate.pages import due_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
-from annotation_site.studies.services.fieldwork import answers
+from annotation_site.studies.services.fieldwork import answers, remarks
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
 from annotation_site.studies.services.fieldwork.steps import Stage
 
@@ -14,9 +15,12 @@ from annotation_site.studies.services.fieldwork.steps import Stage
 def sitting(request: HttpRequest, token: str) -> HttpResponse:
     progress = find_progress(token)
     if request.method != "POST":
-        return due_page(progress, token)
+        notice = "corrected" if "corrected" in request.GET else ""
+        return due_page(progress, token, notice=notice, no_cookies="no-cookies" in request.GET)
 
     step, ratings = posted_step(request), posted_ratings(request, progress)
+    if reason := request.POST.get("unsent-report"):  # The script adds a report that failed to arrive.
+        remarks.report_pair(progress, step.number, reason)
     try:
         progress = answers.advance(progress, step, ratings, seconds_on_screen(request, progress))
     except answers.Incomplete:
@@ -33,8 +37,8 @@ def sitting(request: HttpRequest, token: str) -> HttpResponse:
     return onward(request, progress, token)
 
 
-def onward(request: HttpRequest, progress: SittingProgress, token: str) -> HttpResponse:
+def onward(request: HttpRequest, progress: SittingProgress, token: str, notice: str = "") -> HttpResponse:
     """The next page at once for htmx; otherwise by a redirect, so that reloading sends nothing again."""
     if request.htmx:  # type: ignore[attr-defined]
-        return due_page(progress, token)
-    return redirect("annotate:sitting", token)
+        return due_page(progress, token, notice=notice)
+    return redirect(reverse("annotate:sitting", args=[token], query={notice: 1} if notice else {}))

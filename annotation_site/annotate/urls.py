@@ -11,4 +11,8 @@ urlpatterns = [
     path("a/<slug:token>/withdraw/", side_actions.withdraw, name="withdraw"),
     path("s/<slug:secret>/", entry.welcome, name="welcome"),
     path("s/<slug:secret>/decline/", entry.decline, name="decline"),
+    path("a/<slug:token>", entry.add_slash),
+    path("s/<slug:secret>", entry.add_slash),
+    path("a/<path:rest>", entry.garbled),
+    path("s/<path:rest>", entry.garbled),
 ]

@@ -30,7 +30,7 @@ app = typer.Typer(
 PANELS: dict[str, list[Callable[..., None]]] = {
     "From responses to a report": [demo.demo, create.init, create.create, server.serve, results.report],
     "Run a study": [
-        *(status.status, status.open_study, status.close_study, status.invite),
+        *(status.status, status.open_study, status.close_study, status.invite, status.revoke),
         *(decisions.exclude, decisions.reinstate, decisions.erase, decisions.leave_out, decisions.payments),
         *(create.extend, create.clone, create.rescore, create.simulate, results.export),
     ],

@@ -100,8 +100,10 @@ def create(
     options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
     study = build_study(name, files, settings, options, owner, prompts, load_plugins(plugin))
 
+    from annotation_site.studies.services.fieldwork.payments import code_notes
     from annotation_site.web.links import study_link
 
+    tell(code_notes(study))
     if environment.is_loopback(environment.public_url().hostname):
         tell(["Only this computer can open the link. To admit others, set PAIRJURY_PUBLIC_URL."])
     if as_json:
@@ -176,13 +178,19 @@ def build_study(
 def clone(
     name: StudyName,
     new: Annotated[str, typer.Argument(metavar="NEW", help="The copy's name.")],
+    recruiting: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A study.toml with the copy's recruiting table.")
+    ] = None,
     data: Data = None,
 ) -> None:
     """Copy a study's files, settings and pairs to a draft with no annotators."""
     study = named_study(name)
-    from annotation_site.studies.services.setup.lifecycle import clone_study
+    from analysis.config.files import read_config
+    from annotation_site.studies.services.setup.lifecycle import clone_note, clone_study
 
-    clone_study(study, new, study.owner)
+    clone_study(study, new, study.owner, read_config(recruiting).recruiting if recruiting else None)
+    if not recruiting and (note := clone_note(study)):
+        tell([f"{note} Use the console, or clone with --recruiting."])
     typer.echo(f"{new} is a draft with the pairs of {study.name}. To admit people: pairjury open {new}")
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from analysis.errors import InputError
 from annotation_site.cli.instance import Data, StudyName, named_study
 
 Who = Annotated[
@@ -12,20 +13,28 @@ Who = Annotated[
 Reason = Annotated[str, typer.Option(help="Why. It is logged, exported and reported.")]
 
 
-def exclude(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
-    """Stop counting an annotator and reopen their seat. Their ratings stay in the export.
+def exclude(
+    name: StudyName,
+    people: Annotated[
+        list[str],
+        typer.Argument(metavar="ANNOTATOR...", help="Pseudonyms, or recruiters' ids."),
+    ],
+    reason: Reason = "",
+    data: Data = None,
+) -> None:
+    """Stop counting annotators and reopen their seats. Their ratings stay in the export.
 
     \b
     Example:
-      pairjury exclude pilot a003 --reason "answered 5 throughout"
+      pairjury exclude pilot a003 a007 --reason "answered 5 throughout"
     """
     study = named_study(name)
     from annotation_site.studies.services.fieldwork import decisions
 
-    sitting = decisions.exclude(study, who, reason, actor=None)
-    holder = sitting.seat.sittings.filter(claim="holder").first()
-    fate = f"is held by {holder.pseudonym}" if holder else "is open for a replacement"
-    typer.echo(f"{sitting.pseudonym} is excluded. Seat {sitting.seat.number} {fate}.")
+    for sitting in decisions.exclude_several(study, people, reason, actor=None):
+        holder = sitting.seat.sittings.filter(claim="holder").first()
+        fate = f"is held by {holder.pseudonym}" if holder else "is open for a replacement"
+        typer.echo(f"{sitting.pseudonym} is excluded. Seat {sitting.seat.number} {fate}.")
 
 
 def reinstate(name: StudyName, who: Who, reason: Reason = "", data: Data = None) -> None:
@@ -45,9 +54,12 @@ def erase(
 ) -> None:
     """Delete one person's ratings, comment and id for good, as an erasure request demands."""
     study = named_study(name)
-    from annotation_site.studies.services.fieldwork import decisions
+    from annotation_site.studies.services.fieldwork import decisions, payments
 
-    pseudonym = decisions.find_sitting(study, who).pseudonym
+    sitting = decisions.find_sitting(study, who)
+    pseudonym = sitting.pseudonym
+    if warning := payments.erasure_warning(sitting):
+        typer.echo(warning, err=True)
     if not yes:
         typer.confirm(
             f"Erase {pseudonym} from {study.name}? This cannot be undone (--yes skips this)",
@@ -84,11 +96,31 @@ def leave_out(
 def payments(
     name: StudyName,
     bonus: Annotated[float | None, typer.Option(metavar="AMOUNT", help="Print id,amount lines.")] = None,
+    round_: Annotated[
+        int | None,
+        typer.Option("--round", metavar="N", help="The round to pay. Default: the last."),
+    ] = None,
+    allow: Annotated[
+        int | None, typer.Option(metavar="N", help="Print instead the allow-list for this round.")
+    ] = None,
     data: Data = None,
 ) -> None:
-    """Print the recruiters' ids of everyone who finished, for bulk approval or bonuses."""
-    study = named_study(name)
-    from annotation_site.studies.services.fieldwork import recruiting
+    """Print the recruiters' ids of everyone who finished, for bulk approval or bonuses.
 
-    for line in recruiting.approval_list(study) if bonus is None else recruiting.bonus_list(study, bonus):
+    Without a recruiting service, each line is a pseudonym and its code.
+
+    \b
+    Examples:
+      pairjury payments pilot --round 1
+      pairjury payments pilot --allow 2
+    """
+    if allow is not None and (bonus, round_) != (None, None):
+        raise InputError("An allow-list has no bonus, and names its own round. Give --allow alone.")
+    study = named_study(name)
+    from annotation_site.studies.services.fieldwork.payments import allow_list, payment_list
+
+    found = payment_list(study, round_, bonus) if allow is None else allow_list(study, allow)
+    for line in found.lines:
         typer.echo(line)
+    for note in found.notes:
+        typer.echo(note, err=True)

@@ -1,4 +1,4 @@
-"""Watching and steering a study: `status`, `open`, `close` and `invite`."""
+"""Watching and steering a study: `status`, `open`, `close`, `invite` and `revoke`."""
 
 import json
 from dataclasses import asdict
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from analysis.errors import InputError
 from analysis.kinds import Action
 from analysis.limits import MAX_SEATS
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
@@ -77,6 +78,36 @@ def invite(
         typer.echo(f"{invitation_link(invitation)} {invitation.label}".strip())
 
 
+def revoke(
+    name: StudyName,
+    links: Annotated[
+        list[str] | None, typer.Argument(metavar="[LINK]...", help="Personal links, or their labels.")
+    ] = None,
+    study_link_too: Annotated[
+        bool, typer.Option("--study-link", help="Replace the study's own link, and print the new one.")
+    ] = False,
+    data: Data = None,
+) -> None:
+    """Stop links from admitting anyone. Whoever has started may finish.
+
+    \b
+    Examples:
+      pairjury revoke pilot desk-2
+      pairjury revoke pilot --study-link
+    """
+    if not (links or study_link_too):
+        raise InputError("Give the personal links to revoke, or --study-link.")
+    study = named_study(name)
+    from annotation_site.studies.services.fieldwork import recruiting
+    from annotation_site.web.links import study_link
+
+    for invitation in [recruiting.find_invitation(study, link) for link in links or []]:
+        typer.echo(recruiting.revoke(invitation))
+    if study_link_too:
+        recruiting.replace_link(study)
+        typer.echo(f"The old link admits nobody. The new one is {study_link(study)}")
+
+
 def _summary(study: "Study") -> dict[str, Any]:
     from annotation_site.studies.services.fieldwork.status import study_status
     from annotation_site.web.links import study_link
@@ -87,7 +118,7 @@ def _summary(study: "Study") -> dict[str, Any]:
 
 
 def _details(study: "Study") -> dict[str, Any]:
-    from annotation_site.studies.services.fieldwork import review
+    from annotation_site.studies.services.fieldwork import payments, review
     from annotation_site.studies.services.fieldwork.status import standing
 
     review.refresh(study)
@@ -109,6 +140,7 @@ def _details(study: "Study") -> dict[str, Any]:
     events = study.events.values_list("sitting__pseudonym", "pair__name", "reason")
     return _summary(study) | {
         "alpha_ordinal": study.agreement,
+        "code_notes": payments.code_notes(study),
         "annotators": annotators,
         "reported_pairs": [
             {"pair_id": pair, "reason": reason}
@@ -127,7 +159,7 @@ def _headline(summary: dict[str, Any]) -> str:
 
 
 def _describe(details: dict[str, Any]) -> str:
-    lines = [_headline(details), f"Link: {details['link']}"]
+    lines = [_headline(details), f"Link: {details['link']}", *details["code_notes"]]
     if alphas := [
         f"{scale} {value:.2f}" for scale, value in details["alpha_ordinal"].items() if value is not None
     ]:

@@ -10,7 +10,7 @@ from analysis.quality import passes_catch
 from annotation_site.console.pages import Request, page, paged, typed
 from annotation_site.studies import jobs, sql
 from annotation_site.studies.models import Answer, Study
-from annotation_site.studies.services.fieldwork import decisions, recruiting
+from annotation_site.studies.services.fieldwork import decisions, payments
 from annotation_site.studies.services.fieldwork.ratings import rated_items
 from annotation_site.studies.services.fieldwork.status import standing
 from annotation_site.studies.services.results import overview
@@ -70,7 +70,7 @@ def erase(request: Request, study: Study, pseudonym: str) -> str:
 
 
 def approvals(request: Request, study: Study) -> HttpResponse:
-    return download_lines(f"{study.name}-approvals.txt", recruiting.approval_list(study))
+    return download_lines(f"{study.name}-approvals.txt", payments.payment_list(study).lines)
 
 
 def bonuses(request: Request, study: Study) -> HttpResponse:
@@ -78,4 +78,4 @@ def bonuses(request: Request, study: Study) -> HttpResponse:
         amount = float(request.GET.get("amount", ""))
     except ValueError:
         raise InputError("Give the bonus as a number, such as 1.50.") from None
-    return download_lines(f"{study.name}-bonuses.txt", recruiting.bonus_list(study, amount))
+    return download_lines(f"{study.name}-bonuses.txt", payments.payment_list(study, bonus=amount).lines)

@@ -50,7 +50,8 @@ def load_settings(request: Request, study: Study) -> str:
 
 def clone(request: Request, study: Study) -> HttpResponse:
     copy = lifecycle.clone_study(study, typed(request, "name"), request.user)
-    messages.success(request, f"This is {copy.name}, a draft with the same pairs and no annotators.")
+    made = f"This is {copy.name}, a draft with the same pairs and no annotators."
+    messages.success(request, f"{made} {lifecycle.clone_note(study)}".strip())
     return redirect("console:study", copy.name)
 
 

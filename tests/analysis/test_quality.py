@@ -32,11 +32,11 @@ def judge(items, others=(), scales=USUAL):
 )
 def test_attention(catches, flagged, excluded):
     result = judge([rated(number, "catch", *values) for number, values in enumerate(catches)])
-    assert ("attention" in result.flags, result.excludes) == (flagged, excluded)
+    assert ("attention" in result.flags, bool(result.exclusion)) == (flagged, excluded)
 
 
 def test_a_scale_without_an_identical_value_is_not_checked():
-    assert not judge([rated(1, "catch", 1), rated(2, "catch", 1)], scales=[Points(name="overall")]).excludes
+    assert not judge([rated(1, "catch", 1), rated(2, "catch", 1)], scales=[Points(name="overall")]).exclusion
 
 
 @pytest.mark.parametrize(("again", "difference"), [((2, 4, 3), 1), ((1, 5, 3), 5 / 3)])
@@ -72,5 +72,5 @@ def test_fast_compares_the_median_pair_with_its_length(seconds, flagged):
 def test_random_raters_are_excluded_as_often_as_chance_says():
     random = Random(0)
     people = [[rated(n, "catch", *random.choices(range(1, 6), k=3)) for n in range(2)] for _ in range(2000)]
-    share = sum(judge(items).excludes for items in people) / len(people)
+    share = sum(bool(judge(items).exclusion) for items in people) / len(people)
     assert share == pytest.approx((1 - 0.4**3) ** 2, abs=0.02)

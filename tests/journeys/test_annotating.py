@@ -1,6 +1,7 @@
 """Annotators in Chromium."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -11,10 +12,10 @@ from playwright.sync_api import expect
 from analysis.config.files import PAPER_ROUNDS, parse_config
 from analysis.tables.reader import Upload
 from annotation_site.studies.models import Answer, Event, Rating, Sitting
-from annotation_site.studies.services.setup import build, lifecycle
+from annotation_site.studies.services.setup import build, drafts, lifecycle
 from tests.support.browser import PHONE, WCAG, moving_on
 from tests.support.responses import without_models
-from tests.support.studies import SMALL, fill, make_study
+from tests.support.studies import SMALL, fill, make_study, rate
 
 pytestmark = pytest.mark.django_db(transaction=True)
 RICH = (
@@ -305,3 +306,114 @@ def test_a_full_study_says_what_to_do(visit):
 
     expect(page.get_by_text("Every place in this study is taken")).to_be_visible()
     assert Axe().run(page, options=WCAG).violations_count == 0
+
+
+def test_a_report_made_during_a_network_cut_arrives_with_the_answers(visit):
+    page = visit(make_study())
+    go_to(page, 1)
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Report this pair").click()
+    page.get_by_label("What is wrong").fill("B is cut off")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("status")).to_contain_text("Not saved yet")
+    page.get_by_role("button", name="Close").click()
+    page.route("**/report/", lambda route: route.abort())  # The answers get through first.
+    choose(page, 4)
+    page.click("#step button")
+
+    page.context.set_offline(False)
+
+    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
+    event = Event.objects.get()
+    assert (event.reason, event.pair, ratings_at(1)) == (
+        "B is cut off",
+        Answer.objects.get().item.pair,
+        [4] * 3,
+    )
+
+
+def test_during_a_slow_save_the_screen_keeps_what_was_sent(visit):
+    page = visit(make_study())
+    go_to(page, 1)
+    held = []
+    page.route("**/a/**", lambda route: held.append(route))
+    four = page.locator("#step [value='4']").first.bounding_box()
+
+    page.keyboard.type("111\n444")
+    page.mouse.click(four["x"] + 5, four["y"] + 5)
+
+    expect(page.locator("#step [value='1']:checked")).to_have_count(3)
+    moving_on(page, held[0].continue_)
+    assert (len(held), ratings_at(1)) == (1, [1, 1, 1])
+
+
+def test_no_key_changes_or_opens_anything_by_surprise(visit):
+    page = visit(study_of(RICH))
+    go_to(page, 1)
+    page.keyboard.type("1234")
+    page.locator("#step [name=form][value='2']").click()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("header h1")).not_to_be_in_viewport()
+    page.get_by_role("button", name="Instructions").click()
+    page.get_by_role("button", name="Close").click()
+
+    moving_on(page, lambda: page.keyboard.press("Enter"))
+
+    assert ratings_at(1) == [1, 2, 2]
+
+
+def test_changing_the_previous_answer_is_confirmed_and_keeps_the_current_choices(visit):
+    page = visit(make_study())
+    go_to(page, 2)
+    choose(page, 2)
+
+    moving_on(page, page.get_by_text("Change previous").click)
+    expect(page.locator("#step [value='5']:checked")).to_have_count(3)
+    step(page, 3)
+
+    expect(page.get_by_role("alert")).to_have_text("Your change is saved.")
+    expect(page.locator("#step [value='2']:checked")).to_have_count(3)
+
+
+def test_a_narrow_phone_shows_notices_every_point_in_a_row_and_that_a_table_scrolls(visit):
+    study = study_of(RICH + "\n\n" + "| Column " * 12 + "\n" + "|---" * 12 + "\n" + "| 1 " * 12)
+    drafts.amend_settings(study, {"title": "Donaudampfschifffahrtsgesellschaftskapitän"})
+    page = visit(study, **PHONE | {"viewport": {"width": 320, "height": 568}})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    go_to(page, 1)
+    assert len({radio.bounding_box()["y"] for radio in page.locator("[name=overall]").all()}) == 1
+    expect(page.locator(".pane table").last).to_have_css("background-attachment", re.compile("^local"))
+
+    page.context.set_offline(True)
+    choose(page, 3)
+    page.click("#step button")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    page.context.set_offline(False)
+    moving_on(page, page.get_by_text("Change previous").click)
+    step(page)
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_the_wait_page_gives_local_time_and_moves_on(visit):
+    study = make_study(rounds=PAPER_ROUNDS)
+    page = visit(study, timezone_id="America/Phoenix")
+    step(page)
+    rate(Sitting.objects.get().token, pairs=8)
+    Sitting.objects.update(due_at=timezone.now() + timedelta(seconds=2))
+
+    page.reload()
+
+    expect(page.locator("#opens time")).to_contain_text("MST")
+    expect(page.get_by_text("the same pairs again")).to_be_visible(timeout=20_000)
+
+
+def test_without_cookies_the_link_resumes_in_the_same_tab(visit):
+    page = visit(make_study())
+    link = page.url
+    page.add_init_script("Object.defineProperty(window, 'sessionStorage', {get() { throw new Error() }})")
+    for _ in range(2):
+        page.goto(link)
+        page.context.clear_cookies()
+        go_to(page, 2)
+
+    assert Sitting.objects.count() == 1

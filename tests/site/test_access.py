@@ -17,6 +17,7 @@ from django.urls import URLResolver, get_resolver, resolve
 from annotation_site.studies.models import Job, Report, Sitting
 from annotation_site.studies.services.accounts import users
 from annotation_site.studies.services.fieldwork import decisions, recruiting
+from tests.support.annotator import Annotator
 from tests.support.studies import join, make_study, rate
 
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
@@ -115,6 +116,7 @@ def values(study):
         **dict.fromkeys(["job", "job_id"], job),
         **dict.fromkeys(["report", "report_id"], report),
         **dict.fromkeys(["secret", "token"], "x" * 24),
+        "rest": "cut.off",
     }
 
 
@@ -146,6 +148,8 @@ def walk(client, values, study):
 def is_refused(route, response):
     if not route.parameters:  # It names no study, so `walk` and `stored` are check enough.
         return True
+    if route.pattern in ("a/<slug:token>", "s/<slug:secret>"):  # These only add the last slash.
+        return response.status_code in (302, 405)
     if "study" not in route.parameters and b"no such action" in response.content:
         return True
     sent_to_sign_in = response.status_code == 302 and response.url.startswith("/sign-in/")
@@ -177,7 +181,7 @@ def test_an_outsider_sees_and_changes_nothing(study, values, who):
 
 def test_an_annotator_reaches_only_their_own_sitting(study, values):
     client = Client()
-    client.post(f"/s/{study.secret}/?who=mine")
+    Annotator(f"/s/{study.secret}/?who=mine", client).submit()
     own = Sitting.objects.get(participant__recruiter_id="mine")
     client.defaults["HTTP_AUTHORIZATION"] = f"Token {own.token}"
     before = stored(own.pk)

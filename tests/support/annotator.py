@@ -1,5 +1,6 @@
 """An annotator who knows only what the pages show, over Django's test client or any other."""
 
+import re
 from html.parser import HTMLParser
 
 
@@ -58,6 +59,11 @@ class Annotator:
         while self.form.action:
             self.submit()
         return self
+
+    @property
+    def code(self):
+        found = re.search(r'id="completion-code">(.*?)<', self.html)
+        return found and found[1]
 
     def _see(self, response):
         self.responses.append(response)

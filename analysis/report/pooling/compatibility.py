@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from analysis.config.files import parse_config
 from analysis.config.settings import StudyConfig
+from analysis.config.wording import amended
 from analysis.errors import InputError, listing
 from analysis.kinds import WEIGHT
 from analysis.tables.bundle import Bundle
@@ -42,7 +43,9 @@ def _asked(config: StudyConfig) -> dict[str, object]:
     for scale in config.scales:
         asked |= {f"scales.{scale.name}.{key}": value for key, value in scale.model_dump().items()}
     asked["rounds"] = [(round_.scales, round_.instructions) for round_ in config.schedule]
-    return asked | {f"text.{key}": getattr(config.text, key) for key in COMPARED_WORDING}
+    asked |= {f"text.{key}": getattr(config.text, key) for key in COMPARED_WORDING}
+    # What the default says about breaks depends on the recruiting service, and bears on no answer.
+    return asked | {"text.instructions": amended(config.text.instructions, "timed")}
 
 
 def _differing(value: object, other: object) -> str:

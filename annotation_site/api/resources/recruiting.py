@@ -11,7 +11,7 @@ from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
 from annotation_site.api.schema import file_reply
 from annotation_site.studies import models
-from annotation_site.studies.services.fieldwork import recruiting
+from annotation_site.studies.services.fieldwork import payments, recruiting
 from annotation_site.web.downloads import download_lines
 from annotation_site.web.links import invitation_link
 
@@ -52,7 +52,7 @@ class Invitations(Resource):
     @extend_schema(parameters=[InvitationFilter], responses=InvitationSerializer(many=True))
     def list(self, request: Request, **path: Any) -> Response:
         """List the personal links."""
-        return self.page(InvitationSerializer, self.study.invitations.all(), InvitationFilter)
+        return self.page(InvitationSerializer, recruiting.valid_invitations(self.study), InvitationFilter)
 
     @extend_schema(request=NewInvitations, responses={201: InvitationSerializer(many=True)})
     def create(self, request: Request, **path: Any) -> Response:
@@ -65,11 +65,12 @@ class Payments(Resource):
     @extend_schema(responses=file_reply("text/plain"))
     def approvals(self, request: Request, **path: Any) -> HttpResponse:
         """Download the recruiting service's ids of all who are to be paid, one on each line."""
-        return download_lines(f"{self.study.name}-approvals.txt", recruiting.approval_list(self.study))
+        return download_lines(f"{self.study.name}-approvals.txt", payments.payment_list(self.study).lines)
 
     @extend_schema(parameters=[Bonus], responses=file_reply("text/plain"))
     def bonuses(self, request: Request, **path: Any) -> HttpResponse:
         """Download `id,amount` for each of them."""
         return download_lines(
-            f"{self.study.name}-bonuses.txt", recruiting.bonus_list(self.study, **self.query(Bonus))
+            f"{self.study.name}-bonuses.txt",
+            payments.payment_list(self.study, bonus=self.query(Bonus)["amount"]).lines,
         )

@@ -31,6 +31,7 @@ class StatusSerializer(serializers.Serializer):
     rating = serializers.IntegerField()
     excluded = serializers.IntegerField()
     admitted = serializers.IntegerField()
+    paid = serializers.IntegerField(help_text="Those who have earned a code")
     answers = serializers.IntegerField()
 
 

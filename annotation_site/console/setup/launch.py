@@ -27,7 +27,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         link=study_link(study),
         only_this_computer=settings.ONLY_THIS_COMPUTER,
         fields={field.name.removeprefix("recruiting."): field for field in _fields(study)},
-        invitations=paged(request, study.invitations.select_related("sitting")),
+        invitations=paged(request, recruiting.valid_invitations(study).select_related("sitting")),
         invitation_link=invitation_link,
     )
 
@@ -57,7 +57,7 @@ def invite(request: Request, study: Study) -> str:
 
 
 def invitations(request: Request, study: Study) -> HttpResponse:
-    rows = [(each.label, invitation_link(each)) for each in study.invitations.all()]
+    rows = [(each.label, invitation_link(each)) for each in recruiting.valid_invitations(study)]
     table = pd.DataFrame(rows, columns=["label", "link"])
     return download(f"{study.name}-invitations.csv", csv_text(table))
 

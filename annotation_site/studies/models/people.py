@@ -17,10 +17,13 @@ class Participant(models.Model):
 
 
 class Invitation(models.Model):
+    """A personal link. A study's replaced link is kept as a revoked one, for those who began with it."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="invitations")
     sitting = models.OneToOneField(Sitting, models.CASCADE, null=True, related_name="invitation")
     secret = models.CharField(max_length=40, unique=True, default=new_token)
     label = models.CharField(max_length=200, default="")
+    revoked = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]

@@ -53,6 +53,8 @@ class Sitting(models.Model):
     answered = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)  # Spent on pairs, without long breaks.
     checks_failed = models.PositiveSmallIntegerField(default=0)
+    # The last round that ended with a code. It outlasts erasure, so that a payment list can name its gaps.
+    paid_round = models.PositiveSmallIntegerField(default=0)
 
     comment = models.TextField(default="")
     flags = models.JSONField(default=dict)  # {flag: evidence}; `fieldwork.review` owns this cache.

@@ -1,8 +1,11 @@
 import re
+from datetime import timedelta
 from html import unescape
 
 import pytest
+from django.utils import timezone
 
+from analysis.config.files import PAPER_ROUNDS
 from annotation_site.studies.models import Answer, Event, Item, Rating, Sitting
 from annotation_site.studies.services.fieldwork import seats
 from annotation_site.web.links import study_link
@@ -227,3 +230,52 @@ def test_the_researcher_can_replace_wording_and_scales():
     assert "Paar 1 von 8 {0}" in person.html
     assert "Wie &lt;ähnlich&gt;?" in person.html
     assert person.form.radios == {"tone": ["1", "2"]}
+
+
+def test_the_last_pair_can_be_corrected_for_a_while_after_finishing(study, person):
+    address = person.form.action
+    assert "Change previous" in person.finish().html
+    study.refresh_from_db()
+    changes = study.changes
+    correction = person.get(address + "previous/").form
+
+    person.submit(2)
+
+    study.refresh_from_db()
+    assert "Your change is saved" in person.html and person.code
+    assert (set(stored(8).values()), study.changes) == ({2}, changes + 1)
+    Sitting.objects.update(due_at=timezone.now() - timedelta(hours=1))
+    assert "Change previous" not in person.post(correction.action, correction.filled(1)).html
+    assert set(stored(8).values()) == {2}
+
+
+def test_correcting_a_rounds_last_pair_keeps_the_wait_and_the_seat():
+    person = Annotator(study_link(make_study(rounds=PAPER_ROUNDS))).go_to(1)
+    address = person.form.action
+    person.finish()
+    before = Sitting.objects.values("due_at", "idle_at").get()
+
+    person.get(address + "previous/").submit(2)
+
+    assert "This round is done" in person.html
+    assert (stored(8), Sitting.objects.values("due_at", "idle_at").get()) == ({"overall": 2}, before)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "said"), [(5, "about 1 min"), (3000, "about 50 min"), (7300, "about 2 h")]
+)
+def test_the_wait_page_says_how_long_is_left(seconds, said):
+    study = make_study(rounds=PAPER_ROUNDS)
+    person = Annotator(study_link(study)).finish()
+    Sitting.objects.update(due_at=timezone.now() + timedelta(seconds=seconds))
+    assert said in person.get(study_link(study)).html
+
+
+def test_the_withdrawal_page_gives_the_pseudonym_to_quote(person):
+    assert 'id="withdraw-form"' in person.html
+    assert "quote your pseudonym: a001" in person.post(person.form.action + "withdraw/").html
+
+
+def test_a_report_of_only_spaces_is_refused(person):
+    person.post(person.form.action + "report/", {"pair": 1, "reason": " \n\u00a0"}, **HTMX)
+    assert (person.status, Event.objects.count()) == (422, 0)

@@ -77,6 +77,11 @@ def test_a_lived_in_instance_keeps_its_answers_files_and_started_pages(tmp_path)
         "2*5=10" not in old and "2*5=10" in new
         for [old], [new] in zip(before[started:], after[started:], strict=True)
     )
+    rules = "SELECT DISTINCT built ->> '$.quality.exclude_rushed', built ->> '$.quality.start_minutes'"
+    assert rows(instance.database, f"{rules} FROM studies_study") == [(0, 30)]
+    assert not kept.manifest["settings"]["quality"]["exclude_rushed"]
+    paid = "SELECT DISTINCT state, paid_round FROM studies_sitting WHERE paid_round"
+    assert rows(instance.database, paid) == [("finished", 1)]
     assert read_config(LIVED_IN / "study.toml").recruiting.completion_code == "SAMPLE"
 
 

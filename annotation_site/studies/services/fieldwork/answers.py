@@ -14,19 +14,23 @@ from analysis.kinds import Action, SittingState
 from analysis.quality import working_seconds
 from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
-from annotation_site.studies.models import Event, Rating, Sitting
+from annotation_site.studies.models import Event, Rating, Sitting, Study
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, is_swapped
+from annotation_site.studies.services.fieldwork.seats import patience
 from annotation_site.studies.services.fieldwork.steps import (
     Stage,
     Step,
     instructed_answers,
+    latest_pair,
     scales_at,
     step_after,
 )
 
 # How long after a later round opens the seat is still kept for its holder.
 RETURN_WINDOW = timedelta(hours=48)
+# How long after finishing the last answer can still be changed.
+CORRECTION_WINDOW = timedelta(minutes=15)
 
 
 class Incomplete(InputError):
@@ -55,8 +59,8 @@ def advance(
     moment = connection.ops.adapt_datetimefield_value
 
     with transaction.atomic(), connection.cursor() as cursor:
-        finishing = after.state == SittingState.FINISHED and not progress.preview
-        if finishing:
+        earns_code = _earns_code(progress, after)
+        if earns_code:
             progress.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
         totals = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
         cursor.execute(sql.ADVANCE, [*after.step, after.state, *totals, progress.sitting_id, *step])
@@ -71,8 +75,8 @@ def advance(
             cursor.execute(sql.ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
         if step.stage == Stage.CHECK and ratings != instructed_answers(progress.config, step):
             Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
-        if finishing:
-            review.finish_sitting(progress.sitting(), now)
+        if earns_code:
+            review.end_paid_round(progress.sitting(), step.round, now)
     return after
 
 
@@ -81,14 +85,12 @@ def is_waiting(progress: SittingProgress) -> bool:
 
 
 def previous_step(progress: SittingProgress) -> Step | None:
-    """The one answer that can still be changed: the pair before this one."""
-    round_, stage, number = progress.step
-    open_to_change = progress.state == SittingState.RATING and not (progress.guest or progress.preview)
-    return (
-        Step(round_, Stage.PAIR, number - 1)
-        if open_to_change and stage == Stage.PAIR and number > 1
-        else None
-    )
+    """The one answer that can still be changed: the latest."""
+    if progress.guest or progress.preview:
+        return None
+    if progress.state == SittingState.FINISHED and timezone.now() < progress.due_at + CORRECTION_WINDOW:
+        return Step(progress.step.round, Stage.PAIR, progress.size)
+    return latest_pair(progress.step, progress.size) if progress.state == SittingState.RATING else None
 
 
 def stored_ratings(progress: SittingProgress, step: Step) -> dict[str, Value]:
@@ -113,9 +115,12 @@ def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, Value])
     if step != previous_step(progress):
         raise Stale
     stored = mirror_if_swapped(progress, step, _complete(progress, step, ratings))
+    sitting = progress.sitting()
+    sitting.study.lock()
     # The update locks the row, and matches nothing if another tab has sent the next answer meanwhile.
-    due = Sitting.objects.filter(pk=progress.sitting_id, state=SittingState.RATING, **progress.step._asdict())
-    if not due.update(idle_at=timezone.now() + timedelta(minutes=progress.config.quality.idle_minutes)):
+    due = Sitting.objects.filter(pk=sitting.pk, state=progress.state, **progress.step._asdict())
+    idle_at = max(sitting.idle_at, timezone.now() + patience(progress.config, progress.answered))
+    if not due.update(idle_at=idle_at):
         raise Stale
     changes, scales = [], {scale.name: scale for scale in progress.config.scales}
     for rating in _ratings_at(progress, step).order_by("id"):
@@ -125,7 +130,8 @@ def correct(progress: SittingProgress, step: Step, ratings: Mapping[str, Value])
             rating.value, rating.text = Rating.columns_for(value)
             rating.save()
     if changes:
-        sitting = progress.sitting()
+        if progress.state == SittingState.FINISHED:  # The flags and the agreement rest on this answer.
+            Study.objects.filter(pk=sitting.study_id).update(changes=F("changes") + 1)
         Event.objects.create(
             study=sitting.study,
             sitting=sitting,
@@ -152,7 +158,6 @@ def _progress_after(
 ) -> tuple[SittingProgress, datetime]:
     """The progress once its step is done, and when the sitting would then become idle."""
     after = replace(progress, due_at=now)
-    patience = timedelta(minutes=progress.config.quality.idle_minutes)
     if progress.step.stage == Stage.PAIR:
         after.answered += 1
         after.seconds += working_seconds(seconds)
@@ -160,11 +165,17 @@ def _progress_after(
         after.step = step
     else:
         after.state = SittingState.FINISHED
+    kept_for = patience(progress.config, after.answered)
     wait_hours = progress.config.schedule[after.step.round - 1].wait_hours
     if after.step.round > progress.step.round and wait_hours and not progress.preview:
         after.due_at += timedelta(hours=wait_hours)
-        patience += RETURN_WINDOW
-    return after, after.due_at + patience
+        kept_for += RETURN_WINDOW
+    return after, after.due_at + kept_for
+
+
+def _earns_code(before: SittingProgress, after: SittingProgress) -> bool:
+    round_ends = after.state == SittingState.FINISHED or after.step.round > before.step.round
+    return round_ends and before.step.round in before.config.paid_rounds and not before.preview
 
 
 def _ratings_at(progress: SittingProgress, step: Step) -> QuerySet[Rating]:

@@ -1,5 +1,7 @@
 """The researcher's decisions about annotators and pairs. Each is logged; only erasure deletes."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import F, QuerySet
 
@@ -19,7 +21,7 @@ from annotation_site.studies.models import (
 )
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.accounts.access import Actor, actor_name
-from annotation_site.studies.services.batches import delete_in_batches
+from annotation_site.studies.services.batches import delete_in_batches, in_short_transactions
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 from annotation_site.studies.tokens import new_token
 
@@ -44,6 +46,18 @@ def find_pair(study: Study, name: str) -> Pair:
 def exclude(study: Study, who: str, reason: str, actor: Actor) -> Sitting:
     """Stop counting someone and reopen their seat. Their ratings stay in the export."""
     return _decide(study, who, Action.EXCLUDED, reason, actor)
+
+
+def exclude_several(study: Study, people: Sequence[str], reason: str, actor: Actor) -> list[Sitting]:
+    """A mistake in any name excludes nobody."""
+    _checked(reason)
+    found = {sitting.pseudonym: sitting for sitting in (find_sitting(study, who) for who in people)}
+    if not found:
+        raise InputError("Choose at least one annotator.")
+    for sitting in found.values():
+        _check_undecided(sitting, excluded=True)
+    in_short_transactions(exclude(study, pseudonym, reason, actor) for pseudonym in found)
+    return [find_sitting(study, pseudonym) for pseudonym in found]
 
 
 def reinstate(study: Study, who: str, reason: str, actor: Actor) -> Sitting:
@@ -116,16 +130,20 @@ def _decide(study: Study, who: str, action: str, reason: str, actor: Actor) -> S
     excluded = action == Action.EXCLUDED
     study.lock()
     sitting = find_sitting(study, who)
-    if sitting.state == SittingState.ERASED:
-        raise Refused(f"{sitting.pseudonym} has been erased.")
-    if sitting.excluded == excluded:
-        raise Refused(f"{sitting.pseudonym} is {'already' if excluded else 'not'} excluded.")
+    _check_undecided(sitting, excluded)
     study.sittings.filter(pk=sitting.pk).update(excluded=excluded, counted=False)
     Event.objects.create(
         study=study, sitting=sitting, action=action, reason=_checked(reason), actor=actor_name(actor)
     )
     settle_seat(sitting)
     return sitting
+
+
+def _check_undecided(sitting: Sitting, excluded: bool) -> None:
+    if sitting.state == SittingState.ERASED:
+        raise Refused(f"{sitting.pseudonym} has been erased.")
+    if sitting.excluded == excluded:
+        raise Refused(f"{sitting.pseudonym} is {'already' if excluded else 'not'} excluded.")
 
 
 @transaction.atomic

@@ -1,16 +1,16 @@
-"""Personal invitations, and the lists that a recruiting service takes for payment."""
+"""The links that admit people."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import QuerySet
 
 from analysis.errors import InputError
-from analysis.kinds import SittingState
 from analysis.limits import MAX_SEATS
-from annotation_site.studies.models import Invitation, Participant, Study
+from annotation_site.studies.errors import NotFound
+from annotation_site.studies.models import Invitation, Study
 from annotation_site.studies.services.batches import insert_in_batches
-
-# Pay is withheld only for missing both instructed checks, never for a catch pair.
-FAILED_CHECKS_TO_WITHHOLD = 2
+from annotation_site.studies.tokens import new_token
 
 
 def invite(study: Study, labels: Sequence[str]) -> list[Invitation]:
@@ -24,18 +24,34 @@ def invite(study: Study, labels: Sequence[str]) -> list[Invitation]:
     return [stored[each.secret] for each in invitations]
 
 
-def approval_list(study: Study) -> list[str]:
-    """The ids of all who finished, counted or not, except those who failed both instructed checks."""
-    finishers = Participant.objects.filter(
-        study=study,
-        sitting__state=SittingState.FINISHED,
-        sitting__checks_failed__lt=FAILED_CHECKS_TO_WITHHOLD,
-    )
-    return list(finishers.order_by("id").values_list("recruiter_id", flat=True))
+def valid_invitations(study: Study) -> QuerySet[Invitation]:
+    return study.invitations.filter(revoked=False)
 
 
-def bonus_list(study: Study, amount: float) -> list[str]:
-    """`id,amount` for everyone on the approval list."""
-    if not 0.01 <= amount < 10_000:
-        raise InputError("A bonus is an amount from 0.01 to 9,999.")
-    return [f"{recruiter_id},{Decimal(str(amount)):.2f}" for recruiter_id in approval_list(study)]
+def find_invitation(study: Study, link_or_label: str) -> Invitation:
+    secret = link_or_label.rstrip("/").rpartition("/")[2]
+    valid = valid_invitations(study)
+    found = list(valid.filter(secret=secret) or valid.exclude(label="").filter(label=link_or_label)[:2])
+    if len(found) > 1:
+        raise InputError(f"Several personal links have the label '{link_or_label}'. Give the link itself.")
+    if not found:
+        raise NotFound(f"The study {study.name} has no personal link '{link_or_label}', or it is revoked.")
+    return found[0]
+
+
+def revoke(invitation: Invitation) -> str:
+    """Returns what the researcher should know. Whoever has begun keeps their sitting's own address."""
+    Invitation.objects.filter(pk=invitation.pk).update(revoked=True)
+    invitation.refresh_from_db()
+    if sitting := invitation.sitting:
+        return f"The link is revoked. {sitting.pseudonym} had used it, and counts unless you exclude them."
+    return "The link is revoked."
+
+
+@transaction.atomic
+def replace_link(study: Study) -> None:
+    """The old link admits nobody, but still leads those who began with it back to their place."""
+    study.lock()
+    Invitation.objects.create(study=study, secret=study.secret, revoked=True)
+    study.secret = new_token()
+    study.save(update_fields=["secret"])

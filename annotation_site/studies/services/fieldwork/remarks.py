@@ -10,10 +10,12 @@ from annotation_site.studies.services.fieldwork.seats import settle_seat
 
 
 @transaction.atomic
-def report_pair(progress: SittingProgress, position: int, reason: str) -> None:
-    """One report for each person and pair; a later one replaces it."""
+def report_pair(progress: SittingProgress, position: int, reason: str) -> bool:
+    """One report for each person and pair; a later one replaces it. False for one that says nothing."""
+    if not (reason := typed_text(reason)):
+        return False
     item = Item.objects.filter(seat=progress.seat_id, position=position).first()
-    if item and not progress.preview:
+    if item and progress.state != SittingState.WITHDRAWN and not progress.preview:
         sitting = progress.sitting()
         sitting.study.lock()
         Event.objects.update_or_create(
@@ -21,8 +23,9 @@ def report_pair(progress: SittingProgress, position: int, reason: str) -> None:
             sitting=sitting,
             pair_id=item.pair_id,
             action=Action.REPORTED_PAIR,
-            defaults={"reason": typed_text(reason)},
+            defaults={"reason": reason},
         )
+    return True
 
 
 def leave_comment(progress: SittingProgress, comment: str) -> None:

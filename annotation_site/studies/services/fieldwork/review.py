@@ -15,22 +15,24 @@ from annotation_site.studies.services.fieldwork.ratings import assess_sittings, 
 from annotation_site.studies.services.fieldwork.seats import settle_seat
 
 
-def finish_sitting(sitting: Sitting, now: datetime) -> None:
-    """Judge a sitting that has just ended. `disagrees` depends on others, and waits for `refresh`."""
+def end_paid_round(sitting: Sitting, round_: int, now: datetime) -> None:
+    """Judge someone who has earned a code, so that nobody is paid for a later round that cannot count.
+
+    `disagrees` depends on others, and waits for `refresh`.
+    """
     study = sitting.study
     items = rated_items(Answer.objects.of(study).filter(sitting=sitting))
     [assessment] = assess_sittings(study, [sitting], items).values()
+    reason = assessment.exclusion
     # A researcher who has already ruled on this person is not overruled.
-    exclude = assessment.excludes and not sitting.events.filter(action__in=RULINGS).exists()
+    exclude = bool(reason) and not sitting.events.filter(action__in=RULINGS).exists()
     if exclude:
-        reason = (
-            f"failed all {assessment.catch_pairs} catch pairs"
-            if assessment.catch_pairs
-            else "missed both instructed checks"
-        )
         Event.objects.create(study=study, sitting=sitting, action=Action.EXCLUDED, reason=reason)
     Sitting.objects.filter(pk=sitting.pk).update(
-        finished_at=now, flags=assessment.flags, excluded=sitting.excluded or exclude
+        paid_round=round_,
+        finished_at=now if sitting.state == SittingState.FINISHED else None,
+        flags=assessment.flags,
+        excluded=sitting.excluded or exclude,
     )
     settle_seat(sitting)
 

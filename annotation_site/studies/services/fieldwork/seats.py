@@ -4,15 +4,17 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import timedelta
+from enum import StrEnum
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from analysis.config.settings import StudyConfig
 from analysis.kinds import Action, SittingState
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
-from annotation_site.studies.services.fieldwork.status import require_design
+from annotation_site.studies.services.fieldwork.status import paid_people, require_design
 from annotation_site.studies.tokens import new_token
 
 Claim = Sitting.Claim
@@ -20,10 +22,19 @@ Claim = Sitting.Claim
 RECRUITER_ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,99}")
 
 
-class TurnedAway(Refused):
-    """`reason` names the wording to show: full, closed, invitation_needed or id_missing."""
+class Refusal(StrEnum):
+    """Why someone gets no seat. Each value names its wording."""
 
-    def __init__(self, reason: str) -> None:
+    FULL = "full"
+    CLOSED = "closed"
+    PAUSED = "paused"
+    LINK_REVOKED = "link_revoked"
+    INVITATION_NEEDED = "invitation_needed"
+    ID_MISSING = "id_missing"
+
+
+class TurnedAway(Refused):
+    def __init__(self, reason: Refusal) -> None:
         super().__init__(reason)
         self.reason = reason
 
@@ -36,6 +47,7 @@ class Arrival:
     invitation: Invitation | None
     cookie: str
     recruiter_id: str
+    revoked: bool = False
 
     @property
     def browser(self) -> str:
@@ -52,7 +64,9 @@ def arrive(secret: str, cookie: str, parameters: dict[str, str]) -> Arrival:
         raise NotFound("This link does not lead to a study.")
     recruiting = study.config.recruiting
     given = parameters.get(recruiting.parameter, "").strip() if recruiting.enabled else ""
-    return Arrival(study, invitation, cookie, given if RECRUITER_ID.fullmatch(given) else "")
+    recruiter_id = given if RECRUITER_ID.fullmatch(given) else ""
+    revoked = bool(invitation and invitation.revoked)
+    return Arrival(study, None if revoked else invitation, cookie, recruiter_id, revoked)
 
 
 def own_sitting(arrival: Arrival) -> Sitting | None:
@@ -66,10 +80,17 @@ def own_sitting(arrival: Arrival) -> Sitting | None:
     ).last()
 
 
+def named_sitting(arrival: Arrival) -> Sitting | None:
+    """The sitting under this recruiter's id. Ids can be guessed, so it may be someone else's."""
+    if arrival.revoked or not arrival.recruiter_id:
+        return None
+    named = Participant.objects.filter(study=arrival.study, recruiter_id=arrival.recruiter_id)
+    return participant.sitting if (participant := named.first()) else None
+
+
 def check_admissible(arrival: Arrival) -> None:
-    """Raises `TurnedAway` unless consenting now would lead to a sitting."""
-    if not _named_sitting(arrival):
-        _find_seat(arrival)
+    """Raises `TurnedAway` unless a newcomer who consented now would get a seat."""
+    _find_seat(arrival)
 
 
 @transaction.atomic
@@ -79,7 +100,7 @@ def admit(arrival: Arrival) -> str:
     study.lock()
     if sitting := own_sitting(arrival):
         return sitting.token
-    if sitting := _named_sitting(arrival):
+    if sitting := named_sitting(arrival):
         return sitting.guest_token
 
     seat, claim = _find_seat(arrival)
@@ -92,7 +113,7 @@ def admit(arrival: Arrival) -> str:
         claim=claim,
         pseudonym=f"a{study.sittings.count() + 1:03}",
         browser="" if arrival.invitation else arrival.browser,
-        idle_at=timezone.now() + timedelta(minutes=study.config.quality.idle_minutes),
+        idle_at=timezone.now() + patience(study.config, answered=0),
     )
     if arrival.invitation:
         Invitation.objects.filter(pk=arrival.invitation.pk).update(sitting=sitting)
@@ -101,6 +122,12 @@ def admit(arrival: Arrival) -> str:
     if not study.frozen_at:
         Study.objects.filter(pk=study.pk).update(frozen_at=sitting.consented_at)
     return sitting.token
+
+
+def patience(config: StudyConfig, answered: int) -> timedelta:
+    """How long one page may stay unanswered before a newcomer can take the seat."""
+    rules = config.quality
+    return timedelta(minutes=rules.idle_minutes if answered else min(rules.start_minutes, rules.idle_minutes))
 
 
 def start_preview(study: Study) -> str:
@@ -132,25 +159,25 @@ def settle_seat(sitting: Sitting) -> None:
     sitting.refresh_from_db(from_queryset=Sitting.with_previews.all())
 
 
-def _named_sitting(arrival: Arrival) -> Sitting | None:
-    if not arrival.recruiter_id:
-        return None
-    named = Participant.objects.filter(study=arrival.study, recruiter_id=arrival.recruiter_id)
-    return participant.sitting if (participant := named.first()) else None
-
-
 def _find_seat(arrival: Arrival) -> tuple[Seat, str]:
-    """A free seat; else an idle person's; else, for a recruiting service, one to stand by on."""
     study, recruiting = arrival.study, arrival.study.config.recruiting
+    if arrival.revoked:
+        raise TurnedAway(Refusal.LINK_REVOKED)
     if study.state != Study.State.OPEN:
-        raise TurnedAway("closed")
+        raise TurnedAway(Refusal.CLOSED)
     if not arrival.invitation and recruiting.invitation_only:
-        raise TurnedAway("invitation_needed")
+        raise TurnedAway(Refusal.INVITATION_NEEDED)
     if not arrival.invitation and recruiting.enabled and not arrival.recruiter_id:
-        raise TurnedAway("id_missing")
-    if study.sittings.count() >= study.admission_limit:
-        raise TurnedAway("full")
+        raise TurnedAway(Refusal.ID_MISSING)
+    place = _open_place(study)
+    # The researcher chose each invited person, so the limit on spending does not stop them.
+    if not arrival.invitation and paid_people(study) >= study.admission_limit:
+        raise TurnedAway(Refusal.PAUSED)
+    return place
 
+
+def _open_place(study: Study) -> tuple[Seat, str]:
+    """A free seat; else an idle person's; else, for a recruiting service, one to stand by on."""
     holders = study.sittings.filter(claim=Claim.HOLDER)
     if seat := study.seats.exclude(pk__in=holders.values("seat")).first():
         return seat, Claim.HOLDER
@@ -163,6 +190,6 @@ def _find_seat(arrival: Arrival) -> tuple[Seat, str]:
         or unfinished.filter(idle_at__lte=now).first()
     ):
         return holder.seat, Claim.HOLDER
-    if recruiting.enabled and (holder := without_standby.first()):
+    if study.config.recruiting.enabled and (holder := without_standby.first()):
         return holder.seat, Claim.STANDBY
-    raise TurnedAway("full")
+    raise TurnedAway(Refusal.FULL)

@@ -9,6 +9,9 @@ from analysis.kinds import SittingState
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Sitting, Study
 
+# Those who have earned a code. Someone who left before that cost nothing.
+PAID = Q(paid_round__gt=0)
+
 
 @dataclass(frozen=True)
 class Status:
@@ -18,6 +21,7 @@ class Status:
     rating: int
     excluded: int
     admitted: int
+    paid: int
     answers: int
 
     @property
@@ -29,8 +33,8 @@ class Status:
         if self.state != "paused":
             return ""
         return (
-            f"Admissions are paused: {self.admitted} people have been admitted to {self.seats} seats. "
-            "Find out why so many left or were excluded, then open the study again."
+            f"Admissions are paused: {self.paid} people have earned a code, for {self.seats} seats. "
+            "Find out why so many do not count, then open the study again."
         )
 
 
@@ -42,10 +46,15 @@ def study_status(study: Study) -> Status:
         n_rating=Count("id", filter=Q(state=SittingState.RATING, excluded=False) & ~replaced),
         n_excluded=Count("id", filter=Q(excluded=True)),
         n_admitted=Count("id"),
+        n_paid=Count("id", filter=PAID),
         n_answers=Sum("answered", default=0),
     )
     counts = {name.removeprefix("n_"): total for name, total in totals.items()}
-    return Status(state_of(study, seats, counts["counted"], counts["admitted"]), seats, **counts)
+    return Status(state_of(study, seats, counts["counted"], counts["paid"]), seats, **counts)
+
+
+def paid_people(study: Study) -> int:
+    return study.sittings.filter(PAID).count()
 
 
 def refuse_imported(study: Study) -> None:
@@ -58,10 +67,10 @@ def require_design(study: Study) -> None:
         raise Refused("The study has no pairs yet. Build its design first.")
 
 
-def state_of(study: Study, seats: int, counted: int, admitted: int) -> str:
+def state_of(study: Study, seats: int, counted: int, paid: int) -> str:
     if counted == seats > 0:
         return "finished"
-    paused = study.state == Study.State.OPEN and admitted >= study.admission_limit
+    paused = study.state == Study.State.OPEN and paid >= study.admission_limit
     return "paused" if paused else study.state
 
 

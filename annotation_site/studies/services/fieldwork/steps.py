@@ -65,3 +65,13 @@ def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:
     if round_ < len(config.schedule):
         return Step(round_ + 1, Stage.INSTRUCTIONS)
     return None
+
+
+def latest_pair(step: Step, size: int) -> Step | None:
+    """The pair answered last, until a later round's instructions have been left behind."""
+    round_, stage, number = step
+    if stage == Stage.INSTRUCTIONS and round_ > 1:
+        return Step(round_ - 1, Stage.PAIR, size)
+    if stage == Stage.CHECK:
+        return Step(round_, Stage.PAIR, number)
+    return Step(round_, Stage.PAIR, number - 1) if stage == Stage.PAIR and number > 1 else None

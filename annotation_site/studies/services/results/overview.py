@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, Left
 from analysis.kinds import PAIRS_IN_USE, Action, Kind
 from annotation_site.studies.models import Answer, Event, Job, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.accounts.access import visible_studies
+from annotation_site.studies.services.fieldwork.status import PAID
 from annotation_site.studies.services.setup.build import TEXTS
 
 LATEST = 5
@@ -31,7 +32,7 @@ def studies_of(user: User) -> QuerySet[Study]:
         owner_name=F("owner__username"),
         n_seats=count(Seat.objects.all(), "wave__study"),
         n_counted=count(Sitting.objects.filter(counted=True)),
-        n_admitted=count(Sitting.objects.all()),
+        n_paid=count(Sitting.objects.filter(PAID)),
     )
 
 

@@ -37,7 +37,7 @@ from annotation_site.studies.services.setup.scores import (
 )
 from annotation_site.studies.tokens import new_token
 
-# Replacements cost money, so admissions pause at this many for each seat.
+# Replacements cost money, so admissions pause once this many for each seat have earned a code.
 ADMISSIONS_PER_SEAT = 2
 TEXTS = ("prompt", "response_a", "response_b", "source", "reference")
 

@@ -96,7 +96,9 @@ def change_settings(study: Study, requested: Mapping[str, Any]) -> None:
     if pitfall(wanted) != pitfall(before):
         refuse_pitfalls(wanted)
     redraw = calls_for_redraw(study, wanted)
-    if redraw or _frozen_part(wanted) not in (_frozen_part(before), _frozen_part(study.config)):
+    # The default wording depends on the recruiting service, which may change after the wording has frozen.
+    same_service = parse_config({**requested, "recruiting": study.requested.get("recruiting", {})})
+    if redraw or _frozen_part(same_service) not in (_frozen_part(before), _frozen_part(study.config)):
         _require_unfrozen(study)
     if redraw and study.seats.exists():
         check_buildable(study)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from analysis.config.recruiting import Recruiting
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError
 from analysis.limits import MAX_UPLOAD_BYTES
@@ -17,7 +19,7 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
-from annotation_site.studies.services.fieldwork.status import refuse_imported, require_design
+from annotation_site.studies.services.fieldwork.status import paid_people, refuse_imported, require_design
 from annotation_site.studies.services.setup.build import (
     Blueprint,
     attach_design,
@@ -69,17 +71,27 @@ def store_study(
     return study
 
 
-def clone_study(study: Study, name: str, owner: User | None, **fields: Any) -> Study:
-    """A draft with the same files, settings and first wave, and no annotators."""
+def clone_study(
+    study: Study, name: str, owner: User | None, recruiting: Recruiting | None = None, **fields: Any
+) -> Study:
+    """A draft with the same files, settings and first wave, but no annotators and no service's codes."""
     refuse_imported(study)
     with sql.snapshot():
         study.refresh_from_db()
         files, drawn = source_files(study), stored_blueprint(study)
     if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
         render_pages(drawn.pairs)
-    return store_study(
-        name, owner, study.config, files, study.columns, drawn, requested=study.requested, **fields
-    )
+    recruiting = recruiting or study.config.recruiting.without_codes()
+    drawn = replace(drawn, config=study.config.model_copy(update={"recruiting": recruiting}))
+    requested = study.requested | {"recruiting": recruiting.model_dump(mode="json", exclude_unset=True)}
+    return store_study(name, owner, drawn.config, files, study.columns, drawn, requested=requested, **fields)
+
+
+def clone_note(study: Study) -> str:
+    """What a copy lacks."""
+    if dict(study.config.recruiting) == dict(study.config.recruiting.without_codes()):
+        return ""
+    return f"The recruiting service's codes belong to {study.name}, so set up the copy's recruiting anew."
 
 
 @transaction.atomic
@@ -89,8 +101,8 @@ def open_study(study: Study) -> None:
     if study.simulated:
         raise Refused("A simulated study takes no real annotators. Open the study that it rehearsed.")
     require_design(study)
-    if (admitted := study.sittings.count()) >= study.admission_limit:
-        study.admission_limit = admitted + study.seats.count()
+    if (paid := paid_people(study)) >= study.admission_limit:
+        study.admission_limit = paid + study.seats.count()
     study.state = Study.State.OPEN
     study.save()
 

@@ -8,14 +8,14 @@ from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from analysis.config.files import PAPER_ROUNDS
-from annotation_site.studies.errors import Refused
+from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Answer, Event, Sitting
-from annotation_site.studies.services.fieldwork import decisions, seats
+from annotation_site.studies.services.fieldwork import decisions, recruiting, remarks, seats
 from annotation_site.studies.services.fieldwork.answers import Stale, advance
 from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import standing, study_status
 from annotation_site.studies.services.setup import lifecycle
-from tests.support.studies import careless, fill, join, make_study, rate
+from tests.support.studies import careless, fill, honest, join, make_study, rate
 
 pytestmark = pytest.mark.django_db
 ONE_SEAT = {"annotators": 1, "main_pairs": 4, "raters_per_pair": 1, "halo_pairs": 0, "repeats": 1}
@@ -141,7 +141,7 @@ def test_stand_bys_take_the_stalest_seat_one_each():
     study = make_study(recruiting=SERVICE)
     tokens = [join(study, f"holder{number}") for number in range(3)]
     rate(tokens[0])
-    pass_time(tokens[2], minutes=10)
+    pass_time(tokens[2], minutes=3)
 
     join(study, "standby1")
     join(study, "standby2")
@@ -192,11 +192,11 @@ def test_reinstating_counts_unless_a_replacement_does(replaced, expected):
         decisions.reinstate(study, "a001", "", None)
 
 
-def test_admissions_pause_at_twice_the_seats_until_the_study_is_opened_again():
+def test_admissions_pause_at_twice_as_many_paid_as_seats_until_the_study_is_opened_again():
     study = make_study(design=ONE_SEAT)
     for _ in range(2):
         rate(join(study), careless)
-    with pytest.raises(seats.TurnedAway):
+    with pytest.raises(seats.TurnedAway, match="paused"):
         join(study)
     assert "paused" in study_status(study).advice
 
@@ -214,3 +214,58 @@ def test_a_closed_study_lets_people_finish():
         join(study)
     assert rate(token).counted
     assert study.frozen_at <= timezone.now()
+
+
+def test_a_seat_on_which_nobody_has_answered_is_released_sooner():
+    study = make_study(design=ONE_SEAT)
+    first = join(study)
+    rate(first, pairs=0)
+    pass_time(first, minutes=4)
+    with pytest.raises(seats.TurnedAway, match="full"):
+        join(study)
+
+    pass_time(first, minutes=2)
+    assert rate(join(study)).counted
+
+
+def test_people_who_leave_unpaid_do_not_use_up_admissions():
+    study = make_study(design=ONE_SEAT)
+    for _ in range(3):
+        remarks.withdraw(find_progress(join(study)))
+        pass_time(rate(join(study), pairs=2).token, hours=1)
+
+    assert study_status(study).state == "open"
+    assert rate(join(study)).counted
+
+
+def test_a_personal_link_admits_while_admissions_are_paused():
+    study = make_study(design=ONE_SEAT)
+    for _ in range(2):
+        rate(join(study), careless)
+    [invitation] = recruiting.invite(study, ["desk 1"])
+
+    assert rate(seats.admit(seats.arrive(invitation.secret, "", {}))).counted
+
+
+@pytest.mark.parametrize(
+    ("same_answer", "seconds", "rule", "excluded"),
+    [(True, 0.1, True, True), (True, 40, True, False), (False, 0.1, True, False), (True, 0.1, False, False)],
+)
+def test_one_answer_throughout_at_speed_excludes(same_answer, seconds, rule, excluded):
+    study = make_study(design=ONE_SEAT | {"main_pairs": 12}, quality={"exclude_rushed": rule})
+
+    sitting = rate(join(study), (lambda pair, kind: 5) if same_answer else honest, seconds=seconds)
+
+    assert (sitting.excluded, sitting.counted) == (excluded, not excluded)
+    assert ["too fast" in event.reason for event in study.events.all()] == [True] * excluded
+
+
+def test_several_people_are_excluded_together_or_not_at_all():
+    study = fill(make_study())
+    with pytest.raises(NotFound, match="a009"):
+        decisions.exclude_several(study, ["a001", "a009"], "", None)
+    assert standings(study) == ["counted"] * 3
+
+    decisions.exclude_several(study, ["a001", "a003", "a001"], "one person", None)
+
+    assert standings(study) == ["excluded", "counted", "excluded"]

@@ -1,0 +1,114 @@
+"""Who is owed what: the code of each paid round, and the lists that a recruiting service takes."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import QuerySet
+
+from analysis.config.recruiting import Ending, WayBack
+from analysis.errors import InputError, listing
+from analysis.kinds import SittingState
+from annotation_site.studies.models import Sitting, Study
+from annotation_site.studies.tokens import code_from
+
+# Pay is withheld only for missing both instructed checks, never for a catch pair.
+FAILED_CHECKS_TO_WITHHOLD = 2
+
+
+@dataclass(frozen=True)
+class IdList:
+    lines: list[str]
+    notes: list[str]  # About those who did the work and are not on the list.
+
+
+def recruiter_id(sitting: Sitting) -> str:
+    return sitting.participant.recruiter_id if hasattr(sitting, "participant") else ""
+
+
+def earned(study: Study, sitting: Sitting, round_: int) -> WayBack:
+    """What this person gets at the end of a paid round."""
+    recruiting, rounds = study.config.recruiting, study.config.paid_rounds
+    if round_ == rounds[-1]:
+        return recruiting.way_back(Ending.COMPLETE, recruiter_id(sitting), sitting.completion_code)
+    made = _shared_code(study, round_) if recruiting.shares_codes else code_from(f"{sitting.token} {round_}")
+    return recruiting.way_back_from_round(rounds.index(round_), recruiter_id(sitting), made)
+
+
+def code_notes(study: Study) -> list[str]:
+    """The codes that pairjury made up for a service, which does not know them yet."""
+    recruiting = study.config.recruiting
+    unset = study.config.paid_rounds[len(recruiting.round_codes) : -1] if recruiting.shares_codes else []
+    return [
+        f"Round {round_} ends with the code {_shared_code(study, round_)}. Make it the completion code of "
+        "that round's own study at your recruiting service, or set round_codes under [recruiting]."
+        for round_ in unset
+    ]
+
+
+def payment_list(study: Study, round_: int | None = None, bonus: float | None = None) -> IdList:
+    """All who finished a paid round (by default the last), counted or not, but for `notes`.
+
+    A line is the recruiter's id, or `id,amount` with a bonus. Without a service it is `pseudonym,code`.
+    """
+    if bonus is not None and not 0.01 <= bonus < 10_000:
+        raise InputError("A bonus is an amount from 0.01 to 9,999.")
+    rounds = study.config.paid_rounds
+    if (round_ := rounds[-1] if round_ is None else round_) not in rounds:
+        raise InputError(
+            f"Round {round_} ends with no code. The paid rounds are {listing(map(str, rounds))}."
+        )
+    has_service, lines = study.config.recruiting.enabled, []
+    erased, withheld, without_id = [], [], []
+    for sitting in _finishers(study, round_):
+        if sitting.state == SittingState.ERASED:
+            erased.append(sitting.pseudonym)
+        elif sitting.checks_failed >= FAILED_CHECKS_TO_WITHHOLD:
+            withheld.append(sitting.pseudonym)
+        elif has_service and not recruiter_id(sitting):
+            without_id.append(sitting.pseudonym)
+        elif bonus is not None:
+            lines.append(f"{recruiter_id(sitting) or sitting.pseudonym},{Decimal(str(bonus)):.2f}")
+        else:
+            lines.append(
+                recruiter_id(sitting) or f"{sitting.pseudonym},{earned(study, sitting, round_).code}"
+            )
+    gaps = {
+        "erased, with their id, after doing the work. Check that they were paid": erased,
+        "missed both instructed checks. Whether to pay is for you to decide": withheld,
+        "came without a recruiter's id. Pay them another way": without_id,
+    }
+    notes = [f"Not on the list: {listing(who, 20)}, {why}." for why, who in gaps.items() if who]
+    return IdList(lines, notes)
+
+
+def allow_list(study: Study, round_: int) -> IdList:
+    """The ids to admit to a round that follows a wait: all who are paid for the one before and can count."""
+    after_a_wait = [paid + 1 for paid in study.config.paid_rounds[:-1]]
+    if round_ not in after_a_wait:
+        remedy = (
+            f"Give {listing(map(str, after_a_wait))}." if after_a_wait else "No round of this study does."
+        )
+        raise InputError(f"Only a round that follows a wait has an allow-list. {remedy}")
+    welcome = _finishers(study, round_ - 1).filter(
+        state__in=[SittingState.RATING, SittingState.FINISHED],
+        excluded=False,
+        checks_failed__lt=FAILED_CHECKS_TO_WITHHOLD,
+        participant__isnull=False,
+    )
+    return IdList([recruiter_id(sitting) for sitting in welcome], notes=[])
+
+
+def erasure_warning(sitting: Sitting) -> str:
+    """For before an erasure, or with `sitting` as it was before."""
+    if not sitting.paid_round or sitting.state == SittingState.ERASED:
+        return ""
+    return f"{sitting.pseudonym} did paid work, and erasure takes them off the payment lists."
+
+
+def _finishers(study: Study, round_: int) -> QuerySet[Sitting]:
+    return study.sittings.filter(paid_round__gte=round_).select_related("participant")
+
+
+def _shared_code(study: Study, round_: int) -> str:
+    """From what no annotator sees and no later change alters."""
+    return code_from(f"{study.name} {study.created_at.timestamp()} {round_}")
