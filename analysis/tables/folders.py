@@ -11,8 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import InputError, Remedy, UnclearFile, listing
+from analysis.tables.formats import SUFFIXES
 from analysis.tables.options import ModelFrom, TextOptions
-from analysis.tables.reader import SUFFIXES, Source, Upload, load, options_for, source_name
+from analysis.tables.reader import Source, Upload, load, options_for, source_name
 
 # What runs leave beside their responses. `results_DATE.json` is lm-evaluation-harness's summary.
 NOT_RESPONSES = re.compile(r"[.~].*|.*\.txt|.*config\.json|(?:args|metadata|results_\d{4}-.*)\.json")

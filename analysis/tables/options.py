@@ -144,6 +144,11 @@ class RatingOptions(FileOptions):
     missing: Names = []
     scale_range: tuple[float, float] | None = None
 
+    @property
+    def named_key(self) -> list[str]:
+        """The columns that identify a pair, whichever option named them."""
+        return self.pair or _names(self.columns.get("pair_id") or None)
+
 
 def _ends_with(name: str, ending: str) -> bool:
     parts = PurePath(ending).parts

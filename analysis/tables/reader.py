@@ -11,13 +11,11 @@ from typing import TypeAlias, TypeVar
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.tables.formats import grid, records, sheets
+from analysis.tables.formats import SUFFIXES, grid, records, sheets
 from analysis.tables.formats.cells import check_size
 from analysis.tables.formats.decoding import decode_with_notes
 from analysis.tables.options import FileOptions
 from analysis.tables.table import Table, header_key
-
-SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 
 Options = TypeVar("Options", bound=FileOptions)
 

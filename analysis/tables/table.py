@@ -53,7 +53,9 @@ def refusing_deep_nesting(name: str) -> Iterator[None]:
 
 def unstorable(cells: Iterable[Any]) -> set[str]:
     """The texts that no database takes. Only a few need the slow search."""
-    suspects = [cell for cell in cells if isinstance(cell, str) and ("\0" in cell or not cell.isascii())]
+    suspects = [
+        cell for cell in cells if cell and isinstance(cell, str) and ("\0" in cell or not cell.isascii())
+    ]
     return set(filter(UNSTORABLE.search, suspects))
 
 

@@ -13,6 +13,7 @@ from typer.core import TyperCommand
 
 from analysis.errors import InputError
 from analysis.progress import Progress
+from analysis.tables.formats import SUFFIXES
 from analysis.tables.reading import Reading, describe
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ ModelFrom = Annotated[
         rich_help_panel=READING,
     ),
 ]
-FILE_PREFIX = re.compile(r"(.+?\.(?:[ct]sv|txt|jsonl?|ndjson|xlsx|parquet)):", re.IGNORECASE)
+FILE_PREFIX = re.compile(f"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):", re.IGNORECASE)
 # What a terminal obeys instead of showing, less tabs and line ends.
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 

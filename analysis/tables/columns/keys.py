@@ -47,8 +47,8 @@ def roles(imported: Imported, options: RatingOptions) -> dict[str, str]:
 def rating_key(imported: Imported, options: RatingOptions, headers: dict[str, str]) -> list[str]:
     """The columns that identify a pair. Asks where `id` may only number the rows."""
     table = imported.table
-    if named := options.pair or [h for h in [options.columns.get("pair_id")] if h]:
-        return pair_columns(table, named)
+    if options.named_key:
+        return pair_columns(table, options.named_key)
     key = imported.columns.get("pair_id") or pair_columns(table, ())[0]
     if "model" not in headers and "model" not in options.columns and header_key(key) != "pairid":
         for model in (header for header in _model_headers(table) if table.varies(header, [key])):

@@ -47,7 +47,11 @@ def as_columns(table: Table, records: Sequence[Mapping[str, Any]]) -> dict[str, 
     """A column of text for each key of the records."""
     headers = dict.fromkeys(header for record in records for header in record)
     check_size(table.name, rows=len(records), columns=len(headers))
-    return {header: [as_text(record.get(header, "")) for record in records] for header in headers}
+    columns = {header: [""] * len(records) for header in headers}
+    for row, record in enumerate(records):
+        for header, value in record.items():
+            columns[header][row] = as_text(value)
+    return columns
 
 
 def stacked(

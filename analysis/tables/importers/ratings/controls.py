@@ -31,6 +31,7 @@ def merged_options(table: Table, controls: Mapping[str, Mapping[str, str]]) -> T
         merged = np.full(len(table.frame), "", dtype=object)
         for option, header in options.items():
             cells = map_distinct(table.text(header), lambda c, o=option: chosen_option({o: c})).to_numpy()  # type: ignore[misc]
-            merged = np.where((merged != "") & (cells != ""), merged + "+", merged) + cells
+            rows = np.flatnonzero(cells != "")
+            merged[rows] = np.where(merged[rows] != "", merged[rows] + "+", "") + cells[rows]
         columns[control] = merged
     return reshaped(table, columns, drop=[h for options in controls.values() for h in options.values()])

@@ -18,7 +18,7 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     who = table.find(options.columns.get("annotator") or "annotator", *ANNOTATOR_SPELLINGS)
     if options.items:
         headers = table.named_range(options.items)
-    elif options.pair or options.raters or "pair_id" in options.columns or table.find(*PAIR_SPELLINGS):
+    elif options.named_key or options.raters or table.find(*PAIR_SPELLINGS):
         return None
     else:
         headers = largest_family([header for header in table.headers if header != who])

@@ -43,7 +43,7 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
         asked = dict(zip(given, asked.values(), strict=True))
     if len(asked) > 1 and asked.keys() <= given.keys() and not set(options.scales) & set(answers):
         stems = list(given[next(iter(asked))])
-        named = [stem for stem in stems if header_key(stem) in map(header_key, [*options.pair, *keys])]
+        named = [stem for stem in stems if header_key(stem) in map(header_key, [*options.named_key, *keys])]
         if named:
             groups = {number: given[number] | group for number, group in asked.items()}
             table, key = stacked(table, groups, PLACE), named[0]

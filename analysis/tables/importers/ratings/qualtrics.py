@@ -50,7 +50,7 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     table, notes = without_rows(table, unwanted)
     asked = [header for header in asked if not TIMING.search(header)]
     # Each person may have rated the one item that a column names.
-    if options.pair or table.find("pair_id", "item_id"):
+    if options.named_key or table.find("pair_id", "item_id"):
         return Imported("a Qualtrics export", table, {"annotator": who} if who else {}, notes, asked)
     named = table.named_range(options.items)
     grids = [_named_scales(grid, texts) for grid in item_grids(named or asked)]

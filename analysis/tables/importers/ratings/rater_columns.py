@@ -27,7 +27,7 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
     else:
         found = table.named_range(options.scales) if all(map(table.find, options.scales)) else []
         headers = [h for h in found or table.headers if h.isdigit() or _rater_in(h)]
-        headers = [h for h in headers if not is_descriptive(h) and h not in options.pair]
+        headers = [h for h in headers if not is_descriptive(h) and h not in options.named_key]
         headers = [header for header in headers if len(table.first(header)) <= LONGEST_LABEL]
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for header in headers:
@@ -36,7 +36,7 @@ def read(table: Table, options: RatingOptions) -> Imported | None:
         groups[rater[0] if rater else header][scale or "rating"] = header
     if len(groups) < 2 and not options.raters:
         return None
-    key = pair_columns(table, options.pair or [h for h in [options.columns.get("pair_id")] if h])
+    key = pair_columns(table, options.named_key)
     rows = pair_ids(table, key).to_frame("pair_id")
     rows = rows.assign(**{h: table.identifiers(h) for h in map(table.find, ("kind", "scale")) if h})
     refuse_duplicates(table, rows, "With a column for each rater, keep one row for each item.", key)
