@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analysis.design.comparison_plan import plan_comparison
     from analysis.design.from_scores import sample_pairs
     from analysis.design.planning import plan
     from analysis.errors import InputError
@@ -16,7 +17,16 @@ if TYPE_CHECKING:
     from analysis.report.build import analyze
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "analyze", "measure_homogeneity", "plan", "plugin", "sample_pairs", "score"]
+__all__ = [
+    "InputError",
+    "analyze",
+    "measure_homogeneity",
+    "plan",
+    "plan_comparison",
+    "plugin",
+    "sample_pairs",
+    "score",
+]
 
 _MODULES = {
     "InputError": "analysis.errors",
@@ -24,6 +34,7 @@ _MODULES = {
     "measure_homogeneity": "analysis.homogeneity.build",
     "plan": "analysis.design.planning",
     "plugin": "analysis.metrics.definitions.plugins",
+    "plan_comparison": "analysis.design.comparison_plan",
     "sample_pairs": "analysis.design.from_scores",
     "score": "analysis.metrics.scoring",
 }

@@ -1,5 +1,6 @@
 """What a design will cost and how much it can show, before anyone is paid."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import islice
 from math import atanh, comb, exp, sqrt, tanh
@@ -12,6 +13,7 @@ from pydantic import Field, ValidationError
 from analysis.config.kind_defaults import kind_defaults
 from analysis.config.section import Section
 from analysis.config.settings import DesignSettings
+from analysis.design.effects import DesignEffects, design_effects
 from analysis.design.pairs.matchups import schedule
 from analysis.design.sizes import FEWEST_PROMPTS, expected_design, longest_seat, mean_seat
 from analysis.errors import InputError, listing
@@ -28,6 +30,8 @@ ALTERNATIVE_RATERS = (1, 2, 3, 4, 5)
 class Assumptions(Section):
     agreement: float = Field(default=0.4, gt=0, le=1, description="Alpha or ICC of a single rating")
     rho: float = Field(default=0.3, gt=0, lt=1, description="A metric's correlation with the mean rating")
+    difference: float = Field(default=0.1, ge=0, lt=1, description="By which a baseline's rho is lower")
+    metric_correlation: float = Field(default=0.6, gt=-1, lt=1, description="Of the metric with the baseline")
     models: int = Field(default=4, ge=1, le=MAX_COMPARED_MODELS, description="In a study that ranks them")
     seconds_per_pair: float = Field(default=60, gt=0, le=86_400)
     hourly_rate: float = Field(default=12, ge=0, description="Pay per hour, with any fees, in any currency")
@@ -42,6 +46,7 @@ class Assumptions(Section):
 class Effort:
     main_pairs: int
     raters_per_pair: int
+    shared_pairs: int  # those that get raters_per_pair
     pairs_per_person: int  # the longest list, controls included
     minutes: float  # for that list, over all rounds
     cost: float  # for everyone
@@ -65,17 +70,25 @@ class RankingForecast(Effort):
 
 
 def forecast(design: DesignSettings, assumed: Assumptions | None = None) -> Forecast:
-    """Time, cost and precision of one design, for pairs that are independent of one another."""
+    """Time, cost and precision of one design, for pairs that are independent of one another.
+
+    The assumed `rho` is against means of `raters_per_pair`. Where most pairs have one rater it shows as less.
+    """
     assumed = assumed or Assumptions()
-    width, power = _precision(assumed.rho, design.main_pairs)
-    return Forecast(**asdict(_effort(design, assumed)), rho=assumed.rho, interval_width=width, power=power)
+    effort = _effort(design, assumed)
+    rho = assumed.rho * sqrt(effort.reliability / _reliability(assumed.agreement, design.raters_per_pair))
+    width, power = _precision(
+        rho, design.main_pairs / design_effects(design, assumed.metric_correlation).one_metric
+    )
+    return Forecast(**asdict(effort), rho=rho, interval_width=width, power=power)
 
 
 def ranking_forecast(design: DesignSettings, kind: StudyKind, assumed: Assumptions) -> RankingForecast:
     """Time, cost and precision of a preference or single-response study of closely matched models."""
     from scipy.special import stdtrit  # Not at the top, since the web process imports this module.
 
-    effort, models = _effort(design, assumed), assumed.models
+    # Nothing steers a preference study's pairs, and the loss to a ranking from steering is not forecast.
+    effort, models = _effort(design.model_copy(update={"compare": None}), assumed), assumed.models
     # The variance of a pair's mean answer, as a share of one answer's.
     variance = assumed.agreement / effort.reliability
     if kind == StudyKind.SINGLE:
@@ -106,26 +119,34 @@ def plan(
     if kind not in list(StudyKind):
         raise InputError(f"There is no kind of study '{kind}'. Use {listing(StudyKind)}.")
     kind = StudyKind(kind)
-    try:
-        assumed = Assumptions.model_validate(assumptions)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(": ".join([*map(str, problem["loc"]), problem["msg"]])) from error
+    assumed = assumptions_from(assumptions)
     if kind != StudyKind.SIMILARITY:
         return _plan_ranking(design, kind, assumed)
     design = expected_design(design or DesignSettings(), [])
-    chosen = forecast(design, assumed)
-    if assumed.rho > sqrt(chosen.reliability):
-        raise InputError(
-            f"No metric can reach rho {assumed.rho:g} at agreement {assumed.agreement:g}: the ceiling is "
-            f"{sqrt(chosen.reliability):.2f}. Lower rho, or raise agreement or raters_per_pair."
-        )
+    check_ceiling(design, assumed)
+    usual = _reliability(assumed.agreement, design.raters_per_pair)
     rows = []
     for other in _alternatives(design):
-        rho = assumed.rho * sqrt(_reliability(assumed.agreement, other.raters_per_pair) / chosen.reliability)
+        rho = assumed.rho * sqrt(_reliability(assumed.agreement, other.raters_per_pair) / usual)
         found = forecast(other, assumed.model_copy(update={"rho": rho}))
-        rows.append(asdict(found) | {"chosen": other.raters_per_pair == design.raters_per_pair})
+        rows.append(asdict(found) | {"chosen": other is design})
     return pd.DataFrame(rows)
+
+
+def assumptions_from(values: Mapping[str, float]) -> Assumptions:
+    try:
+        return Assumptions.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(": ".join([*map(str, problem["loc"]), problem["msg"]])) from error
+
+
+def check_ceiling(design: DesignSettings, assumed: Assumptions) -> None:
+    if assumed.rho > (ceiling := sqrt(_reliability(assumed.agreement, design.raters_per_pair))):
+        raise InputError(
+            f"No metric can reach rho {assumed.rho:g} at agreement {assumed.agreement:g}: the ceiling is "
+            f"{ceiling:.2f}. Lower rho, or raise agreement or raters_per_pair."
+        )
 
 
 def _plan_ranking(design: DesignSettings | None, kind: StudyKind, assumed: Assumptions) -> pd.DataFrame:
@@ -138,27 +159,31 @@ def _plan_ranking(design: DesignSettings | None, kind: StudyKind, assumed: Assum
     return pd.DataFrame(
         asdict(ranking_forecast(other, kind, assumed)) | {"chosen": chosen}
         for other in _alternatives(design)
-        if (chosen := other.raters_per_pair == design.raters_per_pair) or other.main_pairs >= least
+        if (chosen := other is design) or other.main_pairs >= least
     )
 
 
 def _alternatives(design: DesignSettings) -> list[DesignSettings]:
-    ratings = design.main_pairs * design.raters_per_pair
-    return [
-        design.model_copy(update={"raters_per_pair": raters, "main_pairs": ratings // raters})
+    """The design, and others that give all pairs equally many raters, with the most pairs first."""
+    ratings, plain = design.main_ratings, {"shared_pairs": None, "compare": None}
+    others = [
+        design.model_copy(update=plain | {"raters_per_pair": raters, "main_pairs": ratings // raters})
         for raters in sorted({*ALTERNATIVE_RATERS, design.raters_per_pair})
         if raters <= min(design.annotators, ratings)
     ]
+    different = [other for other in others if dict(other) != dict(design)]
+    return sorted([design, *different], key=lambda each: (-each.main_pairs, each.raters_per_pair))
 
 
 def _effort(design: DesignSettings, assumed: Assumptions) -> Effort:
     return Effort(
         main_pairs=design.main_pairs,
         raters_per_pair=design.raters_per_pair,
+        shared_pairs=design.shared_count,
         pairs_per_person=longest_seat(design),
         minutes=assumed.minutes(longest_seat(design)),
         cost=design.annotators * assumed.minutes(mean_seat(design)) / 60 * assumed.hourly_rate,
-        reliability=_reliability(assumed.agreement, design.raters_per_pair),
+        reliability=design_effects(design, assumed.metric_correlation).reliability(assumed.agreement),
     )
 
 
@@ -176,11 +201,10 @@ def _strength_variance(models: int, pairs: int) -> float:
 
 
 def _reliability(agreement: float, raters: int) -> float:
-    """Spearman-Brown."""
-    return raters * agreement / (1 + (raters - 1) * agreement)
+    return DesignEffects(1 / raters).reliability(agreement)
 
 
-def _precision(rho: float, pairs: int) -> tuple[float, float]:
+def _precision(rho: float, pairs: float) -> tuple[float, float]:
     """Interval width and power, from the Bonett-Wright standard error of atanh(rho)."""
     if pairs <= 3 or rho >= 1:
         return (2.0, 0.0) if pairs <= 3 else (0.0, 1.0)

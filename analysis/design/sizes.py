@@ -13,6 +13,7 @@ from analysis.limits import MAX_COMPARED_MODELS, MAX_ITEMS, MAX_MAIN_PAIRS
 # Main pairs to a seat: the paper's load, and the least that is worth recruiting someone for.
 USUAL_LOAD = 90 * 3 / 8
 LEAST_USEFUL_LOAD = 10
+USUAL_SHARED_PAIRS = 30
 # With one prompt a model's mean has no interval.
 FEWEST_PROMPTS = 2
 # With two pairs each the models form a ring, along which errors add up.
@@ -64,6 +65,22 @@ def main_pairs_for_models(settings: DesignSettings, kind: StudyKind, models: int
             f"Set it to at least {least}, or leave it out."
         )
     return wanted
+
+
+def with_few_shared(settings: DesignSettings) -> DesignSettings:
+    """As many ratings, with just enough shared pairs for agreement and for checking every annotator."""
+    enough = max(
+        USUAL_SHARED_PAIRS, ceil(FEWEST_SHARED_PAIRS * settings.annotators / settings.raters_per_pair)
+    )
+    shared = min(enough, settings.main_ratings // settings.raters_per_pair)
+    pairs = settings.main_ratings - shared * (settings.raters_per_pair - 1)
+    return settings.model_copy(update={"shared_pairs": shared, "main_pairs": pairs})
+
+
+def with_all_shared(settings: DesignSettings) -> DesignSettings:
+    """About as many ratings, with `raters_per_pair` for every pair."""
+    pairs = max(settings.main_ratings // settings.raters_per_pair, 1)
+    return settings.model_copy(update={"shared_pairs": None, "main_pairs": pairs})
 
 
 def least_load(settings: DesignSettings) -> int:
@@ -177,10 +194,10 @@ def _overlap_notes(settings: DesignSettings) -> list[str]:
 
 def raters_in_words(settings: DesignSettings) -> str:
     """Goes after a number of main pairs."""
-    of_all = f"{settings.raters_per_pair:,} of {plural(settings.annotators, 'annotator')}"
+    raters, everyone = settings.raters_per_pair, plural(settings.annotators, "annotator")
     if settings.shared_count == settings.main_pairs:
-        return f"each rated by {of_all}"
-    return f"with one rater each but for {settings.shared_count:,} rated by {of_all}"
+        return f"each rated by {raters} of {everyone}"
+    return f"{settings.shared_count:,} of them rated by {raters} and the others by 1 of {everyone}"
 
 
 def pair_counts(pairs: pd.DataFrame) -> dict[str, int]:

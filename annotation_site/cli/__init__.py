@@ -12,6 +12,7 @@ from annotation_site.cli import (
     decisions,
     demo,
     homogeneity,
+    plan,
     results,
     score,
     server,
@@ -34,7 +35,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         *(decisions.exclude, decisions.reinstate, decisions.erase, decisions.leave_out, decisions.payments),
         *(create.extend, create.clone, create.rescore, create.simulate, results.export),
     ],
-    "Without a database": [analyze.analyze, score.score, homogeneity.homogeneity, analyze.plan],
+    "Without a database": [analyze.analyze, score.score, homogeneity.homogeneity, plan.plan],
     "Operate an instance": [server.worker, server.backup, server.restore],
 }
 for panel, commands in PANELS.items():

@@ -60,7 +60,7 @@ def comparison_pool(
         pool = response_pool(texts, rng).head(_pool_size(settings, main_pairs))
     else:
         pool = pair_pool(texts, settings, main_pairs, rng, notes)
-    pool = with_ids(pool, texts)
+    pool = with_ids(pool.reindex(columns=pool.columns.union(CONTEXT), fill_value=""), texts)
     return pool.set_axis(pool["pair_id"].to_numpy())
 
 

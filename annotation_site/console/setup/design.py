@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from analysis.config.files import PAPER_ROUNDS
 from analysis.config.settings import DEFAULT_SCALES, DesignSettings, QualitySettings, Round, StudyConfig
+from analysis.design.comparison_plan import Spending, comparison_forecasts
 from analysis.design.planning import Assumptions, forecast, ranking_forecast
-from analysis.design.sizes import expected_design
+from analysis.design.sizes import expected_design, with_all_shared, with_few_shared
 from analysis.errors import InputError
 from analysis.kinds import StudyKind
 from analysis.limits import MAX_COMPARED_MODELS
@@ -21,6 +22,7 @@ from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts
 
 SIZE = ["design.annotators", "design.main_pairs", "design.raters_per_pair"]
+SPENDING = ["design.shared_pairs", "design.compare"]
 CONTROLS = ["design.halo_pairs", "design.repeats", "design.catch_pairs"]
 DISPLAY = ["design.show", "design.swap_sides"]
 # Hidden unless they are set, in which case the researcher may need to empty them.
@@ -62,16 +64,39 @@ def _design_fields(study: Study) -> dict[str, list[Field]]:
     hidden = {f"design.{key}" for key in unused}
     groups = {
         "size": SIZE,
+        "spending": SPENDING,
         "controls": CONTROLS,
         "display": DISPLAY,
-        "sampling": names_in("design", DesignSettings, without=SIZE + CONTROLS + DISPLAY),
+        "sampling": names_in("design", DesignSettings, without=SIZE + SPENDING + CONTROLS + DISPLAY),
         "metrics": ["metrics.language", "metrics.encoder"],
         "quality": names_in("quality", QualitySettings),
     }
     return {
         group: setting_fields(study, [name for name in names if name not in hidden])
         for group, names in groups.items()
-    } | {"schedule": _schedule_fields(study.config)}
+    } | {"schedule": _schedule_fields(study.config), "sharing": [_sharing_field(study)]}
+
+
+def _sharing_field(study: Study) -> Field:
+    """A short way to few shared pairs and back, at the same cost."""
+    options = (
+        (Spending.ALL_SHARED, "Several people rate everything, as in the paper"),
+        (Spending.FEW_SHARED, "Most is rated once, so the same people cover more"),
+    )
+    few = study.requested.get("design", {}).get("shared_pairs") is not None
+    current = Spending.FEW_SHARED if few else Spending.ALL_SHARED
+    return Field("sharing", "Who rates what", Widget.MENU, current, options=options)
+
+
+def _sharing_changes(study: Study, changes: dict[str, Any], sharing: str) -> dict[str, Any]:
+    config = drafts.amended(study, changes)
+    design = expected_design(config.design, [], config.kind, _models(study))
+    if sharing == Spending.ALL_SHARED:
+        design = with_all_shared(design)
+    elif design.shared_pairs is None:  # Or else a number was typed beside the menu, and stands.
+        design = with_few_shared(design)
+    is_default = design.main_pairs == DesignSettings().main_pairs
+    return {"shared_pairs": design.shared_pairs, "main_pairs": None if is_default else design.main_pairs}
 
 
 def _schedule_fields(config: StudyConfig) -> list[Field]:
@@ -94,6 +119,8 @@ def _design_changes(study: Study, sent: QueryDict) -> dict[str, Any]:
     changes = changed((field for group in _design_fields(study).values() for field in group), sent)
     if (schedule := changes.pop("rounds", None)) in SCHEDULES:
         changes["rounds"] = SCHEDULES[schedule] or None
+    if (sharing := changes.pop("sharing", None)) in list(Spending):
+        changes["design"] = changes.get("design", {}) | _sharing_changes(study, changes, sharing)
     # A browser sends nothing for unticked boxes, so the hidden list shows that the form was sent.
     before, ticked = set(_initially_included(study, sent)), sent.getlist("include")
     if "initial-include" in sent and set(ticked) != before:
@@ -125,7 +152,16 @@ def _consequences(study: Study, sent: QueryDict) -> dict[str, Any]:
     found = (
         forecast(design, assumed) if kind == StudyKind.SIMILARITY else ranking_forecast(design, kind, assumed)
     )
-    return {"forecast": found, "kind": kind, "models": assumed.models, "as_drawn": as_drawn, "notes": notes}
+    designs = comparison_forecasts(design, assumed) if kind == StudyKind.SIMILARITY else []
+    return {
+        "forecast": found,
+        "designs": designs,
+        "assumed": assumed,
+        "kind": kind,
+        "models": assumed.models,
+        "as_drawn": as_drawn,
+        "notes": notes,
+    }
 
 
 def _assumptions(study: Study, config: StudyConfig, sent: QueryDict) -> Assumptions:

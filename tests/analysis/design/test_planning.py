@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from analysis import InputError, plan
+from analysis import InputError, plan, plan_comparison, sample_pairs
 from analysis.config.settings import DesignSettings
 from analysis.design.planning import Assumptions, forecast
 from analysis.design.sampling import draw_sample
@@ -29,6 +29,44 @@ def test_width_and_power_agree_with_simulation():
     assert found.interval_width == pytest.approx(
         np.ptp(np.quantile(tests.statistic, [0.025, 0.975])), abs=0.02
     )
+
+
+def test_the_power_for_a_difference_and_its_price_agree_with_simulation():
+    assumed = {"agreement": 0.4, "rho": 0.5, "difference": 0.12, "metric_correlation": 0.7}
+    table = plan_comparison(**assumed).set_index("design")
+    assert table[["main_pairs", "shared_pairs"]].to_numpy().tolist() == [[90, 90], [210, 30], [210, 30]]
+    assert table["cost"].nunique() == 1 and table["chosen"].tolist() == [True, False, False]
+
+    rng, studies = np.random.default_rng(0), 1500
+    true = np.array([0.5, 0.38]) / np.sqrt(2 / 3)  # The mean of three has a reliability of 2/3.
+    joint = 2 * np.sin(np.pi / 6 * np.array([[1, 0.7, true[0]], [0.7, 1, true[1]], [*true, 1]]))
+    for name, row in table.iterrows():
+        pool = pd.DataFrame(rng.multivariate_normal(np.zeros(3), joint, 50_000), columns=["a", "b", "truth"])
+        # One large sample, cut into studies of the design's size.
+        large = DesignSettings(
+            main_pairs=40 * row.main_pairs,
+            shared_pairs=40 * row.shared_pairs,
+            compare=["a", "b"] if name == "aimed" else None,
+        )
+        drawn = sample_pairs(pool.reset_index(names="pair_id"), large)
+        picks = rng.integers(len(drawn), size=(studies, row.main_pairs))
+        a, b, truth = stats.zscore(pool.rank().to_numpy())[drawn["pair_id"].to_numpy()[picks]].transpose(
+            2, 0, 1
+        )
+        raters, weights = (drawn[column].to_numpy()[picks] for column in ("raters", "sampling_weight"))
+        mean = truth + rng.normal(size=truth.shape) * np.sqrt(1.5 / raters)
+        if name == "aimed":
+            x = np.stack([np.ones_like(a), a, b], axis=-1)
+            weighted = (x * weights[..., None]).transpose(0, 2, 1)
+            slopes = np.linalg.solve(weighted @ x, weighted @ mean[..., None])[..., 0]
+            gaps = slopes[:, 1] - slopes[:, 2]
+        else:
+            gaps = stats.pearsonr(a, mean, axis=1).statistic - stats.pearsonr(b, mean, axis=1).statistic
+        assert row.difference_power == pytest.approx((gaps > 1.96 * gaps.std()).mean(), abs=0.07)
+
+        answers = latent_answers(rng, studies, row.shared_pairs, 3, 0.4)
+        alphas = 1 - answers.var(axis=2, ddof=1).mean(axis=1) / answers.var(axis=(1, 2), ddof=1)
+        assert row.agreement_width == pytest.approx(np.ptp(np.quantile(alphas, [0.025, 0.975])), rel=0.1)
 
 
 def test_alternatives_spend_the_same_ratings():

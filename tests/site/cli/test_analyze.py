@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from analysis import InputError
+from analysis import InputError, analyze
+from analysis.tables.bundle import write_bundle
 from annotation_site.cli import app
-from tests.support.simulated_ratings import simulate
+from tests.support.simulated_ratings import simulate, simulated_bundle
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +53,23 @@ def test_plan_suits_the_kind_of_study(template, row):
     assert row in output and "Rho" not in output
 
 
+def test_plan_learns_from_a_pilot_how_many_more_ratings_would_settle_a_comparison(folder):
+    write_bundle(simulated_bundle(), folder / "pilot")
+    line = "plan --pilot pilot --compare weak,layout --scale meaning"
+    usual, *_ = json.loads(run(f"{line} --json").stdout)
+    results = analyze(folder / "pilot", compare=("weak", "layout"), scales="meaning")
+    cell = results.contrasts.iloc[0]
+
+    # The pilot had three raters to a pair too, and took 30 s for each.
+    assert usual["minutes"] == 3 + 42 / 2
+    assert usual["reliability"] == pytest.approx(results.reliability["ceiling"][0] ** 2)
+    assert usual["difference"] == pytest.approx(abs(cell["estimate"]))
+    error = (cell["ci_high"] - cell["ci_low"]) / 3.92
+    in_all = 180 * ((2.807 + 0.842) * error / cell["estimate"]) ** 2  # Tested at 0.005, with a power of 0.8.
+    assert usual["pilot_more_ratings"] == pytest.approx(in_all - 180, rel=0.01)
+    assert f"about {usual['pilot_more_ratings']:,} more ratings" in run(line).stdout
+
+
 def test_plan_takes_a_study_file_and_options_over_it(folder):
     rounds = '[[rounds]]\nscales = ["overall"]\n[[rounds]]\nscales = ["meaning", "form"]\n'
     (folder / "study.toml").write_text(f"[design]\nannotators = 10\nmain_pairs = 50\n{rounds}")
@@ -66,6 +84,8 @@ def test_plan_takes_a_study_file_and_options_over_it(folder):
         ("analyze . --out out", "no manifest.json"),
         ("analyze r.csv --range five --out out", "--range 1,5"),
         ("plan --annotators 0", "annotators"),
+        ("plan --difference 0.4", "more than the better metric's rho"),
+        ("plan --pilot none", "not a folder"),
         ("plan --models 5", "Add --template"),
         ("plan --template preference --models 1", "at least 2"),
     ],

@@ -106,6 +106,16 @@ def test_the_forecast_follows_the_form(ada, draft):
     assert "positive numbers" in ada.get("pilot/design/forecast/?seconds_per_pair=-1").text
 
 
+def test_sharing_few_pairs_is_a_choice_at_the_same_cost(ada, draft):
+    ada.send("pilot/design/", "save", {"sharing": "few shared", "design.compare": "bleu, rouge_l"})
+    assert requested()["design"] == {"main_pairs": 210, "shared_pairs": 30, "compare": ["bleu", "rouge_l"]}
+    for figure in ("Pairs per person</dt><dd>42", "with two metrics named (yours)"):
+        assert figure in ada.get("pilot/design/").text
+    ada.send("pilot/design/", "save", {"design.compare": "bleu"}, status=422)
+    ada.send("pilot/design/", "save", {"sharing": "all shared", "design.compare": ""})
+    assert not requested().get("design")
+
+
 def test_a_failed_build_says_why_and_an_interrupted_one_can_be_retried(ada, draft):
     ada.send("pilot/design/", "save", NO_MODELS | {"design.main_pairs": "5000"}).send("pilot/pairs/", "build")
     assert "Waiting for the worker" in ada.text

@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.config.files import parse_config
 from analysis.config.kind_defaults import TEMPLATES
 from analysis.tables.bundle import write_bundle
+from analysis.tables.reader import Upload
 from annotation_site.studies.services.results import overview, rating_rows
 from annotation_site.studies.services.results.export import export_study
-from annotation_site.studies.services.setup import drafts, lifecycle, waves
+from annotation_site.studies.services.setup import build, drafts, lifecycle, waves
+from tests.support.responses import made_up_responses, without_models
 from tests.support.studies import fill, make_study
 
 pytestmark = pytest.mark.django_db
@@ -57,6 +60,17 @@ def test_an_extension_weighs_all_waves_as_one_sample_of_the_pool():
     assert after["raters"].value_counts().to_dict() == {1: 27, 2: 9}
     assert (after["sampling_weight"][before.index] <= before["sampling_weight"]).all()
     assert after["sampling_weight"].sum() == pytest.approx(len(pool_of(bundle)), rel=0.25)
+
+
+def test_single_responses_are_drawn_by_their_scores_against_the_source():
+    rows = pd.DataFrame(made_up_responses())
+    rows["source"] = rows["response"][0]
+    config = parse_config(without_models(SPARSE | {"compare": COMPARED, "show": "single"}))
+    files = [Upload("responses.csv", rows.to_csv(index=False).encode())]
+    drawn = build.draw_blueprint(files, {}, config)
+    mains = {pair.name: pair.scores["bleu"] for pair in drawn.pairs if pair.kind == "main"}
+    assert len(mains) == 24 and len(drawn.pool) == len(rows)
+    assert mains == pytest.approx(drawn.pool["bleu"][list(mains)].to_dict())
 
 
 def test_a_swapped_pair_hands_on_its_raters_and_a_clone_keeps_the_pool():
