@@ -1,19 +1,23 @@
 """Opening a database that is empty, older or newer."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing
+from urllib.parse import urlencode
 
 import pandas as pd
 import pytest
 
 from analysis.config.files import read_config
 from analysis.tables.bundle import FIRST_TABLES, read_bundle
+from tests.support.annotator import StepForm
 from tests.support.instances import FIRST_FORMAT, LIVED_IN, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres, free_port
-from tests.support.server import Server
+from tests.support.server import Server, fetch, wait_for
 
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 FORGET_A_MIGRATION = "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'"
 FROM_THE_FUTURE = "INSERT INTO django_migrations VALUES (NULL, 'studies', '9999_later', '2099-01-01')"
 
@@ -83,6 +87,30 @@ def test_a_lived_in_instance_keeps_its_answers_files_and_started_pages(tmp_path)
     paid = "SELECT DISTINCT state, paid_round FROM studies_sitting WHERE paid_round"
     assert rows(instance.database, paid) == [("finished", 1)]
     assert read_config(LIVED_IN / "study.toml").recruiting.completion_code == "SAMPLE"
+
+
+def test_a_study_half_way_through_carries_on_with_its_token_and_its_queued_job(tmp_path, database_url):
+    stored = LIVED_IN / "backup.sqlite3"
+    [[link]] = rows(stored, "SELECT token FROM studies_sitting WHERE pseudonym = 'a006'")
+    [[key]] = rows(stored, "SELECT key FROM authtoken_token")
+    instance = Server(tmp_path, database_url=database_url) if database_url else lived_in(tmp_path)
+    if database_url:
+        instance.run("restore", stored)
+
+    def api(path):
+        return json.loads(
+            instance.get(f"/api/v1/studies/halfway/{path}", {"Authorization": f"Token {key}"}).text
+        )
+
+    with instance:
+        before, positions = api("ratings/?annotator=a006")["results"], []
+        while (form := StepForm(instance.get(f"/a/{link}/").text)).action:
+            positions.append(form.hidden["position"])
+            fetch(instance.port, form.action, FORM, "POST", urlencode(form.filled(5)))
+        assert positions == ["5", "6", "7", "8"]
+        assert api("ratings/?annotator=a006&counted=true")["results"][0] == before[0] | {"counted": True}
+        wait_for(lambda: api("jobs/?kind=rescore")["results"][0]["status"] == "done")
+        assert {"bleu", "mine"} <= api("scores/")["results"][0].keys()
 
 
 @pytest.mark.parametrize("command", ["serve", "restore"])
