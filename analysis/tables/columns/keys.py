@@ -152,9 +152,9 @@ def _refuse_respellings(table: Table, ids: pd.Series, distinct: list[str], any_c
     spellings = defaultdict(list)
     for name in distinct:
         plain = normalize("NFKC", name)
-        spellings[plain.casefold() if any_case and len(plain) > 1 else plain].append(name)
+        spellings[plain.casefold().rstrip(".") if any_case and len(plain) > 1 else plain].append(name)
     for first, second, *_ in (names for names in spellings.values() if len(names) > 1):
-        problem = f"'{first}' and '{second}' differ only in the case or width of their letters."
+        problem = f"'{first}' and '{second}' differ only in letter case, width or a full stop."
         rarer = min((ids.index[ids == name] for name in (second, first)), key=len)
         raise table.error(f"{problem} Use one spelling, or names that differ more.", rarer)
 

@@ -138,10 +138,10 @@ def _with_prompts(table: Table, key: str | None, prompts: Mapping[str, list[Turn
         raise table.error(f"the file of prompts has no {key} {listing(lost.unique())}. Add it.", lost.index)
     asked = [prompts[name] for name in ids.tolist()]
     check_size(table.name, size=sum(len(text) for turns in asked for _, text in turns))
+    if all(len(turns) == 1 for turns in prompts.values()):  # Models then share the whole prompt.
+        return reshaped(table, {"prompt": map(transcript, asked)})
     if EARLIER_REPLIES in table.headers:
         asked = list(map(_interleaved, asked, table.frame[EARLIER_REPLIES].tolist()))
-    elif all(len(turns) == 1 for turns in prompts.values()):  # Models then share the whole prompt.
-        return reshaped(table, {"prompt": map(transcript, asked)})
     return reshaped(table, {"prompt": map(transcript, asked), SHARED_PROMPT: map(user_transcript, asked)})
 
 

@@ -108,7 +108,8 @@ def frame_under_header(name: str, rows: Iterable[Row], expected: set[str]) -> pd
             message = f"{len(cells)} cells under {len(header)} headers. Quote text that holds the separator."
             raise located(name, message, [number])
         check_size(name, rows=len(body) + 1, columns=width)
-        if cells != header:  # Files joined end to end repeat it.
+        # Files joined end to end repeat the header, and a table pasted from a chat ends with a fence.
+        if cells not in (header, ["```"]):
             cells += [""] * (width - len(cells))
             body[number] = [cells[index] for index in named]
     return pd.DataFrame(list(body.values()), index=list(body), columns=list(named.values()), dtype=object)

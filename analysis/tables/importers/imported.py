@@ -27,6 +27,14 @@ class Imported:
 
 def reshaped(table: Table, columns: Mapping[str, Any], rows: Any = None, drop: Iterable[str] = ()) -> Table:
     """The table with new `columns`. `rows` has the position in `table` of each new row."""
+    result = _with_columns(table, columns, rows, drop)
+    # Text from inside lists and objects has not been checked yet.
+    check_size(table.name, size=sum(sum(map(len, result.frame[header].tolist())) for header in columns))
+    result.check_storable(columns)
+    return result
+
+
+def _with_columns(table: Table, columns: Mapping[str, Any], rows: Any, drop: Iterable[str]) -> Table:
     frame = table.frame.drop(columns=[header for header in {*drop, *columns} if header in table.frame])
     if rows is not None:
         check_size(table.name, rows=len(rows), columns=len(frame.columns) + len(columns))
@@ -36,11 +44,8 @@ def reshaped(table: Table, columns: Mapping[str, Any], rows: Any = None, drop: I
         header: values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object, count=count)
         for header, values in columns.items()
     }
-    check_size(table.name, size=sum(sum(map(len, column)) for column in cells.values()))
     added = pd.DataFrame(cells, index=frame.index, dtype=object)
-    result = table.with_frame(pd.concat([frame, added], axis=1))
-    result.check_storable(columns)
-    return result
+    return table.with_frame(pd.concat([frame, added], axis=1))
 
 
 def as_columns(table: Table, records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
@@ -72,7 +77,7 @@ def stacked(
     columns = {key: np.array(list(groups), dtype=object)[numbers]}
     columns |= {name: column[filled] for name, column in cells.items()}
     used = [header for group in groups.values() for header in group.values()]
-    return reshaped(table, columns, rows, drop=used)
+    return _with_columns(table, columns, rows, used)
 
 
 def without_rows(table: Table, unwanted: Mapping[str, Any]) -> tuple[Table, list[str]]:

@@ -188,6 +188,7 @@ def test_label_studio_does_not_keep_the_last_of_several_regions():
             "row 4: 'ann' and 'ａｎｎ' differ only",
         ),
         (read_ratings, "rater,item,form\nAnn,1,1\nann,2,1\nann,3,1", "row 2: 'Ann' and 'ann' differ only"),
+        (read_ratings, "rater,item,form\nann,1,1\nann,2,1\nann.,3,1", "row 4: 'ann' and 'ann.' differ only"),
         (read_ratings, "rater,item,form\nann,p1,1\nbo,ｐ１,1", "'p1' and 'ｐ１' differ only"),
         (
             read_ratings,
@@ -199,6 +200,11 @@ def test_label_studio_does_not_keep_the_last_of_several_regions():
 def test_rows_that_would_be_misread_are_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(Upload("f.csv", content.encode()))
+
+
+def test_a_fence_around_the_table_is_no_row():
+    scores = read_scores(Upload("f.csv", b"```csv\npair_id,bleu\np1,1\np2,2\n```")).frame
+    assert scores["pair_id"].tolist() == ["p1", "p2"]
 
 
 def test_initials_and_words_are_not_summaries():
