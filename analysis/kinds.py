@@ -8,12 +8,13 @@ class Kind(StrEnum):
     HALO = "halo"  # Alike in form only. Everyone rates it.
     REPEAT = "repeat"  # A second showing of a main pair, with its sides reversed.
     CATCH = "catch"  # One text on both sides.
+    GOLD = "gold"  # From the settings, with the researcher's right answers. Everyone rates it.
     SPARE = "spare"  # Waits to replace an unsuitable main pair.
     SPARE_HALO = "spare_halo"
 
 
 PAIRS_IN_USE = (Kind.MAIN, Kind.HALO, Kind.CATCH)
-ITEM_KINDS = (Kind.MAIN, Kind.HALO, Kind.REPEAT, Kind.CATCH)
+ITEM_KINDS = (Kind.MAIN, Kind.HALO, Kind.REPEAT, Kind.CATCH, Kind.GOLD)
 # Someone who shares fewer main pairs with other raters cannot be said to agree or disagree with them.
 FEWEST_SHARED_PAIRS = 10
 # The column that says how many pairs of its pool a main pair stands for.

@@ -11,6 +11,7 @@ from enum import StrEnum
 from statistics import correlation, fmean, median
 from typing import Any
 
+from analysis.config.gold import GoldItem
 from analysis.config.questions import Graded, Scale
 from analysis.config.settings import QualitySettings
 from analysis.kinds import FEWEST_SHARED_PAIRS, Kind, Level
@@ -23,11 +24,13 @@ FEWEST_CHECKS = 2
 LONGEST_READ_SECONDS = 600
 
 Scales = Mapping[str, Scale]
+Gold = Mapping[str, GoldItem]  # By pair id.
 Totals = Mapping[tuple[str, str], list[float]]  # The sum and number of counted ratings, by pair and scale.
 
 
 class Flag(StrEnum):
     ATTENTION = "attention"
+    GOLD = "gold"
     INCONSISTENT = "inconsistent"
     STRAIGHT_LINE = "straight_line"
     DISAGREES = "disagrees"
@@ -61,6 +64,8 @@ class Assessment:
 
     catch_pairs: int
     catch_failed: int
+    gold_items: int
+    gold_failed: int
     repeat_difference: float | None
     checks_failed: int
     modal_share: float | None
@@ -70,7 +75,7 @@ class Assessment:
 
 
 def assess(
-    people: Mapping[str, Annotator], scales: Sequence[Scale], rules: QualitySettings
+    people: Mapping[str, Annotator], scales: Sequence[Scale], rules: QualitySettings, gold: Gold | None = None
 ) -> dict[str, Assessment]:
     """Apply every rule to everyone."""
     by_name = {scale.name: scale for scale in scales}
@@ -80,7 +85,7 @@ def assess(
             for name, _, number in _quantities(item, by_name):
                 total = totals[item.pair_id, name]
                 total[:] = total[0] + number, total[1] + 1
-    return {name: _assess_one(person, by_name, rules, totals) for name, person in people.items()}
+    return {name: _assess_one(person, by_name, rules, totals, gold or {}) for name, person in people.items()}
 
 
 def passes_catch(item: Rated, scales: Iterable[Scale], rules: QualitySettings) -> bool | None:
@@ -93,6 +98,11 @@ def passes_catch(item: Rated, scales: Iterable[Scale], rules: QualitySettings) -
     return all(results) if results else None
 
 
+def passes_gold(item: Rated, scales: Iterable[Scale], gold: Gold) -> bool | None:
+    """None also for an item whose answers are not known, such as another study's among pooled ratings."""
+    return gold[item.pair_id].passed(item.ratings, scales) if item.pair_id in gold else None
+
+
 def working_seconds(seconds: float) -> float:
     """What one showing of a pair adds to the time that a person took."""
     return min(seconds, LONGEST_READ_SECONDS)
@@ -102,12 +112,16 @@ def words_shown(*responses: str) -> int:
     return sum(len(response.split()) for response in responses)
 
 
-def _assess_one(person: Annotator, scales: Scales, rules: QualitySettings, totals: Totals) -> Assessment:
+def _assess_one(
+    person: Annotator, scales: Scales, rules: QualitySettings, totals: Totals, gold: Gold
+) -> Assessment:
     items = [item for item in person.items if not item.left_out]
     main = [item for item in items if item.kind == Kind.MAIN]
     results = (passes_catch(item, scales.values(), rules) for item in items if item.kind == Kind.CATCH)
     catches = [passed for passed in results if passed is not None]
     failed = catches.count(False)
+    results = (passes_gold(item, scales.values(), gold) for item in items if item.kind == Kind.GOLD)
+    golds = [passed for passed in results if passed is not None]
     differences = _repeat_differences(items, scales)
     difference = fmean(differences) if differences else None
     share = agreement = pace = None
@@ -126,6 +140,8 @@ def _assess_one(person: Annotator, scales: Scales, rules: QualitySettings, total
         slips.append(f"missed {person.checks_failed} of the instructed answers")
     if slips:
         flags[Flag.ATTENTION] = "; ".join(slips)
+    if golds and fmean(golds) < rules.min_gold_share:
+        flags[Flag.GOLD] = f"answered {sum(golds)} of {len(golds)} gold items rightly"
     if difference is not None and difference > rules.repeat_difference:
         flags[Flag.INCONSISTENT] = f"repeated pairs moved by {difference:.1f} points on average"
     if share is not None and share >= rules.straight_line_share:
@@ -137,21 +153,25 @@ def _assess_one(person: Annotator, scales: Scales, rules: QualitySettings, total
     return Assessment(
         len(catches),
         failed,
+        len(golds),
+        golds.count(False),
         difference,
         person.checks_failed,
         share,
         agreement,
         flags if person.finished else {},
-        _exclusion(catches, person, rules.exclude_rushed and _rushed(main, flags, scales, rules)),
+        _exclusion(catches, golds, person, rules.exclude_rushed and _rushed(main, flags, scales, rules)),
     )
 
 
-def _exclusion(catches: Sequence[bool], person: Annotator, rushed: bool) -> str:
+def _exclusion(catches: Sequence[bool], golds: Sequence[bool], person: Annotator, rushed: bool) -> str:
     """The instructed checks decide only where there are no catch pairs."""
     if len(catches) >= FEWEST_CHECKS and not any(catches):
         return f"failed all {len(catches)} catch pairs"
     if not catches and person.checks_failed >= FEWEST_CHECKS:
         return "missed both instructed checks"
+    if len(golds) >= FEWEST_CHECKS and not any(golds):
+        return f"failed all {len(golds)} gold items"
     return "gave one answer throughout, too fast to have read" if rushed else ""
 
 

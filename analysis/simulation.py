@@ -66,14 +66,21 @@ class Rater:
     careless: bool
     leniency: float
 
-    def rate(self, pair_id: str, kind: str, words: int, swapped: bool) -> tuple[dict[str, Value], float]:
-        """The answers as on screen, and the seconds that they took."""
+    def rate(
+        self, pair_id: str, kind: str, words: int, swapped: bool, right: Mapping[str, Value] | None = None
+    ) -> tuple[dict[str, Value], float]:
+        """The answers as on screen, and the seconds that they took. `right` has a gold item's answers."""
+        known = self.follow(right or {})
         seconds = 2 if self.careless else 8 + words / WORDS_PER_SECOND
         answers = {}
         for scale in self.panel.scales:
             answer = self._catch_answer(scale) if kind == Kind.CATCH else self._answer(scale, pair_id)
+            answer = known.get(scale.name, answer)
             answers[scale.name] = scale.mirrored(answer) if swapped else answer
         return answers, seconds * self.panel.random.lognormvariate(0, 0.3)
+
+    def guess(self, questions: Sequence[Scale]) -> dict[str, Value]:
+        return {question.name: question.careless_answer(self.panel.random) for question in questions}
 
     def follow(self, instructed: Mapping[str, Value]) -> dict[str, Value]:
         """The answers to an instructed check."""

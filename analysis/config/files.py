@@ -39,7 +39,7 @@ def parse_config(values: Mapping[str, Any], name: str = "settings") -> StudyConf
         problems = []
         for problem in error.errors()[:5]:
             path = list(problem["loc"])
-            if path[:1] == ["scales"]:
+            if path[:1] in (["scales"], ["survey"]):
                 del path[2:3]  # pydantic names the scale's type there.
             key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in path)
             message = problem["msg"].removeprefix("Value error, ")

@@ -443,14 +443,19 @@ def _type_of(scale: Any) -> Any:
     return scale.get("type", "points") if isinstance(scale, dict) else getattr(scale, "type", None)
 
 
-if TYPE_CHECKING:
-    AnyScale = Scale
-else:
-    AnyScale = Annotated[
-        reduce(or_, (Annotated[kind, Tag(name)] for name, kind in TYPES.items())),
+def one_of(types: Mapping[str, type[Scale]]) -> Any:
+    """The annotation for a table whose `type` says which of these classes it is."""
+    return Annotated[
+        reduce(or_, (Annotated[kind, Tag(name)] for name, kind in types.items())),
         Discriminator(
             _type_of,
             custom_error_type="scale_type",
-            custom_error_message=f"a scale is a table whose type is one of {', '.join(TYPES)}.",
+            custom_error_message=f"a scale is a table whose type is one of {', '.join(types)}.",
         ),
     ]
+
+
+if TYPE_CHECKING:
+    AnyScale = Scale
+else:
+    AnyScale = one_of(TYPES)

@@ -20,6 +20,7 @@ class Ending(Enum):
     COMPLETE = auto()
     NO_CONSENT = auto()
     FULL = auto()
+    SCREENED_OUT = auto()
 
 
 class WayBack(NamedTuple):
@@ -48,6 +49,8 @@ class Recruiting(Section):
     no_consent_url: str = Field(default="", pattern=WEB_ADDRESS)
     full_code: str = Field(default="", description="For people who find the study full or closed")
     full_url: str = Field(default="", pattern=WEB_ADDRESS)
+    screen_out_code: str = Field(default="", description="For people who fail the qualification test")
+    screen_out_url: str = Field(default="", pattern=WEB_ADDRESS)
 
     @property
     def enabled(self) -> bool:
@@ -84,6 +87,7 @@ class Recruiting(Section):
             Ending.COMPLETE: (self.completion_code, self.completion_url),
             Ending.NO_CONSENT: (self.no_consent_code, self.no_consent_url),
             Ending.FULL: (self.full_code, self.full_url),
+            Ending.SCREENED_OUT: (self.screen_out_code, self.screen_out_url),
         }[ending]
         return self._way_back(code, url, participant, "" if self.shares_codes else own_code)
 

@@ -5,10 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from analysis.config.gold import GoldItem
 from analysis.config.kind_defaults import kind_defaults, scale_defaults
 from analysis.config.questions import AnyScale, Points
 from analysis.config.recruiting import Recruiting
 from analysis.config.section import Section
+from analysis.config.survey import AnySurveyQuestion
 from analysis.config.wording import DEFAULT_TEXTS, Wording, amended
 from analysis.errors import suggest
 from analysis.kinds import Level, StudyKind
@@ -161,6 +163,12 @@ class QualitySettings(Section):
     max_words_per_minute: float = Field(
         default=2500, gt=0, description="fast: the median pair was passed faster than this"
     )
+    min_gold_share: float = Field(
+        default=0.7, ge=0, le=1, description="gold: the share of gold items answered rightly is below this"
+    )
+    pass_share: float = Field(
+        default=0.7, gt=0, le=1, description="The share of the qualification test that must be right"
+    )
     exclude_rushed: bool = Field(
         default=True, description="Exclude whoever is both fast and straight_line on points or sliders"
     )
@@ -179,6 +187,8 @@ class StudyConfig(Section):
     metrics: MetricSettings = MetricSettings()
     scales: list[AnyScale] = Field(default=DEFAULT_SCALES, min_length=1, max_length=12)
     rounds: list[Round] = Field(default=[], max_length=12)
+    gold: list[GoldItem] = Field(default=[], max_length=100)
+    survey: list[AnySurveyQuestion] = Field(default=[], max_length=30)
     quality: QualitySettings = QualitySettings()
     recruiting: Recruiting = Recruiting()
     text: Wording = Wording()
@@ -187,6 +197,15 @@ class StudyConfig(Section):
     def schedule(self) -> list[Round]:
         """The rounds as run: one with every scale, unless the researcher lists some."""
         return self.rounds or [Round(scales=[scale.name for scale in self.scales])]
+
+    @property
+    def qualification(self) -> list[GoldItem]:
+        return [item for item in self.gold if item.qualification]
+
+    @property
+    def seated_gold(self) -> dict[str, GoldItem]:
+        """The gold items that lie among the pairs, by their ids."""
+        return {item.pair_id: item for item in self.gold if not item.qualification}
 
     @property
     def paid_rounds(self) -> list[int]:
@@ -218,8 +237,9 @@ class StudyConfig(Section):
                 fields[key] = fields[key].with_defaults(default)
             elif key not in self.model_fields_set:
                 fields[key] = default
-        if self.recruiting.times_out:
-            passages = {key: amended(getattr(self.text, key), "timed") for key in ("consent", "instructions")}
+        cases = {"timed": self.recruiting.times_out, "survey": self.survey, "test": self.qualification}
+        for case in (case for case, applies in cases.items() if applies):
+            passages = {key: amended(getattr(self.text, key), case) for key in ("consent", "instructions")}
             fields["text"] = self.text.with_defaults(passages)
         return self
 
@@ -255,4 +275,23 @@ class StudyConfig(Section):
             raise ValueError("rounds: list each scale in exactly one round.")
         if self.schedule[0].wait_hours:
             raise ValueError("rounds: wait_hours is the wait before a round; move it to the later round.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_gold_and_survey(self) -> Self:
+        single, first_round = self.kind == StudyKind.SINGLE, self.schedule[0].scales
+        for number, item in enumerate(self.gold, 1):
+            try:
+                item.check_against({scale.name: scale for scale in self.scales})
+                if single == bool(item.response_b):
+                    raise ValueError("leave out response_b." if single else "it needs a response_b.")
+                if item.qualification and not item.answers.keys() & first_round:
+                    raise ValueError("the test asks the first round's scales. Give an answer for one.")
+            except ValueError as error:
+                raise ValueError(f"gold.{number}: {error}") from None
+        if len({item.pair_id for item in self.gold}) < len(self.gold):
+            raise ValueError("gold: two items have the same texts. Remove one.")
+        columns = [column.lower() for question in self.survey for column in question.columns]
+        if len(set(columns)) < len(columns):
+            raise ValueError("survey: two questions have the same name; rename one.")
         return self

@@ -18,6 +18,11 @@ STAND_INS = {
     "corrected": "{finished}",
     "wait_minutes": "{wait}",
     "wait_for_service": "",
+    "test_title": "{check_title} {number}/{total}",
+    "test_note": "",
+    "qualified": "{finished}",
+    "screened_out": "{finished_title}",
+    "survey_title": "",
     "paused": "{closed}",
     "link_revoked": "{closed}",
 }
@@ -68,6 +73,15 @@ class Wording(Section):
     practice_note: str = "Practice does not count"
     see_feedback: str = "See feedback"
     proceed: str = "Continue"
+
+    test_title: str = "Test {number} of {total}"
+    test_note: str = "This short test decides whether you can take part"
+    qualified: str = "You have passed the test."
+    screened_out: str = (
+        "Thank you for taking the test. Your answers differ too much from those that this study needs, so it "
+        "ends here."
+    )
+    survey_title: str = "A few questions"
 
     pair_title: str = "Pair {number} of {total}"
     round_title: str = "Round {number} of {total}"

@@ -16,6 +16,7 @@ DECISION = ["state", "decision", "reason"]
 COLUMNS = [
     *("annotator", "counted", "items", "catch_pairs", "catch_failed", "repeat_difference", "modal_share"),
     *("correlation", "leniency", "median_seconds", "minutes", "flags", *DECISION),
+    *("gold_items", "gold_failed"),
 ]
 ANONYMOUS = "The ratings do not say who gave them."
 
@@ -24,10 +25,10 @@ def annotator_checks(inputs: Inputs) -> pd.DataFrame:
     if not inputs.has_annotators:
         raise NotApplicable(ANONYMOUS)
     scales, rules = _rules(inputs)
-    people = _people(inputs, scales)
+    people, gold = _people(inputs, scales), inputs.config.seated_gold if inputs.config else {}
     table = pd.DataFrame(
         vars(found) | {"annotator": name, "items": len(people[name].items), "flags": " ".join(found.flags)}
-        for name, found in sorted(assess(people, scales, rules).items())
+        for name, found in sorted(assess(people, scales, rules, gold).items())
     ).set_index("annotator")
     table["leniency"] = leniency(inputs, raw=True).mean(axis=1).groupby(inputs.main["annotator"]).mean()
     if inputs.bundle:
@@ -48,7 +49,7 @@ def annotator_checks(inputs: Inputs) -> pd.DataFrame:
 def was_checked(people: pd.DataFrame) -> pd.Series:
     """Whether any rule had something to measure, for each row of `annotator_checks`."""
     measured = people[["repeat_difference", "modal_share", "correlation"]].notna().any(axis=1)
-    return measured | (people["catch_pairs"] > 0) | (people["flags"] != "")
+    return measured | (people["catch_pairs"] + people["gold_items"] > 0) | (people["flags"] != "")
 
 
 def leniency(inputs: Inputs, raw: bool = False) -> pd.DataFrame:

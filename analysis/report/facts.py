@@ -117,6 +117,7 @@ def _controls(inputs: Inputs) -> list[str]:
         (items.loc[items["kind"] == Kind.HALO, "pair_id"].nunique(), "halo pair", "alike in form only"),
         (kinds.get(Kind.REPEAT, 0), "repeat", f"of a {inputs.item} that the person had rated"),
         (kinds.get(Kind.CATCH, 0), "catch item", "with one text on both sides"),
+        (items.loc[items["kind"] == Kind.GOLD, "pair_id"].nunique(), "gold item", "with known answers"),
     )
     return [f"{plural(count, noun)} ({meaning})" for count, noun, meaning in controls if count]
 

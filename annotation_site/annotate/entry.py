@@ -16,6 +16,7 @@ from annotation_site.annotate.requests import annotator_view
 from annotation_site.studies.models import Sitting
 from annotation_site.studies.services.fieldwork import answers, seats
 from annotation_site.studies.services.fieldwork.progress import find_progress
+from annotation_site.studies.services.fieldwork.steps import Stage
 from annotation_site.studies.tokens import TOKEN_LENGTH, new_token
 
 COOKIE = "pairjury_place"
@@ -74,6 +75,8 @@ def _by_id_alone(request: HttpRequest, arrival: seats.Arrival, sitting: Sitting)
     progress = find_progress(sitting.guest_token)
     if progress.state == SittingState.FINISHED:
         return pages.notice_page(progress.config, "already_finished")
+    if progress.step.stage == Stage.SCREENED_OUT:
+        return pages.notice_page(progress.config, "screened_out")
     if answers.is_waiting(progress):
         return pages.wait_page_by_id(progress, request.get_full_path())
     if progress.state == SittingState.RATING and request.method != "POST":

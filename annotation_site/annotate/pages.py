@@ -95,16 +95,19 @@ def due_page(
     config, step = progress.config, progress.step
     context = _sitting_context(progress, token, step, ratings or {}, notice)
     context["correctable"] = answers.previous_step(progress)
-    if progress.state != SittingState.RATING:
+    context["link_to_keep"] = no_cookies and public_link("annotate:sitting", token)
+    if progress.state != SittingState.RATING or step.stage == Stage.SCREENED_OUT:
         return _ending(progress, context)
     if step.stage == Stage.INSTRUCTIONS:
-        context["link"], context["way_back"] = public_link("annotate:sitting", token), WayBack()
+        context["way_back"] = WayBack()
         if step.round - 1 in config.paid_rounds:
             sitting = progress.sitting()
             context["way_back"] = payments.earned(sitting.study, sitting, step.round - 1)
         if answers.is_waiting(progress):
-            return _page("wait", config, **context, **_wait(progress))
-        return _page("instructions", config, **context, no_cookies=no_cookies)
+            return _page(
+                "wait", config, **context, **_wait(progress), link=public_link("annotate:sitting", token)
+            )
+        return _page("instructions", config, **context)
     if step.stage == Stage.CHECK:
         return _page("check", config, status, **context, instructed=steps.instructed_answers(config, step))
     if step.stage == Stage.PAIR:
@@ -113,10 +116,17 @@ def due_page(
         return _page(
             "pair", config, status, **context, pair=showing(progress, step.number), shown=shown or time.time()
         )
+    if step.stage in steps.SURVEYS:
+        return _page("survey", config, status, **context)
+    if step.stage == Stage.QUALIFIED:
+        return _page("qualified", config, **context)
+    if step.stage == Stage.TEST:
+        item = config.qualification[step.number - 1]
+        pair = _rendered(item.prompt, item.response_a, item.response_b, item.source, item.reference)
+        return _page("test", config, status, **context, pair=pair)
     practice = steps.practice_in(config, step.round)
     example = practice[step.number - 1]
-    texts = (example.prompt, example.response_a, example.response_b)
-    pair = Showing(*(Text(render_markdown(text), text) for text in texts))
+    pair = _rendered(example.prompt, example.response_a, example.response_b)
     return _page("practice", config, **context, pair=pair, total=len(practice), feedback=example.feedback)
 
 
@@ -132,11 +142,18 @@ def correction_page(
     return _page("correction", progress.config, status, **context, pair=showing(progress, step.number))
 
 
+def _rendered(*texts: str) -> Showing:
+    return Showing(*(Text(render_markdown(text), text) for text in texts))
+
+
 def _ending(progress: SittingProgress, context: dict[str, Any]) -> HttpResponse:
     sitting, config = progress.sitting(), progress.config
     pseudonym = "" if progress.guest or progress.preview else sitting.pseudonym
+    recruiter_id = payments.recruiter_id(sitting)
+    if progress.step.stage == Stage.SCREENED_OUT:
+        return notice_page(config, "screened_out", Ending.SCREENED_OUT, recruiter_id, pseudonym)
     if progress.state != SittingState.FINISHED:
-        return notice_page(config, "withdrawn", Ending.NO_CONSENT, payments.recruiter_id(sitting), pseudonym)
+        return notice_page(config, "withdrawn", Ending.NO_CONSENT, recruiter_id, pseudonym)
     way_back = payments.earned(sitting.study, sitting, len(config.schedule))
     return _page("finished", config, **context, sitting=sitting, way_back=way_back, pseudonym=pseudonym)
 

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods
 from analysis.config.questions import Value
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.services.fieldwork.progress import SittingProgress
-from annotation_site.studies.services.fieldwork.steps import Step
+from annotation_site.studies.services.fieldwork.steps import SURVEYS, Step
 
 View = Callable[..., HttpResponse]
 
@@ -55,7 +55,8 @@ def posted_step(request: HttpRequest) -> Step:
 
 def posted_ratings(request: HttpRequest, progress: SittingProgress) -> dict[str, Value]:
     """A scale that was sent twice has no answer."""
-    sent = ((scale, request.POST.getlist(scale.name)) for scale in progress.config.scales)
+    questions = progress.config.survey if posted_step(request).stage in SURVEYS else progress.config.scales
+    sent = ((scale, request.POST.getlist(scale.name)) for scale in questions)
     parsed = {scale.name: scale.parse(texts[0]) for scale, texts in sent if len(texts) == 1}
     return {name: value for name, value in parsed.items() if value is not None}
 

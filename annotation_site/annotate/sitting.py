@@ -4,10 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from annotation_site.annotate.pages import due_page
+from annotation_site.annotate.pages import due_page, refusal_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
-from annotation_site.studies.services.fieldwork import answers, remarks
+from annotation_site.studies.services.fieldwork import answers, payments, remarks
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
+from annotation_site.studies.services.fieldwork.seats import TurnedAway
 from annotation_site.studies.services.fieldwork.steps import Stage
 
 
@@ -27,6 +28,8 @@ def sitting(request: HttpRequest, token: str) -> HttpResponse:
         return due_page(
             progress, token, ratings, notice="unanswered", shown=request.POST.get("shown"), status=422
         )
+    except TurnedAway as refusal:
+        return refusal_page(progress.config, refusal.reason, payments.recruiter_id(progress.sitting()))
     except answers.Stale:
         progress = find_progress(token)
         # A resent form needs no remark. Other answers from an old tab do, since they were not kept.

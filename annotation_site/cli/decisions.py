@@ -52,11 +52,11 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     data: Data = None,
 ) -> None:
-    """Delete one person's ratings, comment and id for good, as an erasure request demands."""
+    """Delete one person's ratings, survey answers, comment and id for good, as an erasure request demands."""
     study = named_study(name)
     from annotation_site.studies.services.fieldwork import decisions, payments
 
-    sitting = decisions.find_sitting(study, who)
+    sitting = decisions.find_sitting(study, who, applicants=True)
     pseudonym = sitting.pseudonym
     if warning := payments.erasure_warning(sitting):
         typer.echo(warning, err=True)
@@ -103,6 +103,9 @@ def payments(
     allow: Annotated[
         int | None, typer.Option(metavar="N", help="Print instead the allow-list for this round.")
     ] = None,
+    screened_out: Annotated[
+        bool, typer.Option("--screened-out", help="Print instead those who failed the qualification test.")
+    ] = False,
     data: Data = None,
 ) -> None:
     """Print the recruiters' ids of everyone who finished, for bulk approval or bonuses.
@@ -114,12 +117,17 @@ def payments(
       pairjury payments pilot --round 1
       pairjury payments pilot --allow 2
     """
-    if allow is not None and (bonus, round_) != (None, None):
-        raise InputError("An allow-list has no bonus, and names its own round. Give --allow alone.")
+    if (round_ is not None) + (allow is not None) + screened_out > 1:
+        raise InputError("Give only one of --round, --allow and --screened-out.")
+    if allow is not None and bonus is not None:
+        raise InputError("An allow-list has no bonus. Give --allow alone.")
     study = named_study(name)
-    from annotation_site.studies.services.fieldwork.payments import allow_list, payment_list
+    from annotation_site.studies.services.fieldwork.payments import allow_list, payment_list, screen_out_list
 
-    found = payment_list(study, round_, bonus) if allow is None else allow_list(study, allow)
+    if allow is not None:
+        found = allow_list(study, allow)
+    else:
+        found = screen_out_list(study, bonus) if screened_out else payment_list(study, round_, bonus)
     for line in found.lines:
         typer.echo(line)
     for note in found.notes:

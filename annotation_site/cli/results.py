@@ -16,6 +16,9 @@ def export(
     recruiter_ids: Annotated[
         bool, typer.Option("--recruiter-ids", help="Add them to annotators.csv. Do not publish that file.")
     ] = False,
+    survey: Annotated[
+        bool, typer.Option("--survey", help="Add each person's survey answers to annotators.csv.")
+    ] = False,
     data: Data = None,
 ) -> None:
     """Write the bundle: ratings, trials, annotators, pairs, scores and a manifest."""
@@ -23,7 +26,7 @@ def export(
     from analysis.tables.bundle import write_bundle
     from annotation_site.studies.services.results.export import export_study
 
-    bundle = export_study(study, recruiter_ids)
+    bundle = export_study(study, recruiter_ids, survey)
     write_bundle(bundle, out)
     items = plural(len(bundle.ratings), "simulated item" if study.simulated else "rated item")
     typer.echo(f"Exported {items}, {bundle.ratings['counted'].sum():,} of them counted, to {out}")

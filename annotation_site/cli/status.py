@@ -155,6 +155,8 @@ def _details(study: "Study") -> dict[str, Any]:
 
 def _headline(summary: dict[str, Any]) -> str:
     line = "{study}: {state}, {counted} of {seats} seats done, {rating} rating, {excluded} excluded"
+    if summary["screened_out"]:
+        line += ", {screened_out} screened out"
     return f"{line.format(**summary)}{' (simulated)' * summary['simulated']}\n{summary['advice']}".strip()
 
 

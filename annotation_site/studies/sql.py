@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from django.db import connection
 
 PROGRESS = """
-    SELECT s.id, s.seat_id, seat.size, s.state, s.preview, s.answered, s.seconds,
+    SELECT s.id, s.seat_id, seat.size, s.state, s.preview, s.applicant, s.answered, s.seconds,
            s.token, s.due_at, s.study_id, study.revision, s.round, s.stage, s.number
     FROM studies_sitting s
     JOIN studies_seat seat ON seat.id = s.seat_id

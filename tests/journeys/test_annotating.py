@@ -15,7 +15,7 @@ from annotation_site.studies.models import Answer, Event, Rating, Sitting
 from annotation_site.studies.services.setup import build, drafts, lifecycle
 from tests.support.browser import PHONE, WCAG, moving_on
 from tests.support.responses import without_models
-from tests.support.studies import SMALL, fill, make_study, rate
+from tests.support.studies import SMALL, fill, gold, make_study, rate
 
 pytestmark = pytest.mark.django_db(transaction=True)
 RICH = (
@@ -417,3 +417,25 @@ def test_without_cookies_the_link_resumes_in_the_same_tab(visit):
         go_to(page, 2)
 
     assert Sitting.objects.count() == 1
+
+
+def test_the_test_and_the_survey_can_be_done_on_a_phone_and_pass_axe(visit):
+    survey = [
+        {"name": "language", "type": "choice", "labels": [f"Language {n}" for n in range(9)]},
+        {"name": "age", "type": "slider"},
+        {"name": "job", "type": "text"},
+    ]
+    study = make_study(gold=[gold(1, qualification=True)], survey=survey, text={"practice": []})
+    page, axe = visit(study, **PHONE), Axe()
+    for _ in ("consent", "instructions"):
+        step(page)
+
+    for heading in ("Test 1 of 1", "Response similarity", "A few questions"):
+        expect(page.locator("h1")).to_have_text(heading)
+        assert axe.run(page, options=WCAG).violations_count == 0
+        if heading == "A few questions":
+            page.get_by_role("spinbutton").fill("30")
+        step(page)
+
+    expect(page.locator("h1")).to_have_text("Pair 1 of 8")
+    assert Sitting.objects.get().survey == {"language": 5, "age": 30, "job": ""}

@@ -34,10 +34,11 @@ from annotation_site.web.links import study_link
 from tests.support.annotator import Annotator
 from tests.support.api import Script
 from tests.support.researcher import Researcher
-from tests.support.studies import careless, fill, honest, join, make_study, rate
+from tests.support.studies import careless, fill, gold, honest, join, make_study, rate
 
 pytestmark = pytest.mark.django_db
 DESIGN = {"annotators": 3, "main_pairs": 16, "raters_per_pair": 2, "halo_pairs": 0, "repeats": 1}
+GOLD = [gold(1, overall=[1, 5]), gold(2, meaning=[1, 4]), gold(3, form=[2, 5])]
 someone = st.integers(0, 50)
 
 
@@ -101,7 +102,7 @@ class Fieldwork(RuleBasedStateMachine):
             self.tokens.remove(sitting.token)
             decisions.erase(self.study, sitting.pseudonym, self.researcher.user)
 
-    @rule(which=someone, kind=st.sampled_from(["main", "catch"]))
+    @rule(which=someone, kind=st.sampled_from(["main", "catch", "gold"]))
     def leave_out_or_restore(self, which, kind):
         pairs = list(self.study.pairs.filter(kind=kind))
         if (pair := pairs[which % len(pairs)]).left_out:
@@ -174,7 +175,7 @@ class Fieldwork(RuleBasedStateMachine):
 
 def test_every_front_door_gives_the_same_counts_flags_and_times(tmp_path):
     researcher, script = Researcher("an-account"), Script("bo")
-    study = make_study(owner=researcher.user, design=DESIGN, quality={"instructed_check": True})
+    study = make_study(owner=researcher.user, design=DESIGN, quality={"instructed_check": True}, gold=GOLD)
     study.collaborators.add(script.user)
     run_state_machine_as_test(
         lambda: Fieldwork(study, researcher, script, tmp_path),

@@ -20,7 +20,7 @@ class StepForm(HTMLParser):
             self.action = attrs["action"] if self._inside else self.action
         elif tag == "input" and self._inside and attrs["type"] == "hidden":
             self.hidden[attrs["name"]] = attrs["value"]
-        elif tag == "input" and self._inside:
+        elif tag == "input" and self._inside and "name" in attrs:
             self.radios.setdefault(attrs["name"], []).append(attrs["value"])
             if "checked" in attrs:
                 self.checked[attrs["name"]] = attrs["value"]

@@ -19,6 +19,12 @@ from tests.support.responses import made_up_responses, without_models
 SMALL = {"annotators": 3, "main_pairs": 6, "raters_per_pair": 2, "halo_pairs": 1, "repeats": 1}
 
 
+def gold(number, qualification=False, **answers):
+    """For study.toml's `gold`. By default the right answer is 4 or 5 on `overall`."""
+    texts = {"prompt": f"Known {number}", "response_a": f"First {number}", "response_b": f"Second {number}"}
+    return texts | {"answers": answers or {"overall": [4, 5]}, "qualification": qualification}
+
+
 def responses_file():
     return Upload("responses.json", json.dumps(made_up_responses()).encode())
 

@@ -155,7 +155,15 @@ def _manifest(parts: Mapping[str, Bundle], shared: int, unlike: list[str]) -> di
         "study": " + ".join(parts),
         "simulated": any(manifest.get("simulated") for manifest in manifests),
         "finished": all(manifest.get("finished", True) for manifest in manifests),
-        **{key: sum(manifest.get(key, 0) for manifest in manifests) for key in ("seats", "seats_counted")},
+        **{
+            key: sum(manifest.get(key, 0) for manifest in manifests)
+            for key in ("seats", "seats_counted", "screened_out")
+        },
+        "survey": [
+            question | {"name": f"{name}/{question['name']}"}
+            for name, bundle in parts.items()
+            for question in bundle.manifest.get("survey", [])
+        ],
         "admission": "; ".join(dict.fromkeys(manifest.get("admission", "") for manifest in manifests)),
         "metrics": {
             name: entry

@@ -32,6 +32,7 @@ class StatusSerializer(serializers.Serializer):
     excluded = serializers.IntegerField()
     admitted = serializers.IntegerField()
     paid = serializers.IntegerField(help_text="Those who have earned a code")
+    screened_out = serializers.IntegerField(help_text="Failed the qualification test, and were not admitted")
     answers = serializers.IntegerField()
 
 

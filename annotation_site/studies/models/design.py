@@ -25,7 +25,7 @@ class Wave(Staged):
 class PairQuerySet(models.QuerySet["Pair"]):
     def in_use(self) -> "PairQuerySet":
         """Without the spares, which wait to replace an unsuitable pair."""
-        return self.filter(kind__in=PAIRS_IN_USE)
+        return self.filter(kind__in=[*PAIRS_IN_USE, Kind.GOLD])
 
     def main_raters(self) -> dict[int, int]:
         """For each main pair's id, the number of seats that hold it, over all waves."""

@@ -14,9 +14,14 @@ def _choices(enum: type[StrEnum]) -> list[tuple[str, str]]:
     return [(member.value, member.replace("_", " ").title()) for member in enum]
 
 
-class WithoutPreviews(models.Manager["Sitting"]):
+class Consented(models.Manager["Sitting"]):
     def get_queryset(self) -> models.QuerySet["Sitting"]:
         return super().get_queryset().filter(preview=False)
+
+
+class Seated(Consented):
+    def get_queryset(self) -> models.QuerySet["Sitting"]:
+        return super().get_queryset().filter(applicant=False)
 
 
 class Sitting(models.Model):
@@ -31,6 +36,8 @@ class Sitting(models.Model):
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="sittings")
     pseudonym = models.CharField(max_length=20)
     preview = models.BooleanField(default=False)
+    # Has yet to pass the qualification test. Like a preview's, their `seat` is only a placeholder.
+    applicant = models.BooleanField(default=False)
     token = models.CharField(max_length=40, unique=True, default=new_token)
     # For someone who returns with only a recruiter's id. Ids can be guessed, so it shows no earlier answer.
     guest_token = models.CharField(max_length=40, unique=True, default=new_token)
@@ -53,13 +60,16 @@ class Sitting(models.Model):
     answered = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)  # Spent on pairs, without long breaks.
     checks_failed = models.PositiveSmallIntegerField(default=0)
+    test_passed = models.PositiveSmallIntegerField(default=0)  # Items of the qualification test.
     # The last round that ended with a code. It outlasts erasure, so that a payment list can name its gaps.
     paid_round = models.PositiveSmallIntegerField(default=0)
 
     comment = models.TextField(default="")
+    survey = models.JSONField(default=dict)  # By question, as `Scale` stores an answer.
     flags = models.JSONField(default=dict)  # {flag: evidence}; `fieldwork.review` owns this cache.
 
-    objects = WithoutPreviews()
+    objects = Seated()
+    with_applicants = Consented()
     with_previews = models.Manager["Sitting"]()
 
     class Meta:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
-from analysis.kinds import SittingState
+from analysis.kinds import Kind, SittingState
 from analysis.progress import Progress, silent
 from analysis.simulation import Panel, Rater, ScoredPair
 from annotation_site.studies.models import Item, Sitting, Study
@@ -11,7 +11,7 @@ from annotation_site.studies.services.fieldwork import decisions, recruiting, se
 from annotation_site.studies.services.fieldwork.answers import advance
 from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.status import require_design
-from annotation_site.studies.services.fieldwork.steps import Stage, instructed_answers
+from annotation_site.studies.services.fieldwork.steps import SURVEYS, Stage, instructed_answers, scales_at
 from annotation_site.studies.services.setup.lifecycle import clone_study, delete_study
 
 CARELESS_ARRIVAL = 3
@@ -48,16 +48,30 @@ def _sit(study: Study, rater: Rater) -> Generator[None, None, Sitting]:
     """Yields after each step, where the transaction may end."""
     [invitation] = recruiting.invite(study, ["simulated"])
     progress = find_progress(seats.admit(seats.Arrival(study, invitation, cookie="", recruiter_id="")))
-    rows = Item.objects.filter(seat=progress.seat_id).values_list(
-        "position", "pair__name", "kind", "pair__words", "swapped"
-    )
-    items = {row[0]: row[1:] for row in rows}
+    config = progress.config
+    items: dict[int, tuple[str, str, int, bool]] = {}
     while progress.state == SittingState.RATING:
-        if progress.step.stage == Stage.PAIR:
-            ratings, seconds = rater.rate(*items[progress.step.number])
+        step, seconds = progress.step, 0.0
+        if step.stage == Stage.PAIR:
+            items = items or _items_of(progress.seat_id)  # An applicant has no seat at first.
+            pair_id, kind, *_ = item = items[step.number]
+            right = config.seated_gold[pair_id].right_answers(config.scales) if kind == Kind.GOLD else {}
+            ratings, seconds = rater.rate(*item, right)
+        elif step.stage == Stage.TEST:  # All pass, so that the careless rater is seen to be excluded.
+            right = config.qualification[step.number - 1].right_answers(config.scales)
+            ratings = rater.guess(config.scales) | right
+        elif step.stage in SURVEYS:
+            ratings = rater.guess(scales_at(config, step))
         else:
-            ratings, seconds = rater.follow(instructed_answers(progress.config, progress.step)), 0.0
+            ratings = rater.follow(instructed_answers(config, step))
         progress.due_at = study.created_at  # A rehearsal does not wait for the next round.
         progress = advance(progress, progress.step, ratings, seconds)
         yield
     return progress.sitting()
+
+
+def _items_of(seat_id: int) -> dict[int, tuple[str, str, int, bool]]:
+    rows = Item.objects.filter(seat=seat_id).values_list(
+        "position", "pair__name", "kind", "pair__words", "swapped"
+    )
+    return {row[0]: row[1:] for row in rows}

@@ -13,7 +13,7 @@ let waitEnds = Infinity;
 let shortcutsOn = attempt(() => !localStorage.getItem(SHORTCUTS_OFF)) ?? true;
 let rawView = Boolean(attempt(() => sessionStorage.getItem(RAW_VIEW)));
 
-const scales = () => [...document.querySelectorAll("#step fieldset:enabled")];
+const scales = () => [...document.querySelectorAll(".rating #step fieldset:enabled")];
 const isSaving = () => Boolean(document.querySelector(".scales[inert]"));
 // Away from any control, the arrow keys scroll and Enter sends the answers.
 const releaseFocus = () => document.querySelector("h1")?.focus({ preventScroll: true });

@@ -17,8 +17,9 @@ from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Event, Rating, Sitting, Study
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, is_swapped
-from annotation_site.studies.services.fieldwork.seats import patience
+from annotation_site.studies.services.fieldwork.seats import patience, seat_applicant
 from annotation_site.studies.services.fieldwork.steps import (
+    SURVEYS,
     Stage,
     Step,
     instructed_answers,
@@ -44,14 +45,17 @@ class Stale(Refused):
 def advance(
     progress: SittingProgress, step: Step, ratings: Mapping[str, Value], seconds: float | None = None
 ) -> SittingProgress:
-    """Complete `step`, with its ratings as on screen if it is a pair or a check. Returns the new progress.
+    """Complete `step`, with its answers as on screen. Returns the new progress.
 
-    `seconds` is how long the page was on screen; by default, how long it has been due.
+    `seconds` is how long the page was on screen; by default, how long it has been due. Raises `TurnedAway`
+    where someone has passed the qualification test and no seat is left.
     """
     now = timezone.now()
     if step != progress.step or progress.state != SittingState.RATING or _waiting(progress, now):
         raise Stale
-    if step.stage in (Stage.PAIR, Stage.CHECK):
+    if step.stage == Stage.SCREENED_OUT:
+        raise Stale
+    if step.stage in (Stage.PAIR, Stage.CHECK, Stage.TEST, *SURVEYS):
         ratings = _complete(progress, step, ratings)
     if seconds is None:
         seconds = max(0, (now - progress.due_at).total_seconds())
@@ -60,7 +64,8 @@ def advance(
 
     with transaction.atomic(), connection.cursor() as cursor:
         earns_code = _earns_code(progress, after)
-        if earns_code:
+        takes_seat = step.stage == Stage.QUALIFIED and progress.applicant
+        if earns_code or takes_seat:
             progress.sitting().study.lock()  # Before the sitting's row, as every other writer takes them.
         totals = [moment(after.due_at), moment(idle_at), after.answered, after.seconds]
         cursor.execute(sql.ADVANCE, [*after.step, after.state, *totals, progress.sitting_id, *step])
@@ -75,6 +80,14 @@ def advance(
             cursor.execute(sql.ADD_RATINGS.format(blanks), [*given, *sitting_and_round, *item])
         if step.stage == Stage.CHECK and ratings != instructed_answers(progress.config, step):
             Sitting.objects.filter(pk=progress.sitting_id).update(checks_failed=F("checks_failed") + 1)
+        if step.stage == Stage.TEST:
+            _mark_test_item(progress, after, ratings)
+        if takes_seat:
+            seat = seat_applicant(progress.sitting())
+            after.seat_id, after.size, after.applicant = seat.pk, seat.size, False
+        if step.stage in SURVEYS and not progress.preview:
+            survey = progress.sitting().survey | dict(ratings)
+            Sitting.objects.filter(pk=progress.sitting_id).update(survey=survey)
         if earns_code:
             review.end_paid_round(progress.sitting(), step.round, now)
     return after
@@ -171,6 +184,17 @@ def _progress_after(
         after.due_at += timedelta(hours=wait_hours)
         kept_for += RETURN_WINDOW
     return after, after.due_at + kept_for
+
+
+def _mark_test_item(progress: SittingProgress, after: SittingProgress, ratings: Mapping[str, Value]) -> None:
+    """Only the number of right items is kept. After the last, too few of them end the sitting."""
+    config, test = progress.config, progress.config.qualification
+    passed = progress.sitting().test_passed + bool(
+        test[progress.step.number - 1].passed(ratings, config.scales)
+    )
+    if after.step.stage == Stage.QUALIFIED and passed / len(test) < config.quality.pass_share:
+        after.step = Step(1, Stage.SCREENED_OUT)
+    Sitting.with_previews.filter(pk=progress.sitting_id).update(test_passed=passed, **after.step._asdict())
 
 
 def _earns_code(before: SittingProgress, after: SittingProgress) -> bool:

@@ -26,9 +26,10 @@ from annotation_site.studies.services.fieldwork.seats import settle_seat
 from annotation_site.studies.tokens import new_token
 
 
-def find_sitting(study: Study, who: str) -> Sitting:
+def find_sitting(study: Study, who: str, applicants: bool = False) -> Sitting:
     """By pseudonym, or else by the recruiter's id."""
-    sittings = study.sittings.select_related("seat")
+    people = Sitting.with_applicants if applicants else Sitting.objects
+    sittings = people.filter(study=study).select_related("seat")
     if (
         sitting := sittings.filter(pseudonym=who).first()
         or sittings.filter(participant__recruiter_id=who).first()
@@ -70,7 +71,7 @@ def erase(study: Study, who: str, actor: Actor) -> Sitting:
 
     `erasure_message` then says whether the files on disk are clean yet.
     """
-    sitting = find_sitting(study, who)
+    sitting = find_sitting(study, who, applicants=True)
     delete_in_batches(_reports_with(sitting), size=1)  # They can be large, so not under the lock.
     _erase_rows(study, sitting, actor)
     return sitting
@@ -86,7 +87,7 @@ def erasure_message(pseudonym: str) -> str:
 def _erase_rows(study: Study, sitting: Sitting, actor: Actor) -> None:
     study.lock()
     # Update the sitting first, so that no further answer can be stored for it.
-    study.sittings.filter(pk=sitting.pk).update(
+    Sitting.with_applicants.filter(pk=sitting.pk).update(
         state=SittingState.ERASED,
         counted=False,
         excluded=False,
@@ -96,6 +97,8 @@ def _erase_rows(study: Study, sitting: Sitting, actor: Actor) -> None:
         answered=0,
         seconds=0,
         checks_failed=0,
+        test_passed=0,
+        survey={},
         token=new_token(),
         guest_token=new_token(),
         browser="",
@@ -106,8 +109,10 @@ def _erase_rows(study: Study, sitting: Sitting, actor: Actor) -> None:
     Participant.objects.filter(sitting=sitting).delete()
     Invitation.objects.filter(sitting=sitting).delete()
     _reports_with(sitting).delete()
-    Event.objects.create(study=study, sitting=sitting, action=Action.ERASED, actor=actor_name(actor))
-    settle_seat(sitting)
+    sitting.refresh_from_db()  # They may have taken a seat since they were found.
+    if not sitting.applicant:
+        Event.objects.create(study=study, sitting=sitting, action=Action.ERASED, actor=actor_name(actor))
+        settle_seat(sitting)
     PendingPurge.objects.create(stored_since=sitting.consented_at)
     transaction.on_commit(cleanup.purge)
 

@@ -1,5 +1,6 @@
 """Who is owed what: the code of each paid round, and the lists that a recruiting service takes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -9,6 +10,8 @@ from analysis.config.recruiting import Ending, WayBack
 from analysis.errors import InputError, listing
 from analysis.kinds import SittingState
 from annotation_site.studies.models import Sitting, Study
+from annotation_site.studies.services.fieldwork.status import screened_out
+from annotation_site.studies.services.fieldwork.steps import Stage
 from annotation_site.studies.tokens import code_from
 
 # Pay is withheld only for missing both instructed checks, never for a catch pair.
@@ -46,39 +49,17 @@ def code_notes(study: Study) -> list[str]:
 
 
 def payment_list(study: Study, round_: int | None = None, bonus: float | None = None) -> IdList:
-    """All who finished a paid round (by default the last), counted or not, but for `notes`.
-
-    A line is the recruiter's id, or `id,amount` with a bonus. Without a service it is `pseudonym,code`.
-    """
-    if bonus is not None and not 0.01 <= bonus < 10_000:
-        raise InputError("A bonus is an amount from 0.01 to 9,999.")
+    """All who finished a paid round (by default the last), counted or not."""
     rounds = study.config.paid_rounds
-    if (round_ := rounds[-1] if round_ is None else round_) not in rounds:
-        raise InputError(
-            f"Round {round_} ends with no code. The paid rounds are {listing(map(str, rounds))}."
-        )
-    has_service, lines = study.config.recruiting.enabled, []
-    erased, withheld, without_id = [], [], []
-    for sitting in _finishers(study, round_):
-        if sitting.state == SittingState.ERASED:
-            erased.append(sitting.pseudonym)
-        elif sitting.checks_failed >= FAILED_CHECKS_TO_WITHHOLD:
-            withheld.append(sitting.pseudonym)
-        elif has_service and not recruiter_id(sitting):
-            without_id.append(sitting.pseudonym)
-        elif bonus is not None:
-            lines.append(f"{recruiter_id(sitting) or sitting.pseudonym},{Decimal(str(bonus)):.2f}")
-        else:
-            lines.append(
-                recruiter_id(sitting) or f"{sitting.pseudonym},{earned(study, sitting, round_).code}"
-            )
-    gaps = {
-        "erased, with their id, after doing the work. Check that they were paid": erased,
-        "missed both instructed checks. Whether to pay is for you to decide": withheld,
-        "came without a recruiter's id. Pay them another way": without_id,
-    }
-    notes = [f"Not on the list: {listing(who, 20)}, {why}." for why, who in gaps.items() if who]
-    return IdList(lines, notes)
+    if (paid := rounds[-1] if round_ is None else round_) not in rounds:
+        raise InputError(f"Round {paid} ends with no code. The paid rounds are {listing(map(str, rounds))}.")
+    return _to_pay(study, _finishers(study, paid), bonus, lambda sitting: earned(study, sitting, paid).code)
+
+
+def screen_out_list(study: Study, bonus: float | None = None) -> IdList:
+    """All who took the whole qualification test and failed it."""
+    code = study.config.recruiting.way_back(Ending.SCREENED_OUT, "").code
+    return _to_pay(study, screened_out(study).select_related("participant"), bonus, lambda sitting: code)
 
 
 def allow_list(study: Study, round_: int) -> IdList:
@@ -99,10 +80,39 @@ def allow_list(study: Study, round_: int) -> IdList:
 
 
 def erasure_warning(sitting: Sitting) -> str:
-    """For before an erasure, or with `sitting` as it was before."""
-    if not sitting.paid_round or sitting.state == SittingState.ERASED:
+    """`sitting` is as it was before the erasure."""
+    if (
+        not (sitting.paid_round or sitting.stage == Stage.SCREENED_OUT)
+        or sitting.state == SittingState.ERASED
+    ):
         return ""
     return f"{sitting.pseudonym} did paid work, and erasure takes them off the payment lists."
+
+
+def _to_pay(
+    study: Study, people: QuerySet[Sitting], bonus: float | None, code_of: Callable[[Sitting], str]
+) -> IdList:
+    """A line is the recruiter's id, or `id,amount` with a bonus. Without a service it is `pseudonym,code`."""
+    if bonus is not None and not 0.01 <= bonus < 10_000:
+        raise InputError("A bonus is an amount from 0.01 to 9,999.")
+    lines, erased, withheld, without_id = [], [], [], []
+    for sitting in people:
+        if sitting.state == SittingState.ERASED:
+            erased.append(sitting.pseudonym)
+        elif sitting.checks_failed >= FAILED_CHECKS_TO_WITHHOLD:
+            withheld.append(sitting.pseudonym)
+        elif study.config.recruiting.enabled and not recruiter_id(sitting):
+            without_id.append(sitting.pseudonym)
+        elif bonus is not None:
+            lines.append(f"{recruiter_id(sitting) or sitting.pseudonym},{Decimal(str(bonus)):.2f}")
+        else:
+            lines.append(recruiter_id(sitting) or f"{sitting.pseudonym},{code_of(sitting)}")
+    gaps = {
+        "erased, with their id, after doing the work. Check that they were paid": erased,
+        "missed both instructed checks. Whether to pay is for you to decide": withheld,
+        "came without a recruiter's id. Pay them another way": without_id,
+    }
+    return IdList(lines, [f"Not on the list: {listing(who, 20)}, {why}." for why, who in gaps.items() if who])
 
 
 def _finishers(study: Study, round_: int) -> QuerySet[Sitting]:

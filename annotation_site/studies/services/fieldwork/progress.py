@@ -21,6 +21,7 @@ class SittingProgress:
     size: int
     state: str
     preview: bool
+    applicant: bool
     answered: int
     seconds: float
     guest: bool  # Came back with a recruiter's id alone.
@@ -52,15 +53,14 @@ def find_progress(token: str) -> SittingProgress:
         cursor.execute(sql.PROGRESS, [token, token])
         if not (row := cursor.fetchone()):
             raise NotFound("This link does not lead to a study.")
-    sitting_id, seat_id, size, state, preview, answered, seconds, own_token, due_at, study_id, revision = row[
-        :11
-    ]
+    sitting_id, seat_id, size, state, preview, applicant, answered, seconds = row[:8]
+    own_token, due_at, study_id, revision, *step = row[8:]
     return SittingProgress(
-        *(sitting_id, seat_id, size, state, bool(preview), answered, seconds),
+        *(sitting_id, seat_id, size, state, bool(preview), bool(applicant), answered, seconds),
         guest=token != own_token,
         due_at=due_at.replace(tzinfo=UTC),  # SQLite keeps no zone.
         config=config_at(study_id, revision),
-        step=Step(*row[11:]),
+        step=Step(*step),
     )
 
 

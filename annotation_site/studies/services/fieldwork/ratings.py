@@ -50,4 +50,4 @@ def assess_sittings(study: Study, sittings: Iterable[Sitting], items: Items) -> 
         )
         for sitting in sittings
     }
-    return assess(people, study.config.scales, study.config.quality)
+    return assess(people, study.config.scales, study.config.quality, study.config.seated_gold)

@@ -15,7 +15,7 @@ def report_pair(progress: SittingProgress, position: int, reason: str) -> bool:
     if not (reason := typed_text(reason)):
         return False
     item = Item.objects.filter(seat=progress.seat_id, position=position).first()
-    if item and progress.state != SittingState.WITHDRAWN and not progress.preview:
+    if item and progress.state != SittingState.WITHDRAWN and not (progress.preview or progress.applicant):
         sitting = progress.sitting()
         sitting.study.lock()
         Event.objects.update_or_create(
@@ -40,6 +40,7 @@ def withdraw(progress: SittingProgress) -> None:
     sitting = progress.sitting()
     sitting.study.lock()
     rating = Sitting.with_previews.filter(pk=sitting.pk, state=SittingState.RATING)
-    if not progress.guest and rating.update(state=SittingState.WITHDRAWN) and not progress.preview:
+    withdrew = not progress.guest and rating.update(state=SittingState.WITHDRAWN)
+    if withdrew and not (sitting.preview or sitting.applicant):
         Event.objects.create(study=sitting.study, sitting=sitting, action=Action.WITHDREW)
         settle_seat(sitting)

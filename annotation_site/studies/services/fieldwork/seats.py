@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F
@@ -15,6 +16,7 @@ from analysis.kinds import Action, SittingState
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
 from annotation_site.studies.services.fieldwork.status import paid_people, require_design
+from annotation_site.studies.services.fieldwork.steps import first_step
 from annotation_site.studies.tokens import new_token
 
 Claim = Sitting.Claim
@@ -72,8 +74,8 @@ def arrive(secret: str, cookie: str, parameters: dict[str, str]) -> Arrival:
 def own_sitting(arrival: Arrival) -> Sitting | None:
     """The sitting that this person has proved to be theirs, by a personal link or by their browser."""
     if arrival.invitation:
-        return Sitting.objects.filter(invitation=arrival.invitation).first()
-    sittings = arrival.study.sittings.filter(browser=arrival.browser)
+        return Sitting.with_applicants.filter(invitation=arrival.invitation).first()
+    sittings = Sitting.with_applicants.filter(study=arrival.study, browser=arrival.browser)
     # People can share a computer, so another id there is another person.
     return (
         sittings.filter(participant__recruiter_id=arrival.recruiter_id) if arrival.recruiter_id else sittings
@@ -95,7 +97,10 @@ def check_admissible(arrival: Arrival) -> None:
 
 @transaction.atomic
 def admit(arrival: Arrival) -> str:
-    """Record consent and claim a seat. Returns the token of the sitting, which a second call finds again."""
+    """Record consent, and claim a seat unless a qualification test comes first.
+
+    Returns the token of the sitting, which a second call finds again.
+    """
     study = arrival.study
     study.lock()
     if sitting := own_sitting(arrival):
@@ -104,14 +109,15 @@ def admit(arrival: Arrival) -> str:
         return sitting.guest_token
 
     seat, claim = _find_seat(arrival)
-    if idler := seat.sittings.filter(claim=claim).first():
-        seat.sittings.filter(pk=idler.pk).update(claim=Claim.NONE)
-        Event.objects.create(study=study, sitting=idler, action=Action.DISPLACED, reason="idle")
+    if study.config.qualification:
+        consented = Sitting.with_applicants.filter(study=study).count()
+        place = {"seat": seat, "applicant": True, "pseudonym": f"q{consented + 1:03}"}
+    else:
+        place = _claim(study, seat, claim)
     sitting = Sitting.objects.create(
         study=study,
-        seat=seat,
-        claim=claim,
-        pseudonym=f"a{study.sittings.count() + 1:03}",
+        **place,
+        **first_step(study.config)._asdict(),
         browser="" if arrival.invitation else arrival.browser,
         idle_at=timezone.now() + patience(study.config, answered=0),
     )
@@ -124,6 +130,16 @@ def admit(arrival: Arrival) -> str:
     return sitting.token
 
 
+def seat_applicant(sitting: Sitting) -> Seat:
+    """For someone who has passed the qualification test. The caller holds the lock."""
+    study = sitting.study
+    if study.state != Study.State.OPEN:
+        raise TurnedAway(Refusal.CLOSED)
+    seat, claim = _affordable_place(study, invited=hasattr(sitting, "invitation"))
+    Sitting.with_applicants.filter(pk=sitting.pk).update(**_claim(study, seat, claim), applicant=False)
+    return seat
+
+
 def patience(config: StudyConfig, answered: int) -> timedelta:
     """How long one page may stay unanswered before a newcomer can take the seat."""
     rules = config.quality
@@ -134,7 +150,9 @@ def start_preview(study: Study) -> str:
     """The token of a sitting that stores nothing, holds no seat and freezes nothing."""
     require_design(study)
     seat = study.seats.all()[0]
-    return Sitting.objects.create(study=study, seat=seat, preview=True, pseudonym=new_token()[:20]).token
+    return Sitting.objects.create(
+        study=study, seat=seat, preview=True, pseudonym=new_token()[:20], **first_step(study.config)._asdict()
+    ).token
 
 
 def settle_seat(sitting: Sitting) -> None:
@@ -169,9 +187,21 @@ def _find_seat(arrival: Arrival) -> tuple[Seat, str]:
         raise TurnedAway(Refusal.INVITATION_NEEDED)
     if not arrival.invitation and recruiting.enabled and not arrival.recruiter_id:
         raise TurnedAway(Refusal.ID_MISSING)
+    return _affordable_place(study, invited=bool(arrival.invitation))
+
+
+def _claim(study: Study, seat: Seat, claim: str) -> dict[str, Any]:
+    """Displace whoever is idle there. Returns the fields of the sitting that takes their place."""
+    if idler := seat.sittings.filter(claim=claim).first():
+        seat.sittings.filter(pk=idler.pk).update(claim=Claim.NONE)
+        Event.objects.create(study=study, sitting=idler, action=Action.DISPLACED, reason="idle")
+    return {"seat": seat, "claim": claim, "pseudonym": f"a{study.sittings.count() + 1:03}"}
+
+
+def _affordable_place(study: Study, invited: bool) -> tuple[Seat, str]:
     place = _open_place(study)
     # The researcher chose each invited person, so the limit on spending does not stop them.
-    if not arrival.invitation and paid_people(study) >= study.admission_limit:
+    if not invited and paid_people(study) >= study.admission_limit:
         raise TurnedAway(Refusal.PAUSED)
     return place
 

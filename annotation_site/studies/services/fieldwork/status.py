@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from analysis.kinds import SittingState
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Sitting, Study
+from annotation_site.studies.services.fieldwork.steps import Stage
 
 # Those who have earned a code. Someone who left before that cost nothing.
 PAID = Q(paid_round__gt=0)
@@ -22,6 +23,7 @@ class Status:
     excluded: int
     admitted: int
     paid: int
+    screened_out: int
     answers: int
 
     @property
@@ -50,7 +52,16 @@ def study_status(study: Study) -> Status:
         n_answers=Sum("answered", default=0),
     )
     counts = {name.removeprefix("n_"): total for name, total in totals.items()}
-    return Status(state_of(study, seats, counts["counted"], counts["paid"]), seats, **counts)
+    return Status(
+        state_of(study, seats, counts["counted"], counts["paid"]),
+        seats,
+        screened_out=screened_out(study).count(),
+        **counts,
+    )
+
+
+def screened_out(study: Study) -> QuerySet[Sitting]:
+    return Sitting.with_applicants.filter(study=study, stage=Stage.SCREENED_OUT)
 
 
 def paid_people(study: Study) -> int:

@@ -1,10 +1,15 @@
-"""The order of pages in a sitting. Each round is instructions, practice, then the seat's pairs."""
+"""The order of pages in a sitting. Each round is instructions, practice, then the seat's pairs.
+
+A qualification test follows the first practice. The survey's first part opens the sitting, or follows the
+test so that nothing is asked of those who fail it. Its second part comes last.
+"""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 from analysis.config.questions import Scale, Value
 from analysis.config.settings import StudyConfig
+from analysis.config.survey import When
 from analysis.config.wording import PracticePair
 
 
@@ -12,14 +17,22 @@ class Stage(StrEnum):
     INSTRUCTIONS = "instructions"
     PRACTICE = "practice"
     FEEDBACK = "feedback"
+    TEST = "test"
+    QUALIFIED = "qualified"
+    SCREENED_OUT = "screened_out"
     PAIR = "pair"
     CHECK = "check"
+    SURVEY_BEFORE = "survey_before"
+    SURVEY_AFTER = "survey_after"
+
+
+SURVEYS: dict[str, When] = {Stage.SURVEY_BEFORE: "before", Stage.SURVEY_AFTER: "after"}
 
 
 class Step(NamedTuple):
     round: int
     stage: str  # A `Stage`, unless a form sent something else.
-    number: int = 0  # Of the practice pair or the position. A check has the position before it.
+    number: int = 0  # Of the practice pair, test item or position. A check has the position before it.
 
 
 def scales_in(config: StudyConfig, round_: int) -> list[Scale]:
@@ -43,28 +56,50 @@ def instructed_answers(config: StudyConfig, step: Step) -> dict[str, Value]:
     return {name: value for name, value in wanted.items() if value is not None}
 
 
+def survey_at(config: StudyConfig, stage: str) -> list[Scale]:
+    return [question for question in config.survey if question.when == SURVEYS[stage]]
+
+
 def scales_at(config: StudyConfig, step: Step) -> list[Scale]:
+    if step.stage in SURVEYS:
+        return survey_at(config, step.stage)
     scales = scales_in(config, step.round)
     if step.stage == Stage.CHECK:
         return [scale for scale in scales if scale.name in instructed_answers(config, step)]
     return scales
 
 
+def first_step(config: StudyConfig) -> Step:
+    survey_first = survey_at(config, Stage.SURVEY_BEFORE) and not config.qualification
+    return Step(1, Stage.SURVEY_BEFORE if survey_first else Stage.INSTRUCTIONS)
+
+
 def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:
-    """None after the last pair of the last round."""
+    """None after the last page. The test leads on as if it were passed."""
     round_, stage, number = step
     if stage == Stage.PRACTICE:
         return Step(round_, Stage.FEEDBACK, number)
     if stage in (Stage.INSTRUCTIONS, Stage.FEEDBACK):
-        more_practice = number < len(practice_in(config, round_))
-        return Step(round_, Stage.PRACTICE, number + 1) if more_practice else Step(round_, Stage.PAIR, 1)
+        if number < len(practice_in(config, round_)):
+            return Step(round_, Stage.PRACTICE, number + 1)
+        return Step(round_, Stage.TEST if round_ == 1 and config.qualification else Stage.PAIR, 1)
+    if stage == Stage.TEST:
+        more_items = number < len(config.qualification)
+        return Step(1, Stage.TEST, number + 1) if more_items else Step(1, Stage.QUALIFIED)
+    if stage == Stage.QUALIFIED:
+        survey = survey_at(config, Stage.SURVEY_BEFORE)
+        return Step(1, Stage.SURVEY_BEFORE) if survey else Step(1, Stage.PAIR, 1)
+    if stage == Stage.SURVEY_BEFORE:
+        return Step(1, Stage.PAIR, 1) if config.qualification else Step(1, Stage.INSTRUCTIONS)
+    if stage == Stage.SURVEY_AFTER:
+        return None
     if stage == Stage.PAIR and round_ == 1 and number in check_positions(config, size):
         return Step(round_, Stage.CHECK, number)
     if number < size:
         return Step(round_, Stage.PAIR, number + 1)
     if round_ < len(config.schedule):
         return Step(round_ + 1, Stage.INSTRUCTIONS)
-    return None
+    return Step(round_, Stage.SURVEY_AFTER) if survey_at(config, Stage.SURVEY_AFTER) else None
 
 
 def latest_pair(step: Step, size: int) -> Step | None:
@@ -72,6 +107,8 @@ def latest_pair(step: Step, size: int) -> Step | None:
     round_, stage, number = step
     if stage == Stage.INSTRUCTIONS and round_ > 1:
         return Step(round_ - 1, Stage.PAIR, size)
+    if stage == Stage.SURVEY_AFTER:
+        return Step(round_, Stage.PAIR, size)
     if stage == Stage.CHECK:
         return Step(round_, Stage.PAIR, number)
     return Step(round_, Stage.PAIR, number - 1) if stage == Stage.PAIR and number > 1 else None

@@ -15,7 +15,7 @@ from analysis.tables.formats.writer import csv_text
 from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
-from annotation_site.studies.services.fieldwork.status import refuse_imported, study_status
+from annotation_site.studies.services.fieldwork.status import refuse_imported, screened_out, study_status
 from annotation_site.studies.services.results.rating_rows import answer_columns, rating_row
 from annotation_site.studies.services.setup.pools import stored_pool, stored_weights, with_pool
 from annotation_site.studies.services.setup.scores import score_table
@@ -31,7 +31,7 @@ class ExportFile(StrEnum):
     WORKBOOK = "xlsx"
 
 
-def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
+def export_study(study: Study, recruiter_ids: bool = False, survey: bool = False) -> Bundle:
     refuse_imported(study)
     with sql.snapshot():
         study.refresh_from_db()
@@ -49,7 +49,9 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         return Bundle(
             ratings=_frame("ratings", ratings, columns).astype({"counted": bool}).fillna(blanks),
             trials=_trials(study),
-            annotators=_annotators(study, sittings, items, recruiter_ids),
+            annotators=_annotators(study, sittings, items, recruiter_ids).assign(
+                **_survey_columns(study, sittings) if survey else {}
+            ),
             pairs=_frame("pairs", pairs).astype({"stratum": "Int64", "wave": "Int64"}),
             scores=with_pool(score_table(study), stored_pool(study)),
             decisions=_decisions(study),
@@ -57,13 +59,13 @@ def export_study(study: Study, recruiter_ids: bool = False) -> Bundle:
         )
 
 
-def export_file(study: Study, kind: ExportFile, recruiter_ids: bool = False) -> bytes:
+def export_file(study: Study, kind: ExportFile, recruiter_ids: bool = False, survey: bool = False) -> bytes:
     large = study_status(study).answers > ANSWERS_EXPORTED_AT_ONCE
-    return call(_export_file, study, kind, recruiter_ids, in_subprocess=large)
+    return call(_export_file, study, kind, recruiter_ids, survey, in_subprocess=large)
 
 
-def _export_file(study: Study, kind: ExportFile, recruiter_ids: bool) -> bytes:
-    bundle = export_study(study, recruiter_ids)
+def _export_file(study: Study, kind: ExportFile, recruiter_ids: bool, survey: bool) -> bytes:
+    bundle = export_study(study, recruiter_ids, survey)
     if kind == ExportFile.RATINGS:
         return csv_text(bundle.as_written().ratings).encode()
     return bundle_zip(bundle) if kind == ExportFile.BUNDLE else bundle_workbook(bundle)
@@ -113,6 +115,17 @@ def _annotators(study: Study, sittings: list[Sitting], items: Items, recruiter_i
     return annotators
 
 
+def _survey_columns(study: Study, sittings: list[Sitting]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for question in study.config.survey:
+        for sitting in sittings:
+            given = question.name in sitting.survey and sitting.state != SittingState.WITHDRAWN
+            cells = question.export(sitting.survey[question.name]) if given else {}
+            for column in question.columns:
+                columns.setdefault(f"survey_{column}", []).append(str(cells.get(column, "")))
+    return columns
+
+
 def _manifest(study: Study, sittings: list[Sitting], columns: dict[str, str]) -> dict[str, Any]:
     seats, counted = study.seats.count(), sum(sitting.counted for sitting in sittings)
     withdrawn = [sitting for sitting in sittings if sitting.state == SittingState.WITHDRAWN]
@@ -128,6 +141,15 @@ def _manifest(study: Study, sittings: list[Sitting], columns: dict[str, str]) ->
             "annotators": len(withdrawn),
             "answers": sum(sitting.answered for sitting in withdrawn),
         },
+        "screened_out": screened_out(study).count(),
+        "survey": [
+            {
+                "name": question.name,
+                "question": question.question,
+                "summary": question.summary([s.survey[question.name] for s in sittings if s.counted]),
+            }
+            for question in study.config.survey
+        ],
         "columns": columns,
         "waves": [
             {
@@ -158,8 +180,8 @@ def _admission(study: Study, admitted: int) -> str:
     """How the annotators got in, which says how sure it is that they are different people."""
     if study.simulated:
         return "a simulation"
-    invited = study.invitations.exclude(sitting=None).count()
-    recruited = study.participants.filter(sitting__invitation=None).count()
+    invited = study.invitations.filter(sitting__applicant=False).count()
+    recruited = study.participants.filter(sitting__applicant=False, sitting__invitation=None).count()
     unidentified = admitted - invited - recruited - study.sittings.filter(state=SittingState.ERASED).count()
     service = {"prolific": "Prolific", "sona": "SONA"}.get(
         study.config.recruiting.service, "a recruiting service"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.config.questions import Graded
 from analysis.config.settings import MetricSettings, StudyConfig
+from analysis.design.gold import with_gold
 from analysis.design.items import PlannedItem
 from analysis.design.sampling import draw_sample
 from analysis.design.seating import seat_pairs
@@ -121,8 +122,8 @@ def draw_blueprint(
     ]
     return Blueprint(
         config=config.model_copy(update={"design": sample.settings}),
-        pairs=unsaved_pairs(sample.pairs, scores_by_pair(scores)),
-        seats=seating.seats,
+        pairs=unsaved_pairs(sample.pairs, scores_by_pair(scores)) + _gold_pairs(config),
+        seats=with_gold(seating.seats, list(config.seated_gold), sample.settings),
         metrics=metric_entries(scores),
         notes=list(dict.fromkeys(chain(*notes))),
         pool=sample.pool,
@@ -198,6 +199,12 @@ def render_pages(pairs: Sequence[Pair]) -> None:
     for pair in pairs:
         for text in TEXTS:
             setattr(pair, f"{text}_html", render(getattr(pair, text)))
+
+
+def _gold_pairs(config: StudyConfig) -> list[Pair]:
+    unknown = {"stratum": None, "prompt_id": "", "model_a": "", "model_b": ""}
+    rows = [dict(item, pair_id=name, kind=Kind.GOLD, **unknown) for name, item in config.seated_gold.items()]
+    return unsaved_pairs(pd.DataFrame(rows), {name: {} for name in config.seated_gold})
 
 
 def _unchecked(config: StudyConfig) -> list[str]:

@@ -13,6 +13,7 @@ from django.db.models import Sum
 from analysis.config.files import parse_config
 from analysis.config.pitfalls import pitfall, refuse_pitfalls
 from analysis.config.settings import StudyConfig
+from analysis.design.gold import with_gold
 from analysis.design.pairs.selection import replacements
 from analysis.design.seating import seat_pairs
 from analysis.errors import InputError
@@ -143,6 +144,8 @@ def calls_for_redraw(study: Study, wanted: StudyConfig) -> bool:
     # The scales decide how pairs are sampled, and whether there are catch pairs by default.
     before = parse_config(study.requested)
     same_kind = wanted.kind == before.kind and (not same_request or wanted.design == before.design)
+    if wanted.seated_gold.keys() != before.seated_gold.keys():
+        return True
     return not (same_design and same_kind and (same_metrics or wanted.metrics == study.config.metrics))
 
 
@@ -189,6 +192,7 @@ def swap_pair(study: Study, name: str) -> Pair:
     others = ", and likewise the other responses to its prompt," if len(spares) > 1 else ""
     note = f"The researcher replaced pair {name} by {spares[name]}{others} before the study began."
     seats = seat_pairs(table, study.config.design, study.config.kind).seats
+    seats = with_gold(seats, list(study.config.seated_gold), study.config.design)
     drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
     with build.staged_wave(drawn) as wave, transaction.atomic():
         study.lock()
@@ -210,7 +214,7 @@ def _build_inputs(study: Study) -> tuple[object, ...]:
     files, wanted = list(study.files.values_list("pk")), parse_config(study.requested)
     set_by_researcher = study.requested.get("design", {}), study.requested.get("metrics", {})
     # The scales decide the kind of study, and with it the design's defaults.
-    return files, study.columns, set_by_researcher, wanted.kind, wanted.design
+    return files, study.columns, set_by_researcher, wanted.kind, wanted.design, list(wanted.seated_gold)
 
 
 def _frozen_part(config: StudyConfig) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import pandas as pd
 from django.db import transaction
 
+from analysis.design.gold import with_gold
 from analysis.design.items import PlannedItem
 from analysis.design.seating import seat_pairs
 from analysis.design.waves import more_pairs, more_pairs_for_comparison, wave_settings, with_raters
@@ -65,7 +66,7 @@ def extend(
 ) -> Wave:
     """Add `main_pairs` further pairs, or raise every pair to `raters_per_pair`, on new seats.
 
-    The new seats hold the study's halo and catch pairs, and repeats of their own.
+    The new seats hold the study's halo, catch and gold pairs, and repeats of their own.
     """
     study.refresh_from_db()
     check_extension(study, main_pairs, raters_per_pair, annotators, own)
@@ -86,8 +87,9 @@ def extend(
     seating = seat_pairs(
         pd.concat([mains, usable[usable["kind"] != Kind.MAIN]], ignore_index=True), settings, config.kind
     )
-    _check_size(study, seating.seats)
-    blueprint = build.Blueprint(config, new, seating.seats, study.metrics, seating.notes, pool)
+    seats = with_gold(seating.seats, usable.loc[usable["kind"] == Kind.GOLD, "pair_id"].tolist(), settings)
+    _check_size(study, seats)
+    blueprint = build.Blueprint(config, new, seats, study.metrics, seating.notes, pool)
     with build.staged_wave(blueprint, after=study) as wave, transaction.atomic():
         study.lock()
         if _version(study) != before:
@@ -123,7 +125,7 @@ def _draw_more(
 ) -> tuple[pd.DataFrame, list[Pair], pd.DataFrame]:
     """The new pairs as a table and as rows to store, and the pool if they are weighted."""
     material = build.read_material(source_files(study), study.columns, study.config, progress, own)
-    used = stored[stored["kind"] != Kind.CATCH]
+    used = stored[stored["kind"].isin([Kind.MAIN, Kind.HALO])]
     source = material.texts, study.config.design, material.score, study.config.kind, used
     if (pool := stored_pool(study)).empty:
         pairs = more_pairs(*source, count)
