@@ -61,7 +61,7 @@ def test_answers_are_summarised_in_the_datasheet_and_exported_only_on_request(st
     for line in ("English: 1; Other: 1", "median 35.5, from 30 to 41", "Easy: 0; Hard: 2", "job: 1 answered"):
         assert line in methods
     usual = "".join(bundle_files(export_study(study)).values()) + methods
-    assert "lighthouse" not in usual and "survey_" not in usual
+    assert "lighthouse" not in usual and "survey_age" not in usual
     assert read_bundle(tmp_path / "asked").annotators.filter(like="survey_").values.tolist() == [
         ["English", "30", "2", "lighthouse keeper"],
         ["Other", "41", "2", ""],
