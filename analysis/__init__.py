@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from analysis.design.planning import plan
     from analysis.errors import InputError
     from analysis.homogeneity.build import measure_homogeneity
+    from analysis.llm.generation import generate
+    from analysis.llm.judging import judge
     from analysis.metrics.definitions.plugins import plugin
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
@@ -20,6 +22,8 @@ __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "analyze",
+    "generate",
+    "judge",
     "measure_homogeneity",
     "plan",
     "plan_comparison",
@@ -31,6 +35,8 @@ __all__ = [
 _MODULES = {
     "InputError": "analysis.errors",
     "analyze": "analysis.report.build",
+    "generate": "analysis.llm.generation",
+    "judge": "analysis.llm.judging",
     "measure_homogeneity": "analysis.homogeneity.build",
     "plan": "analysis.design.planning",
     "plugin": "analysis.metrics.definitions.plugins",

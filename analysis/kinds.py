@@ -61,3 +61,22 @@ class Level(StrEnum):
     PREFERENCE = "preference"  # Ordinal, with a sign that depends on which response is A.
     NOMINAL = "nominal"
     TEXT = "text"
+
+
+class FinishReason(StrEnum):
+    """Why a model's reply ended. Servers have further words for a normal end."""
+
+    STOP = "stop"
+    LENGTH = "length"
+    CONTENT_FILTER = "content_filter"
+    REFUSAL = "refusal"
+    EMPTY = "empty"
+
+
+# The replies that are not a whole response, and what notes call them.
+UNFINISHED: dict[str, str] = {
+    FinishReason.LENGTH: "cut off",
+    FinishReason.CONTENT_FILTER: "refused",
+    FinishReason.REFUSAL: "refused",
+    FinishReason.EMPTY: "empty",
+}

@@ -18,6 +18,9 @@ MAX_SCORED_PAIRS = 20_000_000
 MAX_COMPARED_MODELS = 300
 MAX_SCALES = 30
 MAX_METRICS = 300
+MAX_CALLS = 1_000_000  # To models, in one run.
+MAX_CONCURRENT_CALLS = 512
+MAX_REPLY_BYTES = 50_000_000
 
 # Rates, as (times, in this many seconds). Rating has none: seats bound it.
 RATES = {

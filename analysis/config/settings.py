@@ -192,6 +192,9 @@ class StudyConfig(Section):
     quality: QualitySettings = QualitySettings()
     recruiting: Recruiting = Recruiting()
     text: Wording = Wording()
+    decoding: dict[str, str] | None = Field(
+        default=None, description="By model; `create` takes it from `generate`'s file"
+    )
 
     @property
     def schedule(self) -> list[Round]:

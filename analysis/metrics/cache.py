@@ -23,9 +23,13 @@ from analysis.progress import Progress
 SAVE_EVERY = 200_000
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("PAIRJURY_CACHE") or user_cache_path("pairjury"))
+
+
 class Cache:
     def __init__(self, progress: Progress) -> None:
-        self.path = Path(os.environ.get("PAIRJURY_CACHE") or user_cache_path("pairjury")) / "metrics.sqlite3"
+        self.path = cache_folder() / "metrics.sqlite3"
         self.progress = progress
 
     def fetch(

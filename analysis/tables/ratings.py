@@ -23,6 +23,7 @@ from analysis.tables.columns.scales import USUAL_SCALES, choose_reasons, choose_
 from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
 from analysis.tables.importers.registry import import_ratings
+from analysis.tables.judges import refuse_model_made
 from analysis.tables.options import RatingOptions, join_list
 from analysis.tables.reader import Source, collector_paused, options_for, read_table
 from analysis.tables.reading import Reading
@@ -58,7 +59,9 @@ def read_ratings(source: Source, options: RatingOptions | None = None) -> Rating
     """A blank rating is missing. Raises UnclearFile unless exactly one reading fits."""
     options = options_for(source, options or RatingOptions())
     named = [*options.pair, *options.scales, *options.raters, *options.columns.values()]
-    imported = import_ratings(read_table(source, [*EXPECTED, *named], options=options), options)
+    as_given = read_table(source, [*EXPECTED, *named], options=options)
+    refuse_model_made(as_given)
+    imported = import_ratings(as_given, options)
     table, headers = imported.table, roles(imported, options)
     key = rating_key(imported, options, headers)
     keys = _keys(table, key, headers)

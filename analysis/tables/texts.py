@@ -1,5 +1,6 @@
 """Responses, or ready-made pairs of them, from any number of files."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from analysis.errors import InputError, Remedy, UnclearFile, plural
+from analysis.kinds import UNFINISHED
 from analysis.limits import MAX_ROWS
 from analysis.tables.columns.spellings import TEXT_SPELLINGS
 from analysis.tables.columns.text_rows import TextFile, check_reference_answers, read_text_file
@@ -21,6 +23,7 @@ from analysis.tables.reader import Source, Upload, collector_paused, options_for
 from analysis.tables.reading import Reading
 from analysis.tables.reasoning import without_reasoning
 from analysis.tables.table import Table, located, map_distinct, refusing_deep_nesting
+from analysis.tables.unfinished import unfinished_counts
 
 EXPECTED = (
     *TEXT_SPELLINGS,
@@ -39,6 +42,7 @@ class Texts:
     notes: list[str] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)  # The further columns of `frame`, which hold floats.
+    decoding: dict[str, str] = field(default_factory=dict)  # Each model's settings, where its file has them.
 
     @property
     def responses(self) -> list[str]:
@@ -97,6 +101,8 @@ def read_texts(
     context = [name for name in SHOWN_CONTEXT[kind] if name in frame]
     frame = frame.fillna(dict.fromkeys(context, ""))
     notes += dict.fromkeys(note for file in files for note in file.notes)
+    frame, skipped = _without_unfinished(frame)
+    notes += skipped
 
     only_reasoning = pd.Series(False, index=frame.index)
     if not keep_reasoning:
@@ -112,7 +118,12 @@ def read_texts(
     readings = [*(file.counted() for file in files), *readings]
     found = list(dict.fromkeys(name for file in files for name in file.numbers))
     return Texts(
-        kind, frame[[*COLUMNS[kind], *context, *found]].reset_index(drop=True), notes, readings, found
+        kind,
+        frame[[*COLUMNS[kind], *context, *found]].reset_index(drop=True),
+        notes,
+        readings,
+        found,
+        _decoding(frame),
     )
 
 
@@ -196,6 +207,24 @@ def _error(rows: pd.DataFrame, message: str) -> InputError:
 
 def _unclear(rows: pd.DataFrame, message: str, column: str) -> UnclearFile:
     return UnclearFile(str(_error(rows, message)), [Remedy("column", column)], rows["file"].iloc[0])
+
+
+def _without_unfinished(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    if "finish_reason" not in frame:
+        return frame, []
+    reasons = frame["finish_reason"].fillna("").astype(str).str.strip().str.lower()
+    if not (counts := unfinished_counts(Counter(zip(frame["model"], reasons, strict=True)))):
+        return frame, []
+    if (unfinished := reasons.isin(list(UNFINISHED))).all():
+        raise _error(frame, f"no response is whole ({counts}). Generate them with a higher --max-tokens.")
+    return frame[~unfinished].copy(), [f"Skipped by their finish_reason: {counts}."]
+
+
+def _decoding(frame: pd.DataFrame) -> dict[str, str]:
+    rows = frame.reindex(columns=["model", "decoding"]).dropna().drop_duplicates()
+    return {
+        model: " or ".join(own) for model, own in rows[rows["decoding"] != ""].groupby("model")["decoding"]
+    }
 
 
 def _set_reasoning_aside(

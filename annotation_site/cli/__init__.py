@@ -12,6 +12,7 @@ from annotation_site.cli import (
     decisions,
     demo,
     homogeneity,
+    models,
     plan,
     results,
     score,
@@ -36,6 +37,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         *(create.extend, create.clone, create.rescore, create.simulate, results.export),
     ],
     "Without a database": [analyze.analyze, score.score, homogeneity.homogeneity, plan.plan],
+    "Ask language models": [models.generate, models.judge],
     "Operate an instance": [server.worker, server.backup, server.restore],
 }
 for panel, commands in PANELS.items():

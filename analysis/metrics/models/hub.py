@@ -30,9 +30,11 @@ class ModelSource:
     """Where a model's files are, and an `identity` that changes whenever they do."""
 
     def __init__(self, name: str, setting: str, cache: Cache, marker: str = "config.json") -> None:
-        """`setting` is the key that names the model; `marker` is a file that any copy of it has."""
+        """`setting` is the key or option that names the model; `marker` is a file that any copy of it has."""
         self.name, self._cache = name, cache
-        self._options = f"--{setting.replace('_', '-')} or metrics.{setting}"
+        self._options = (
+            setting if setting.startswith("--") else f"--{setting.replace('_', '-')} or metrics.{setting}"
+        )
         self._revision: str | None = None
         folder = Path(name).expanduser()
         self.is_folder = folder.is_dir()

@@ -32,6 +32,8 @@ from analysis.tables.options import TextOptions
 from analysis.tables.reading import Reading
 from analysis.tables.table import Table
 
+# Columns that `generate` writes about each response.
+HOW_MADE = ("finish_reason", "decoding")
 SPREADSHEET_ERRORS = (
     "#NAME?",
     "#VALUE!",
@@ -97,6 +99,11 @@ def read_text_file(
         and name not in frame
         and not is_descriptive(name)
     }
+    if holds == Holds.RESPONSES:
+        about = {name: header for name in HOW_MADE if (header := table.find(name)) in ignored and header}
+        frame = frame.assign(**{name: _by_row(table, header, frame) for name, header in about.items()})
+        ignored = [header for header in ignored if header not in about.values()]
+        origins |= about
     frame = frame.assign(**{name: table.numbers(header) for name, header in scores.items()})
     origins |= scores
     ignored = [header for header in ignored if header not in scores.values()]
@@ -143,6 +150,14 @@ def _with_prompts(table: Table, key: str | None, prompts: Mapping[str, list[Turn
     if EARLIER_REPLIES in table.headers:
         asked = list(map(_interleaved, asked, table.frame[EARLIER_REPLIES].tolist()))
     return reshaped(table, {"prompt": map(transcript, asked), SHARED_PROMPT: map(user_transcript, asked)})
+
+
+def _by_row(table: Table, header: str, frame: pd.DataFrame) -> list[str]:
+    """The cell for each response. It is blank if the column holds more than text, or its row is not known."""
+    cells = table.frame[header]
+    if not table.is_text(header) or not (len(cells) == len(frame) or cells.index.is_unique):
+        return [""] * len(frame)
+    return (cells if len(cells) == len(frame) else cells.reindex(frame["row"], fill_value="")).tolist()
 
 
 def _interleaved(questions: list[Turn], replies: list[str]) -> list[Turn]:

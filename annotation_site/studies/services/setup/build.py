@@ -121,7 +121,9 @@ def draw_blueprint(
         _unchecked(config),
     ]
     return Blueprint(
-        config=config.model_copy(update={"design": sample.settings}),
+        config=config.model_copy(
+            update={"design": sample.settings, "decoding": material.texts.decoding or config.decoding}
+        ),
         pairs=unsaved_pairs(sample.pairs, scores_by_pair(scores)) + _gold_pairs(config),
         seats=with_gold(seating.seats, list(config.seated_gold), sample.settings),
         metrics=metric_entries(scores),

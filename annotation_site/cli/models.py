@@ -1,0 +1,220 @@
+"""`pairjury generate` and `pairjury judge`: the commands that ask language models."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from analysis.errors import plural
+from analysis.progress import Progress
+from annotation_site.cli.terminal import (
+    Columns,
+    Encodings,
+    Sheets,
+    defused,
+    reading_options,
+    tell,
+    unfiltered,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from analysis.llm.client import ModelRun
+
+LOG_EVERY_SECONDS = 10
+
+
+def _option(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="The models")
+
+
+Models = Annotated[list[str] | None, _option("--model", "NAME", "A model's name. Repeatable.")]
+BaseUrl = Annotated[str | None, _option("--base-url", "URL", "An OpenAI-compatible endpoint, ending in /v1.")]
+KeyVariable = Annotated[
+    str | None, _option("--api-key-env", "NAME", "The variable that holds the key. Default: send no key.")
+]
+Local = Annotated[bool, _option("--local", None, "Run a Hugging Face model or folder here.")]
+Endpoints = Annotated[
+    Path | None, _option("--endpoints", "FILE", "A list of models. Default: PAIRJURY_ENDPOINTS.")
+]
+Concurrency = Annotated[
+    int | None, _option("--concurrency", "N", "Calls at once, or a local batch's size. Default: 8.")
+]
+Timeout = Annotated[float | None, _option("--timeout", "SECONDS", "The wait for one reply. Default: 600.")]
+Temperature = Annotated[float | None, _option("--temperature", "T", "Default: the server's.")]
+TopP = Annotated[float | None, _option("--top-p", "P", "Default: the server's.")]
+MaxTokens = Annotated[int | None, _option("--max-tokens", "N", "The longest reply, with its reasoning.")]
+System = Annotated[str | None, _option("--system", "TEXT", "A system prompt.")]
+LocalDevice = Annotated[
+    str | None, _option("--device", "NAME", "For --local: auto, cpu, mps, cuda or cuda:1.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the calls, and send nothing.")]
+
+
+def generate(
+    prompts: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a prompt column.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("responses.jsonl"),
+    samples: Annotated[int, typer.Option(metavar="N", help="Responses from each model to each prompt.")] = 1,
+    dry_run: DryRun = False,
+    model: Models = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+    local: Local = False,
+    endpoints: Endpoints = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = None,
+    temperature: Temperature = None,
+    top_p: TopP = None,
+    max_tokens: MaxTokens = None,
+    system: System = None,
+    device: LocalDevice = None,
+    column: Columns = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
+) -> None:
+    """Ask models for responses to your prompts. A run that was stopped goes on where it was.
+
+    \b
+    Examples:
+      pairjury generate prompts.csv --model llama3.2 --base-url http://localhost:11434/v1 --samples 10
+      pairjury generate prompts.csv --model HuggingFaceTB/SmolLM2-135M-Instruct --local
+      pairjury generate prompts.csv --endpoints endpoints.toml --dry-run
+    """
+    from analysis.llm import generation
+    from analysis.llm.client import count_calls
+    from analysis.llm.destination import check_destination
+    from analysis.llm.endpoints import choose_endpoints
+    from analysis.tables.options import FileOptions
+
+    chosen = choose_endpoints(
+        model,
+        base_url=base_url,
+        local=local,
+        api_key_env=api_key_env,
+        endpoints=endpoints,
+        concurrency=concurrency,
+        timeout=timeout,
+        temperature=temperature,
+        top_p=top_p,
+        max_tokens=max_tokens,
+        system=system,
+        device=device,
+    )
+    table = generation.read_prompt_table(prompts, FileOptions.of(**reading_options(column, sheet, encoding)))
+    check_destination(out, ".jsonl", [prompts])
+    if dry_run:
+        _show_counts(count_calls(chosen, list(generation.generation_calls(table, samples, chosen).values())))
+        return
+    with _calls_bar() as progress:
+        run = generation.generate_responses(table, samples, chosen, progress)
+    generation.write_responses(run.rows, out)
+    _finish(run, f"Wrote {plural(len(run.rows), 'model-written response')}: {out}")
+
+
+def judge(
+    source: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table of pairs, or a folder from `export`.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("judges.csv"),
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A study.toml with the instructions and questions.")
+    ] = None,
+    dry_run: DryRun = False,
+    model: Models = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+    local: Local = False,
+    endpoints: Endpoints = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = None,
+    temperature: Temperature = None,
+    top_p: TopP = None,
+    max_tokens: MaxTokens = None,
+    system: System = None,
+    device: LocalDevice = None,
+    column: Columns = None,
+    sheet: Sheets = None,
+    encoding: Encodings = None,
+) -> None:
+    """Have models answer a study's questions, for each pair in both orders.
+
+    \b
+    Examples:
+      pairjury judge bundle/ --model llama3.2 --base-url http://localhost:11434/v1 --temperature 0
+      pairjury judge pairs.csv --config study.toml --endpoints endpoints.toml --out judges.csv
+    """
+    from analysis.llm import judging
+    from analysis.llm.destination import check_destination
+    from analysis.llm.endpoints import choose_endpoints
+    from analysis.tables.options import TextOptions
+
+    chosen = choose_endpoints(
+        model,
+        base_url=base_url,
+        local=local,
+        api_key_env=api_key_env,
+        endpoints=endpoints,
+        concurrency=concurrency,
+        timeout=timeout,
+        temperature=temperature,
+        top_p=top_p,
+        max_tokens=max_tokens,
+        system=system,
+        device=device,
+    )
+    options = TextOptions.of(**reading_options(column, sheet, encoding))
+    pairs, study, notes = judging.read_judged(source, config, options)
+    tell(notes)
+    check_destination(out, ".csv", judging.judged_files(source))
+    if dry_run:
+        _show_counts(judging.count_judge_calls(pairs, study, chosen))
+        return
+    with _calls_bar() as progress:
+        run = judging.judge_pairs(pairs, study, chosen, progress)
+    judging.write_judgements(run.rows, out)
+    _finish(run, f"Wrote {plural(len(run.rows), 'row')} of model-made answers: {out}")
+
+
+def _show_counts(counts: "pd.DataFrame") -> None:
+    for row in counts.itertuples():
+        typer.echo(
+            f"{row.model}: {plural(row.to_make, 'call')} to make; {row.kept:,} kept from earlier runs."
+        )
+    typer.echo(f"{plural(counts['to_make'].sum(), 'call')} in all. Nothing was sent.")
+
+
+def _finish(run: "ModelRun", written: str) -> None:
+    tell(run.notes)
+    for usage in run.usage:
+        typer.echo(usage.spent)
+    if len(run.rows):
+        typer.echo(written)
+    run.complete_rows()
+
+
+@contextmanager
+def _calls_bar() -> Iterator[Progress]:
+    """One bar, whose label changes as tokens are used. A log gets a line now and then."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn
+    from rich.progress import Progress as Bars
+
+    console, next_line = Console(file=unfiltered(sys.stderr)), 0.0
+    columns = (*Bars.get_default_columns(), MofNCompleteColumn())
+    with Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
+        bar = bars.add_task("", total=None)
+
+        def show(stage: str, done: int, total: int) -> None:
+            nonlocal next_line
+            bars.update(bar, description=escape(defused(stage)), completed=done, total=total)
+            if not console.is_terminal and time.monotonic() >= next_line:
+                typer.echo(f"{stage}: {done:,} of {total:,}", err=True)
+                next_line = time.monotonic() + LOG_EVERY_SECONDS
+
+        yield show
