@@ -365,14 +365,15 @@ def test_no_key_changes_or_opens_anything_by_surprise(visit):
 def test_changing_the_previous_answer_is_confirmed_and_keeps_the_current_choices(visit):
     page = visit(make_study())
     go_to(page, 2)
-    choose(page, 2)
+    page.keyboard.type("12")
 
     moving_on(page, page.get_by_text("Change previous").click)
     expect(page.locator("#step [value='5']:checked")).to_have_count(3)
     step(page, 3)
 
     expect(page.get_by_role("alert")).to_have_text("Your change is saved.")
-    expect(page.locator("#step [value='2']:checked")).to_have_count(3)
+    moving_on(page, lambda: page.keyboard.type("4\n"))
+    assert (ratings_at(1), ratings_at(2)) == ([3, 3, 3], [1, 2, 4])
 
 
 def test_a_narrow_phone_shows_notices_every_point_in_a_row_and_that_a_table_scrolls(visit):

@@ -57,11 +57,12 @@ const stepOf = (answers) => `${answers.get("step")} ${answers.get("position")}`;
 
 function restoreChoices() {
   const form = document.getElementById("step");
-  if (!form || !setAside || stepOf(setAside) !== stepOf(new FormData(form))) return;
-  for (const field of form.querySelectorAll('.scales [name]')) {
-    if (field.type === "radio") field.checked = field.value === setAside.get(field.name);
-    else field.value = setAside.get(field.name);
+  if (!form || !setAside || stepOf(setAside.answers) !== stepOf(new FormData(form))) return;
+  for (const field of form.querySelectorAll(".scales [name]")) {
+    if (field.type === "radio") field.checked = field.value === setAside.answers.get(field.name);
+    else field.value = setAside.answers.get(field.name);
   }
+  moveCursor(setAside.cursor);
   setAside = null;
 }
 
@@ -153,7 +154,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target, detail }) => {
   if (target.type === "radio" && detail > 0) releaseFocus(); // An arrow key's click has no count.
   const form = document.getElementById("step");
-  if (form && target.matches('a[href$="/previous/"]')) setAside = new FormData(form);
+  if (form && target.matches('a[href$="/previous/"]')) setAside = { answers: new FormData(form), cursor };
 });
 
 // The browser would give the focus back to the button that opened the panel.
