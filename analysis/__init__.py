@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from analysis.homogeneity.build import measure_homogeneity
     from analysis.llm.generation import generate
     from analysis.llm.judging import judge
+    from analysis.llm.labels import Labeller
     from analysis.metrics.definitions.plugins import plugin
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "Labeller",
     "analyze",
     "generate",
     "judge",
@@ -34,6 +36,7 @@ __all__ = [
 
 _MODULES = {
     "InputError": "analysis.errors",
+    "Labeller": "analysis.llm.labels",
     "analyze": "analysis.report.build",
     "generate": "analysis.llm.generation",
     "judge": "analysis.llm.judging",

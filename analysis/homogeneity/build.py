@@ -12,13 +12,15 @@ from analysis.errors import InputError
 from analysis.homogeneity.inputs.lineage import Lineage, read_lineage
 from analysis.homogeneity.inputs.people import read_study
 from analysis.homogeneity.inputs.responses import load_responses
+from analysis.homogeneity.measures.authors.identification import COMBINED
 from analysis.homogeneity.measures.resemblance import CONVENTIONS
 from analysis.homogeneity.measures.sources import SOURCE_METRICS
 from analysis.homogeneity.measures.sweep import Sweep
 from analysis.homogeneity.report.findings import findings
 from analysis.homogeneity.report.folder import write_report
 from analysis.homogeneity.results import STAMPS, Homogeneity, collect
-from analysis.metrics.catalog import NO_METRIC_CHOSEN
+from analysis.llm.labels import Labeller
+from analysis.metrics.catalog import NO_METRIC_CHOSEN, score_columns
 from analysis.metrics.corpus import settle_language
 from analysis.metrics.definitions.plugins import OwnMetric, own_metrics
 from analysis.metrics.scorer import DEFAULTS, Scorer
@@ -28,6 +30,8 @@ from analysis.tables.caveats import Caveat
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source, source_name, with_file_options
 
+# The tables have rows or columns of these names beside the metrics'. An @ marks a further encoder.
+RESERVED_NAMES = (COMBINED, "prompt_id", "model", "sample", "value")
 CONSEQUENCES = {
     Caveat.SIMULATED: "They say nothing about what people notice.",
     Caveat.UNFINISHED: "Which metrics track its ratings may change.",
@@ -43,6 +47,7 @@ def measure_homogeneity(
     study: Source | None = None,
     filter: bool = False,
     strip_stock_phrases: bool = False,
+    screen_with: Labeller | None = None,
     settings: MetricSettings = DEFAULTS,
     plugins: Sequence[OwnMetric] | None = None,
     custom: Mapping[str, OwnMetric] | None = None,
@@ -60,8 +65,9 @@ def measure_homogeneity(
         out: The folder for the report. Without it, or on bad input, nothing is written.
         models: A table with `model`, `series`, and `release` or `stage`, to measure change over them.
         study: A study's report folder, or its correlations, to lead with the metrics that follow people.
-        filter: Leave out empty, cut-off and looping responses.
+        filter: Leave out the responses that screening flags.
         strip_stock_phrases: Remove stock openings and closings before anything is compared.
+        screen_with: A model that also screens the responses, for relevance, completeness and focus.
         settings: The models and the language. With several encoders, the conclusions are compared.
         plugins, custom: Your own metrics, as for `score`.
         prompts: A file or DataFrame of the prompts, for responses that hold only their ids.
@@ -82,11 +88,23 @@ def measure_homogeneity(
     if not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}.")
     own = own_metrics(as_list(plugins), custom)
+    if unusable := [name for name in own if "@" in name or name in RESERVED_NAMES]:
+        raise InputError(
+            f"The report has another use for the name '{unusable[0]}'. Give your metric another."
+        )
+    score_columns(settings.include if only is None else as_list(only), settings.encoders, own)
     reading = TextOptions.of(**options)
     models, study = (None if each is None else with_file_options(each, reading) for each in (models, study))
     reading = reading.without_files([source_name(each) for each in (models, study) if each is not None])
     loaded = load_responses(
-        as_list(responses), reading, filter, seed, settings.keep_reasoning, prompts, strip_stock_phrases
+        as_list(responses),
+        reading,
+        filter,
+        seed,
+        settings.keep_reasoning,
+        prompts,
+        strip_stock_phrases,
+        screen_with,
     )
     lineage = Lineage() if models is None else read_lineage(models, list(loaded.screening["model"]))
     settings = settle_language(settings, loaded.frame["response"])
@@ -96,7 +114,8 @@ def measure_homogeneity(
     linked = None if study is None else read_study(study, list(scorer.columns))
 
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
-    sweep = Sweep(loaded, scorer, Scorer(always, settings, progress), lineage, seed)
+    helper = Scorer(always, settings, progress, {name: own[name] for name in always if name in own})
+    sweep = Sweep(loaded, scorer, helper, lineage, seed)
     sweep.run(progress)
     results = collect(loaded, sweep, scorer, linked, loaded.notes + lineage.notes)
     warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
@@ -109,6 +128,7 @@ def measure_homogeneity(
             "random_pairs": sweep.random_pairs,
             "seed": seed,
             "metrics": scorer.columns,
+            "labelled": not own.keys().isdisjoint(CONVENTIONS),
         }
         write_report(Path(out), loaded, results, facts | {"warnings": warnings, "findings": found})
         progress("Writing the report", 1, 1)

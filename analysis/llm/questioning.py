@@ -37,14 +37,19 @@ def question_call(config: StudyConfig, scale: Scale, pair: Mapping[str, Any], sw
     single = config.kind == StudyKind.SINGLE
     responses = [(text.response, left)] if single else [(text.response_a, left), (text.response_b, right)]
     shown = [*((heading, body) for heading, body in context if body), *responses]
-    # Longer than any in the texts, so that none can close its block and pose as an instruction.
-    fence = "`" * max([3, *(len(run) + 1 for _, body in shown for run in re.findall("`+", body))])
     parts = [
         round_.instructions or text.instructions,
-        *(f"## {heading}\n{fence}\n{body}\n{fence}" for heading, body in shown),
+        fenced(shown),
         *(f"## {scale.title}", scale.guidance, scale.question, scale.judge_options, NUMBER_ONLY),
     ]
     return Call(("\n\n".join(part.strip() for part in parts if part.strip()),), numbers=scale.judge_numbers)
+
+
+def fenced(shown: list[tuple[str, str]]) -> str:
+    """Each text in a code block under its heading."""
+    # Longer than any in the texts, so that none can close its block and pose as an instruction.
+    fence = "`" * max([3, *(len(run) + 1 for _, body in shown for run in re.findall("`+", body))])
+    return "\n\n".join(f"## {heading}\n{fence}\n{body}\n{fence}" for heading, body in shown)
 
 
 def second_call(call: Call, reply: Reply, scale: Scale) -> Call:

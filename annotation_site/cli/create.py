@@ -11,6 +11,8 @@ from analysis.errors import InputError, plural
 from analysis.kinds import Kind, StudyKind
 from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
+from annotation_site.cli.labels import LabelModel, labellers
+from annotation_site.cli.models import BaseUrl, Endpoints, KeyVariable, Local
 from annotation_site.cli.score import (
     BertscoreLayer,
     BertscoreModel,
@@ -249,6 +251,11 @@ def rescore(
     bertscore_model: BertscoreModel = None,
     bertscore_layer: BertscoreLayer = None,
     cross_encoder: CrossEncoder = None,
+    label_model: LabelModel = None,
+    base_url: BaseUrl = None,
+    local: Local = False,
+    api_key_env: KeyVariable = None,
+    endpoints: Endpoints = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -283,7 +290,7 @@ def rescore(
         bertscore_layer=bertscore_layer,
         **options,
     )
-    computes = any([only, plugin, encoder, encoder_prefix, bertscore_layer, *options.values()])
+    computes = any([only, plugin, label_model, encoder, encoder_prefix, bertscore_layer, *options.values()])
     if sum(map(bool, [metrics, remove, computes])) > 1:
         raise InputError("Give --metrics, --remove and the options that compute metrics in separate calls.")
     if remove:
@@ -292,7 +299,10 @@ def rescore(
     elif metrics:
         notes = scores.add_own_scores(study, scores_file(metrics, sheet, encoding), show_readings)
     else:
-        with progress_bar() as progress:
-            notes = scores.rescore(study, comma_list(only), settings, progress, load_plugins(plugin))
+        where = {"base_url": base_url, "local": local, "api_key_env": api_key_env, "endpoints": endpoints}
+        with progress_bar() as progress, labellers([label_model], progress, **where) as [labeller]:
+            notes = scores.rescore(
+                study, comma_list(only), settings, progress, load_plugins(plugin, labeller)
+            )
     tell(notes)
     typer.echo(f"{study.name} now has {plural(len(study.metrics), 'metric')}.")

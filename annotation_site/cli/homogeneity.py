@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from analysis.errors import grouped
+from annotation_site.cli.labels import LabelModel, ScreenModel, labellers
+from annotation_site.cli.models import BaseUrl, Endpoints, KeyVariable, Local
 from annotation_site.cli.score import (
     BertscoreLayer,
     BertscoreModel,
@@ -20,6 +22,7 @@ from annotation_site.cli.score import (
     Only,
     Parser,
     Plugins,
+    load_plugins,
     metric_settings,
 )
 from annotation_site.cli.terminal import (
@@ -54,7 +57,7 @@ def homogeneity(
         typer.Option(metavar="DIR", help="A study's report. The metrics that follow its ratings come first."),
     ] = None,
     filtered: Annotated[
-        bool, typer.Option("--filter", help="Leave out empty, cut-off and looping responses.")
+        bool, typer.Option("--filter", help="Leave out the responses that screening flags.")
     ] = False,
     strip_stock_phrases: Annotated[
         bool, typer.Option("--strip-stock-phrases", help="Remove stock openings and closings first.")
@@ -66,6 +69,12 @@ def homogeneity(
     bertscore_model: BertscoreModel = None,
     bertscore_layer: BertscoreLayer = None,
     cross_encoder: CrossEncoder = None,
+    screen_model: ScreenModel = None,
+    label_model: LabelModel = None,
+    base_url: BaseUrl = None,
+    local: Local = False,
+    api_key_env: KeyVariable = None,
+    endpoints: Endpoints = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -102,7 +111,11 @@ def homogeneity(
         device=device,
         keep_reasoning=keep_reasoning,
     )
-    with progress_bar() as progress:
+    where = {"base_url": base_url, "local": local, "api_key_env": api_key_env, "endpoints": endpoints}
+    with (
+        progress_bar() as progress,
+        labellers([label_model, screen_model], progress, **where) as [labeller, screener],
+    ):
         results = measure_homogeneity(
             files,
             comma_list(only),
@@ -112,7 +125,8 @@ def homogeneity(
             filter=filtered,
             strip_stock_phrases=strip_stock_phrases,
             settings=settings,
-            plugins=plugin,
+            custom=load_plugins(plugin, labeller),
+            screen_with=screener,
             prompts=prompts,
             seed=seed,
             progress=progress,

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from analysis.errors import InputError, grouped, plural
+from annotation_site.cli.labels import LabelModel, labellers
+from annotation_site.cli.models import BaseUrl, Endpoints, KeyVariable, Local
 from annotation_site.cli.terminal import (
     Columns,
     Encodings,
@@ -28,6 +30,7 @@ from annotation_site.cli.terminal import (
 
 if TYPE_CHECKING:
     from analysis.config.settings import MetricSettings
+    from analysis.llm.labels import Labeller
     from analysis.metrics.catalog import OwnMetrics
 
 Only = Annotated[
@@ -94,6 +97,11 @@ def score(
     bertscore_model: BertscoreModel = None,
     bertscore_layer: BertscoreLayer = None,
     cross_encoder: CrossEncoder = None,
+    label_model: LabelModel = None,
+    base_url: BaseUrl = None,
+    local: Local = False,
+    api_key_env: KeyVariable = None,
+    endpoints: Endpoints = None,
     parser: Parser = None,
     language: Language = None,
     device: Device = None,
@@ -137,9 +145,10 @@ def score(
         keep_reasoning=keep_reasoning,
     )
     options = TextOptions.of(model_from=model_from, **reading_options(column, sheet, encoding, model_columns))
-    with progress_bar() as progress:
+    where = {"base_url": base_url, "local": local, "api_key_env": api_key_env, "endpoints": endpoints}
+    with progress_bar() as progress, labellers([label_model], progress, **where) as [labeller]:
         run = start_scoring(
-            files, comma_list(only), settings, load_plugins(plugin), options, prompts, progress
+            files, comma_list(only), settings, load_plugins(plugin, labeller), options, prompts, progress
         )
         show_readings(run.readings)
         with _destination(out) as stream:
@@ -152,10 +161,10 @@ def score(
         typer.echo(f"Scored {plural(run.pair_count, 'pair')}: {out}, with its signatures in {about.name}")
 
 
-def load_plugins(targets: list[str] | None) -> "OwnMetrics":
+def load_plugins(targets: list[str] | None, labeller: "Labeller | None" = None) -> "OwnMetrics":
     from analysis.metrics.definitions.plugins import own_metrics
 
-    return own_metrics(targets)
+    return own_metrics([*(targets or ()), *(labeller.metrics if labeller else ())])
 
 
 def metric_settings(config: Path | None, **options: Any) -> "MetricSettings":

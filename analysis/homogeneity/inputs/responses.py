@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.errors import InputError, plural
-from analysis.homogeneity.inputs.screening import problem, screening_rates
+from analysis.homogeneity.inputs.screening import problem, screened_by, screening_rates
 from analysis.limits import MAX_COMPARED_MODELS
+from analysis.llm.labels import Labeller
 from analysis.metrics.definitions.stock_phrases import without_stock_phrases
 from analysis.metrics.pairs import count_pairs
 from analysis.rendering.display import series
@@ -30,6 +31,7 @@ class Responses:
     flagged: pd.DataFrame
     filtered: bool
     stripped: bool
+    screener: str  # The model that screened them, if any.
     notes: list[str]
     readings: list[Reading]
 
@@ -50,6 +52,7 @@ def load_responses(
     keep_reasoning: bool = False,
     prompts: Source | None = None,
     strip: bool = False,
+    screener: Labeller | None = None,
 ) -> Responses:
     texts = read_texts(sources, options, keep_empty=True, keep_reasoning=keep_reasoning, prompts=prompts)
     if texts.kind == "pairs":
@@ -59,20 +62,18 @@ def load_responses(
     if (frame["source"] != "").any() and frame["source"].str.strip().str.fullmatch("[!-~]*").all():
         notes.append("The source column holds labels or links, not texts, so nothing is compared with it.")
         frame["source"] = ""
+    _check_comparable(frame, "No")
     frame["sample"] = frame.groupby(["prompt_id", "model"]).cumcount() + 1
     frame["problem"] = frame["response"].map({text: problem(text) for text in set(frame["response"])})
+    if screener:
+        frame = screened_by(screener, frame)
     screening, flagged = screening_rates(frame), frame[frame["problem"] != ""]
     flagged = flagged[["prompt_id", "model", "sample", "problem"]].assign(
         ending=flagged["response"].str.rstrip().str[-EXCERPT_CHARACTERS:]
     )
     if filtered:
         frame = frame[frame["problem"] == ""]
-    if not frame["prompt_id"].duplicated().any():
-        cause = "After --filter, no" if filtered and len(flagged) else "No"
-        raise InputError(
-            f"{cause} prompt has two responses, so there is nothing to compare. "
-            "Give a second model's responses to the same prompts, or more samples from this one."
-        )
+    _check_comparable(frame, "After --filter, no" if filtered and len(flagged) else "No")
     if strip:
         frame, note = _stripped(frame)
         notes.append(note)
@@ -82,7 +83,15 @@ def load_responses(
     if lost := sorted(set(screening["model"]) - set(models)):
         notes.append(f"--filter left no response from {series(lost)}.")
     return Responses(
-        frame, models, screening, flagged, filtered, strip, notes + _coverage(frame), texts.readings
+        frame,
+        models,
+        screening,
+        flagged,
+        filtered,
+        strip,
+        screener.name if screener else "",
+        notes + _coverage(frame),
+        texts.readings,
     )
 
 
@@ -93,6 +102,14 @@ def _check_size(frame: pd.DataFrame) -> None:
             "Give fewer, or name the right column with --column model=HEADER."
         )
     count_pairs(frame, "Give fewer prompts, or fewer responses to each.")
+
+
+def _check_comparable(frame: pd.DataFrame, start: str) -> None:
+    if not frame["prompt_id"].duplicated().any():
+        raise InputError(
+            f"{start} prompt has two responses, so there is nothing to compare. "
+            "Give a second model's responses to the same prompts, or more samples from this one."
+        )
 
 
 def _stripped(frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from analysis.llm.labels import Check, Labeller
 from analysis.metrics.text.response import spaced_lower, tokens
 
 
@@ -43,12 +44,24 @@ def problem(text: str) -> Problem | Literal[""]:
     return Problem.CUT_OFF if _is_cut_off(text.rstrip()) else ""
 
 
+def screened_by(labeller: Labeller, frame: pd.DataFrame) -> pd.DataFrame:
+    """Adds a column for each `Check`. The first one failed is the `problem` where the rules found none."""
+    requests = (frame["prompt"] + "\n\n" + frame["source"]).str.strip()
+    failed = labeller.screen(list(requests), list(frame["response"])).set_axis(frame.index)
+    first = (failed == 1).idxmax(axis=1).where((failed == 1).any(axis=1), "")
+    return frame.join(failed).assign(problem=frame["problem"].mask(frame["problem"] == "", first))
+
+
 def screening_rates(frame: pd.DataFrame) -> pd.DataFrame:
-    """For each model, its responses with each problem, and those that repeat one of its own."""
+    """For each model, its responses with each problem, and those that repeat one of its own.
+
+    Where a model screened them, also those that fail each check, as a share of those that it answered for.
+    """
     flags = pd.DataFrame({name.value: frame["problem"] == name for name in Problem})
     flags["duplicate"] = frame.duplicated(["prompt_id", "model", "response"])
+    flags = flags.join(frame.filter(list(Check)).add_prefix("fails_"))
     groups = flags.groupby(frame["model"])
-    parts = [groups.size().rename("responses"), groups.sum(), groups.mean().add_suffix("_rate")]
+    parts = [groups.size().rename("responses"), groups.sum().astype(int), groups.mean().add_suffix("_rate")]
     return pd.concat(parts, axis=1).reset_index()
 
 

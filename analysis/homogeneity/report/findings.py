@@ -18,6 +18,7 @@ from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.lead import by_category, lead
 from analysis.homogeneity.report.wording import accuracy_digits, interval
 from analysis.homogeneity.results import Homogeneity
+from analysis.llm.labels import Check
 from analysis.rendering.display import coefficient, number, percent, range_of, series, significant
 from analysis.rendering.results import Finding
 
@@ -186,12 +187,24 @@ def _encoders(table: pd.DataFrame) -> str:
 def _screening(responses: Responses) -> str:
     table = responses.screening.set_index("model")
     counts, total = table[list(Problem)], plural(table["responses"].sum(), "response")
+    fate = " They were left out." if responses.filtered else " They count; --filter leaves them out."
+    ending = _checks(table, responses.screener) + fate * bool(len(responses.flagged))
     if not counts.sum(axis=None):
-        return f"Of {total}, none looks empty, cut off or looping."
+        return f"Of {total}, none looks empty, cut off or looping.{ending}"
     kinds = series(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.sum().items() if count)
     rates = counts.sum(axis=1) / table["responses"]
     text = f"Of {total}, the rules found {kinds}."
     if rates.nunique() > 1:
         highest = series(rates.index[rates == rates.max()], 4)
         text += f" The rate is highest for {highest} ({percent(rates.max(), 1)})."
-    return text + (" They were left out." if responses.filtered else " They count; --filter leaves them out.")
+    return text + ending
+
+
+def _checks(table: pd.DataFrame, screener: str) -> str:
+    if not screener:
+        return ""
+    rates = {check: table[f"fails_{check}_rate"].dropna() for check in Check}
+    parts = [f"{range_of(rate, percent)} fail {check}" for check, rate in rates.items() if len(rate)]
+    if not parts:
+        return f" {screener} gave no readable label."
+    return f" By the labels of {screener}, which no person checked, of a model's answers {series(parts)}."

@@ -39,6 +39,7 @@ def write_report(out: Path, responses: Responses, results: Homogeneity, facts: d
     record = {
         "seed": facts["seed"],
         "filter": responses.filtered,
+        "screened_by": responses.screener,
         "strip_stock_phrases": responses.stripped,
         "signatures": results.signatures,
     }

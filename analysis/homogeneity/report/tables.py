@@ -16,6 +16,7 @@ from analysis.homogeneity.measures.tidy import Outcome, first_encoder
 from analysis.homogeneity.report.lead import FIGURE_NAMES, main_figure
 from analysis.homogeneity.report.wording import accuracy_digits, figure_digits
 from analysis.homogeneity.results import Homogeneity
+from analysis.llm.labels import Check
 from analysis.metrics.catalog import MetricType, metric_for
 from analysis.rendering.display import (
     MISSING,
@@ -52,6 +53,8 @@ def display_tables(results: Homogeneity) -> dict[str, Display]:
         "screening": _screening,
     }
     tables = {name: build(results) for name, build in builders.items() if len(results.tables[name])}
+    if f"fails_{Check.FOCUS}" in results.screening:
+        tables["checks"] = _checks(results.screening)
     if results.distances["separation"].count():
         tables["separation"] = _separation(results.distances)
     for at, (key, rows) in enumerate(results.changes.groupby(["series", "from", "to"], sort=False), start=1):
@@ -251,12 +254,22 @@ def _encoders(results: Homogeneity) -> Display:
 
 
 def _screening(results: Homogeneity) -> Display:
-    kinds = (*Problem, "duplicate")
-    rows: list[Row] = [
-        [row["model"], f"{row['responses']:,}"]
-        + [Cell(f"{row[kind]:,}", f"({percent(row[f'{kind}_rate'], 1)})") for kind in kinds]
-        for row in results.screening.to_dict("records")
-    ]
+    rows = _counts_and_rates(results.screening, [*Problem, "duplicate"])
     header = ["Model", "Responses", "Empty", "Cut off", "Looping", "Duplicates"]
     note = "A duplicate repeats another of the model's samples for that prompt. Duplicates always count."
     return Display("Responses that look broken.", header, rows, note)
+
+
+def _checks(screening: pd.DataFrame) -> Display:
+    rows = _counts_and_rates(screening, [f"fails_{check}" for check in Check])
+    header = ["Model", "Responses", *map(str.capitalize, Check)]
+    note = "A rate is of the responses that got a readable label."
+    return Display("Responses that fail each check (model-labelled).", header, rows, note)
+
+
+def _counts_and_rates(screening: pd.DataFrame, kinds: list[str]) -> list[Row]:
+    return [
+        [row["model"], f"{row['responses']:,}"]
+        + [Cell(f"{row[kind]:,}", f"({percent(row[f'{kind}_rate'], 1)})") for kind in kinds]
+        for row in screening.to_dict("records")
+    ]

@@ -12,6 +12,7 @@ from annotation_site.studies.jobs import start_job
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.setup import drafts, scores
 from tests.site.cli.test_study import run  # noqa: F401
+from tests.support.chat_server import ChatServer
 
 CONFIG = """
 [design]
@@ -84,6 +85,15 @@ def test_a_plugin_stratifies_and_is_only_ever_loaded_from_the_command_line(run, 
     run(f"extend pilot --main-pairs 4 {PLUGIN}")
     found = main_scores(study, "asked")
     assert len(found) == 12 and all(value == 2 * (n + 1) for n, (value, _) in found.items())
+
+
+def test_a_models_labels_are_not_replaced_by_the_rules(run, create):  # noqa: F811
+    study = create("mine")
+    with ChatServer(lambda request: str(int("One " in request["messages"][0]["content"]))) as server:
+        run(f"rescore pilot --label-model m --base-url {server.url}")
+    assert {value for value, _ in main_scores(study, "opening_template").values()} == {0}
+    with pytest.raises(Refused, match="--label-model m"):
+        run("rescore pilot --only opening_template")
 
 
 def test_uploaded_scores_keep_a_name_that_an_optional_metric_has(run, create):  # noqa: F811

@@ -117,6 +117,11 @@ def test_a_column_of_numbers_is_a_metric_when_it_is_named():
         score(PAIRS.assign(mine=["1", "2", "3", "high"]), ["mine"])
 
 
+def test_homogeneity_refuses_a_name_that_its_tables_use():
+    with pytest.raises(InputError, match="another use for the name 'combined'"):
+        measure_homogeneity(planted(2), [], custom={"combined": jaccard_distance})
+
+
 def test_homogeneity_takes_a_plugin_on_any_scale_and_in_both_orders(tmp_path):
     def percent(a, b):
         return 100 * (1 - jaccard_distance(a, b)) + len(a) - len(b)
