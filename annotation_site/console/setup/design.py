@@ -79,9 +79,10 @@ def _design_fields(study: Study) -> dict[str, list[Field]]:
 
 def _sharing_field(study: Study) -> Field:
     """A short way to few shared pairs and back, at the same cost."""
+    unit = "response" if study.config.kind == StudyKind.SINGLE else "pair"
     options = (
-        (Spending.ALL_SHARED, "Several people rate everything, as in the paper"),
-        (Spending.FEW_SHARED, "Most is rated once, so the same people cover more"),
+        (Spending.ALL_SHARED, f"Several people rate every {unit}"),
+        (Spending.FEW_SHARED, f"Most {unit}s are rated once, so the same people cover more"),
     )
     few = study.requested.get("design", {}).get("shared_pairs") is not None
     current = Spending.FEW_SHARED if few else Spending.ALL_SHARED

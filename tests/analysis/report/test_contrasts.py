@@ -155,3 +155,28 @@ def test_metrics_that_cannot_be_compared_get_a_reason():
         "Undefined: flat is the same throughout.",
     ]
     pd.testing.assert_series_equal(table["estimate"], pd.Series([0, np.nan], name="estimate"))
+
+
+def test_weighted_preferences_count_as_repeated_ones_and_have_no_favoured_side():
+    rng, pool = np.random.default_rng(0), simulate_pool(pairs=600)
+    ratings = rate_sample(analysis.sample_pairs(pool, AIMED), pool, rng).assign(
+        sampling_weight=lambda rows: rows["sampling_weight"].round(),
+        better=lambda rows: np.sign(rows.pop("meaning") - 3).map({1: "a", 0: "tie", -1: "b"}),
+        model_a=lambda rows: "m" + (rows["prompt_id"] % 2).astype(str),
+        model_b="other",
+    )
+    scores = pool[["pair_id", *NAMES]]
+    results = analysis.analyze(ratings, scores, compare=NAMES)
+
+    copies = ratings.loc[ratings.index.repeat(ratings["sampling_weight"])].drop(columns="sampling_weight")
+    copies["pair_id"] += "-" + copies.groupby(level=0).cumcount().astype(str)
+    expected = analysis.analyze(copies).models
+    assert results.models["estimate"].tolist() == pytest.approx(expected["estimate"].tolist())
+
+    turned = ratings["pair_id"].str[-1] < "4"
+    ratings["better"] = ratings["better"].mask(turned, ratings["better"].replace({"a": "b", "b": "a"}))
+    scores.loc[scores["pair_id"].str[-1] < "4", list(NAMES)] *= -1
+    pd.testing.assert_frame_equal(
+        analysis.analyze(ratings, scores, compare=NAMES).contrasts, results.contrasts
+    )
+    assert results.contrasts["note"].item() == ""

@@ -109,7 +109,7 @@ def test_the_forecast_follows_the_form(ada, draft):
 def test_sharing_few_pairs_is_a_choice_at_the_same_cost(ada, draft):
     ada.send("pilot/design/", "save", {"sharing": "few shared", "design.compare": "bleu, rouge_l"})
     assert requested()["design"] == {"main_pairs": 210, "shared_pairs": 30, "compare": ["bleu", "rouge_l"]}
-    for figure in ("Pairs per person</dt><dd>42", "with two metrics named (yours)"):
+    for figure in ("Pairs per person</dt><dd>42", "name the two metrics (yours)"):
         assert figure in ada.get("pilot/design/").text
     ada.send("pilot/design/", "save", {"design.compare": "bleu"}, status=422)
     ada.send("pilot/design/", "save", {"sharing": "all shared", "design.compare": ""})
