@@ -21,7 +21,7 @@ from analysis.design.planning import (
 from analysis.design.sizes import expected_design, with_all_shared, with_few_shared
 from analysis.errors import InputError
 
-# Spearman's correlation varies this much more than Pearson's (Fieller, Hartley and Pearson, 1957).
+# Spearman's correlation varies this much more than Pearson's, for normal data.
 SPEARMAN_VARIANCE = 1.06
 # For a design that is forecast before its metrics are named.
 UNNAMED = ["mine", "baseline"]
@@ -82,7 +82,7 @@ def _forecast(
         unexplained = 1 - (a**2 + b**2 - 2 * a * b * r) / (1 - r**2)
         variance = 2 * (1 - r) * unexplained * design_effects(design, r).difference
     else:
-        # Of the difference of two correlations with one variable in common (Steiger, 1980).
+        # Of the difference of two correlations with one variable in common, for normal data.
         covariance = r * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - r**2) / 2
         variance = (1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * covariance
     z = difference / sqrt(SPEARMAN_VARIANCE * max(variance, 1e-9) / design.main_pairs)

@@ -20,9 +20,9 @@ POOL_SHARE = 0.8
 
 def named_comparisons(inputs: Inputs, compare: Compare | None) -> list[Comparison]:
     """The one that the study was designed for, and then those that are asked for."""
-    given = [compare] if isinstance(compare, str) else list(compare or ())
+    given: list[Sequence[str]] = [compare] if isinstance(compare, str) else list(compare or ())
     if given and all(isinstance(name, str) and ("," not in name or name in inputs.metrics) for name in given):
-        given = [given]  # type: ignore[list-item]
+        given = [list(map(str, given))]
     found = [inputs.planned_comparison] if inputs.planned_comparison else []
     for each in given:
         names = split_list(each) if isinstance(each, str) else list(each)
