@@ -3,8 +3,10 @@
 A share of 1 is a million simulated ratings and 100,000 responses.
 """
 
+import gc
 import sys
 import time
+import timeit
 
 from analysis.tables.ratings import read_ratings
 from analysis.tables.texts import read_texts
@@ -14,14 +16,11 @@ ITEMS, RATERS_AT_FULL_SIZE, RESPONSES = 500, 1000, 100_000
 
 
 def seconds(read, files):
-    start = time.process_time()
-    read(files)
-    return time.process_time() - start
+    return min(timeit.repeat(lambda: read(files), "gc.enable()", time.process_time, 2, 1, {"gc": gc}))
 
 
 def compare(read, plain_rows, layouts, rows):
     """The plain layout's time is scaled to the other's size in bytes."""
-    read([as_csv(plain_rows[:100])])  # The first call also loads modules.
     plain = {}
     for is_csv, file in ((True, as_csv(plain_rows)), (False, as_lines(plain_rows))):
         taken = seconds(read, [file])

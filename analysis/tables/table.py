@@ -89,6 +89,10 @@ class Table:
     def with_frame(self, frame: pd.DataFrame) -> "Table":
         return replace(self, frame=frame)
 
+    def top(self, rows: int = 200) -> "Table":
+        """Enough rows to tell what a column holds."""
+        return self.with_frame(self.frame.head(rows))
+
     def first(self, column: str) -> Any:
         """The first filled cell, by which a column's layout is recognised."""
         return next((cell for cell in self.frame[column].to_numpy() if cell), "")

@@ -141,9 +141,9 @@ def _with_prompts(table: Table, key: str | None, prompts: Mapping[str, list[Turn
         problem = f"there is no column of the prompts' ids among {table.quoted_headers()}."
         raise table.unclear(problem, [Remedy("column", "prompt_id=HEADER", draft=True)])
     ids = table.identifiers(key)
-    if len(lost := ids[~ids.isin(list(prompts))]):
+    asked = [prompts.get(name, []) for name in ids.tolist()]
+    if not all(asked) and len(lost := ids[~ids.isin(list(prompts))]):
         raise table.error(f"the file of prompts has no {key} {listing(lost.unique())}. Add it.", lost.index)
-    asked = [prompts[name] for name in ids.tolist()]
     check_size(table.name, size=sum(len(text) for turns in asked for _, text in turns))
     if all(len(turns) == 1 for turns in prompts.values()):  # Models then share the whole prompt.
         return reshaped(table, {"prompt": map(transcript, asked)})

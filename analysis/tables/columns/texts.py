@@ -99,7 +99,7 @@ def prose_columns(table: Table, headers: Iterable[str]) -> list[str]:
         varied = len(cells) * 2 > len(top.frame) or any(" " in cell and len(cell) > 30 for cell in cells)
         return varied and not top.is_numeric(header) and not set(cells) <= {"true", "false"}
 
-    top = table.with_frame(table.frame.head(200))
+    top = table.top()
     return [h for h in headers if not is_descriptive(h) and top.is_text(h) and is_prose(h)]
 
 

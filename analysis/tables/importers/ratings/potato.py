@@ -53,7 +53,7 @@ def _options(schemas: Any) -> dict[str, Any]:
 
 def _is_matrix(table: Table, headers: list[str]) -> bool:
     """A `multirate` schema has a rating under each label. Of another schema's labels, one is chosen."""
-    top = table.with_frame(table.frame[headers].head(1000))
+    top = table.top(1000)
     if {cell.lower() for header in headers for cell in top.filled(header)} <= {
         *CHECKED,
         *UNCHECKED,
@@ -61,5 +61,5 @@ def _is_matrix(table: Table, headers: list[str]) -> bool:
         "1",
     }:
         return False
-    filled = (top.frame != "").sum(axis=1)
+    filled = (top.frame[headers] != "").sum(axis=1)
     return bool((filled > 1).sum() > (filled == 1).sum())

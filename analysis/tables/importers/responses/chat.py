@@ -102,19 +102,15 @@ def _turns(table: Table, header: str) -> list[list[Turn]]:
     return list(map(turns_of, lists_in(table, header)))
 
 
-def _top(table: Table) -> Table:
-    return table.with_frame(table.frame.head(100))
-
-
 def _has_reply(table: Table, header: str) -> bool:
-    return any(role == ASSISTANT for turns in _turns(_top(table), header) for role, _ in turns)
+    return any(role == ASSISTANT for turns in _turns(table.top(), header) for role, _ in turns)
 
 
 def _ends_with_reply(table: Table, header: str) -> bool:
-    return any(turns and turns[-1][0] != USER for turns in _turns(_top(table), header))
+    return any(turns and turns[-1][0] != USER for turns in _turns(table.top(), header))
 
 
 def _repeats(table: Table, header: str, chats: str) -> bool:
     """Whether a column only repeats the last assistant turn."""
-    replies = [split_at_response(turns)[1] for turns in _turns(_top(table), chats)]
-    return replies == _top(table).frame[header].tolist()
+    replies = [split_at_response(turns)[1] for turns in _turns(table.top(), chats)]
+    return replies == table.top().frame[header].tolist()

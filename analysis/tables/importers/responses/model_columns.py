@@ -48,7 +48,7 @@ def _recognised(table: Table, options: TextOptions) -> list[str]:
     ours |= {header_key(name) for names in TEXT_SPELLINGS.values() for name in names}
     free = [h for h in table.headers if header_key(h) not in ours and not NOT_A_MODEL.search(h)]
     named = [h for h in free if (MODEL_NAME.search(h) or RESPONSE_WORD.search(h)) and table.first(h)]
-    named = [header for header in named if not table.is_numeric(header)]
+    named = [header for header in named if not table.top().is_numeric(header)]
     if len(named) < 2:
         return []
     others = [header for header in prose_columns(table, free) if header not in named]

@@ -38,7 +38,7 @@ def _texts(body: dict[str, Any]) -> list[str]:
         return [content_text([item for item in listed(output) if inside(item, "type") == "message"])]
     return [
         message_text(message)
-        if isinstance(message := inside(choice, "message"), dict)
+        if isinstance(choice, dict) and isinstance(message := choice.get("message"), dict)
         else content_text(choice)
         for choice in listed(body.get("choices"))
     ]

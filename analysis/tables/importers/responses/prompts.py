@@ -48,6 +48,8 @@ def _header(table: Table, options: TextOptions, name: str, spellings: tuple[str,
 
 
 def _turns(cell: Any) -> list[Turn]:
+    if isinstance(cell, str):
+        return [(USER, cell)]
     if isinstance(cell, dict):  # The body of a request.
         cell = inside(cell, "messages") or inside(cell, "input") or inside(cell, "prompt")
     if is_conversation(cell):
