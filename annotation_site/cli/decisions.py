@@ -117,17 +117,12 @@ def payments(
       pairjury payments pilot --round 1
       pairjury payments pilot --allow 2
     """
-    if (round_ is not None) + (allow is not None) + screened_out > 1:
-        raise InputError("Give only one of --round, --allow and --screened-out.")
-    if allow is not None and bonus is not None:
-        raise InputError("An allow-list has no bonus. Give --allow alone.")
+    if allow is not None and (bonus is not None or round_ is not None or screened_out):
+        raise InputError("An allow-list names its own round, and has no bonus. Give --allow alone.")
     study = named_study(name)
-    from annotation_site.studies.services.fieldwork.payments import allow_list, payment_list, screen_out_list
+    from annotation_site.studies.services.fieldwork.payments import allow_list, payment_list
 
-    if allow is not None:
-        found = allow_list(study, allow)
-    else:
-        found = screen_out_list(study, bonus) if screened_out else payment_list(study, round_, bonus)
+    found = payment_list(study, round_, bonus, screened_out) if allow is None else allow_list(study, allow)
     for line in found.lines:
         typer.echo(line)
     for note in found.notes:

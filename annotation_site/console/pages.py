@@ -5,6 +5,7 @@ and names its action in the field `do`. If the action is refused, the page is sh
 reason, and with the fields as they were filled in.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -109,6 +110,11 @@ def paged(request: Request, rows: Any) -> Page:
 
 def typed(request: Request, field: str) -> str:
     return request.POST.get(field, "").replace("\r\n", "\n").strip()
+
+
+def typed_id(request: Request, field: str) -> int:
+    """0, which no row has, for anything but a whole number."""
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text := typed(request, field)) else 0
 
 
 def _refusal(response: HttpResponse, error: InputError) -> HttpResponse:

@@ -57,7 +57,10 @@ def remove_metric(request: Request, study: Study) -> str:
 
 
 def export(request: Request, study: Study, kind: ExportFile) -> HttpResponse:
-    return download(f"{study.name}.{kind}", export_file(study, kind, "recruiter_ids" in request.GET))
+    return download(
+        f"{study.name}.{kind}",
+        export_file(study, kind, "recruiter_ids" in request.GET, survey="survey" in request.GET),
+    )
 
 
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:

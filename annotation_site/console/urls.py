@@ -49,12 +49,14 @@ STUDY_PAGES = {
             open=launch.open_study,
             close=launch.close_study,
             invite=launch.invite,
+            revoke=launch.revoke,
+            replace_link=launch.replace_link,
         ),
     ),
     "invitations": ("invitations.csv", PrivatePage(launch.invitations)),
     # Running
     "dashboard": ("dashboard/", PrivatePage(dashboard.show)),
-    "annotators": ("annotators/", PrivatePage(annotators.show_all)),
+    "annotators": ("annotators/", PrivatePage(annotators.show_all, exclude=annotators.exclude_several)),
     "annotator": (
         "annotators/<slug:pseudonym>/",
         PrivatePage(
@@ -65,6 +67,7 @@ STUDY_PAGES = {
         ),
     ),
     "approvals": ("approvals.txt", PrivatePage(annotators.approvals)),
+    "allow_list": ("allow-list.txt", PrivatePage(annotators.allow_list)),
     "bonuses": ("bonuses.txt", PrivatePage(annotators.bonuses)),
     "extend": ("extend/", PrivatePage(waves.show, extend=waves.extend)),
     "job": ("jobs/<int:job_id>/", PrivatePage(studies.show_job, retry=studies.retry_job)),

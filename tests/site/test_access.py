@@ -59,6 +59,8 @@ def tries(route, values):
         "account": "bo",
         "title": "x",
         "file": values["upload"],
+        "invitation": values["invitation"],
+        "annotator": "a001",
     }
     query = "" if address.startswith("/api/") else f"?id={values['pair']}&amount=1"
     for method in METHODS:
@@ -112,6 +114,7 @@ def values(study):
         "pair": study.pairs.first().name,
         "upload": study.files.get().pk,
         "username": "bo",
+        "invitation": study.invitations.get().pk,
         **dict.fromkeys(["annotator", "pseudonym"], "a001"),
         **dict.fromkeys(["job", "job_id"], job),
         **dict.fromkeys(["report", "report_id"], report),
@@ -205,6 +208,7 @@ def test_a_researchers_own_study_is_no_door_to_anothers_things(study, values):
             "report",
             "report_id",
             "upload",
+            "invitation",
         }:
             for method, address, options in tries(route, values | {"study": "own"}):
                 response = send(client, method, address, options)

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.kinds import Action, SittingState
+from analysis.limits import MAX_SEATS
 from analysis.quality import Flag
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
@@ -66,6 +67,12 @@ class Reason(Input):
     reason = serializers.CharField(default="", allow_blank=True, help_text="The report quotes it")
 
 
+class Exclusions(Reason):
+    annotators = serializers.ListField(
+        child=serializers.CharField(), min_length=1, max_length=MAX_SEATS, help_text="Pseudonyms or ids"
+    )
+
+
 class Annotators(Resource):
     @extend_schema(parameters=[AnnotatorFilter], responses=Annotator(many=True))
     def list(self, request: Request, **path: Any) -> Response:
@@ -85,6 +92,13 @@ class Annotators(Resource):
         """Stop counting someone and reopen their seat. Their ratings stay in the export."""
         reason = self.body(Reason)["reason"]
         return self.reply(Annotator, decisions.exclude(self.study, annotator, reason, self.user))
+
+    @extend_schema(request=Exclusions, responses=Annotator(many=True))
+    def exclude_several(self, request: Request, **path: Any) -> Response:
+        """Exclude several people for one reason. A mistake in any name excludes nobody."""
+        sent = self.body(Exclusions)
+        excluded = decisions.exclude_several(self.study, sent["annotators"], sent["reason"], self.user)
+        return self.reply(Annotator, excluded, many=True)
 
     @extend_schema(request=Reason, responses=Annotator)
     def reinstate(self, request: Request, annotator: str, **path: Any) -> Response:

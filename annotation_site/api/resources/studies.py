@@ -13,7 +13,7 @@ from annotation_site.api.resources.uploads import ImportedFiles, StudyFiles, col
 from annotation_site.studies import jobs, models
 from annotation_site.studies.creation import Draw, create_study, import_study, starting_config
 from annotation_site.studies.services.accounts import access
-from annotation_site.studies.services.fieldwork import review, seats
+from annotation_site.studies.services.fieldwork import recruiting, review, seats
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import lifecycle
 from annotation_site.web.links import public_link, study_link
@@ -220,6 +220,12 @@ class Studies(Resource):
     def close(self, request: Request, **path: Any) -> Response:
         """Admit nobody new. Whoever has started may finish."""
         lifecycle.close_study(self.study)
+        return self.retrieve(request)
+
+    @extend_schema(request=None, responses=StudySerializer)
+    def replace_link(self, request: Request, **path: Any) -> Response:
+        """Replace a leaked link. The old one admits nobody, and whoever has started may finish."""
+        recruiting.replace_link(self.study)
         return self.retrieve(request)
 
     @extend_schema(request=StudyName, responses={201: StudySerializer})

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 from analysis.config.recruiting import Recruiting
 from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
-from annotation_site.console.pages import Request, page, paged, typed
+from annotation_site.console.pages import Request, page, paged, typed, typed_id
 from annotation_site.console.setup.fields import Field, changed, names_in, setting_fields
 from annotation_site.studies.models import Study
-from annotation_site.studies.services.fieldwork import recruiting, seats
+from annotation_site.studies.services.fieldwork import payments, recruiting, seats
 from annotation_site.studies.services.fieldwork.status import study_status
 from annotation_site.studies.services.setup import drafts, lifecycle
 from annotation_site.web.downloads import download
@@ -25,6 +25,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         study=study,
         status=study_status(study),
         link=study_link(study),
+        code_notes=payments.code_notes(study),
         only_this_computer=settings.ONLY_THIS_COMPUTER,
         fields={field.name.removeprefix("recruiting."): field for field in _fields(study)},
         invitations=paged(request, recruiting.valid_invitations(study).select_related("sitting")),
@@ -54,6 +55,15 @@ def close_study(request: Request, study: Study) -> str:
 def invite(request: Request, study: Study) -> str:
     labels = [line.strip() for line in typed(request, "labels").splitlines() if line.strip()]
     return f"Made {plural(len(recruiting.invite(study, labels)), 'personal link')}."
+
+
+def revoke(request: Request, study: Study) -> str:
+    return recruiting.revoke(recruiting.valid_invitations(study).get(pk=typed_id(request, "invitation")))
+
+
+def replace_link(request: Request, study: Study) -> str:
+    recruiting.replace_link(study)
+    return "The link is replaced, and the old one admits nobody. Whoever has started may finish."
 
 
 def invitations(request: Request, study: Study) -> HttpResponse:

@@ -143,7 +143,7 @@ def test_the_test_comes_before_a_seat_and_failing_it_gives_the_screen_out_code()
     assert export_study(study, recruiter_ids=True).annotators[
         ["annotator", "recruiter_id"]
     ].values.tolist() == [["a001", "passes"]]
-    assert payments.screen_out_list(study).lines == ["fails"]
+    assert payments.payment_list(study, screened=True).lines == ["fails"]
 
 
 def test_someone_who_passes_when_the_seats_have_gone_is_told_so_and_can_try_again():
@@ -168,7 +168,7 @@ def test_erasure_and_deletion_reach_those_who_were_screened_out():
     decisions.erase(study, "asks", None)
 
     assert list(Participant.objects.values_list("recruiter_id", flat=True)) == ["stays"]
-    assert "q001, erased" in payments.screen_out_list(study).notes[0]
+    assert "q001, erased" in payments.payment_list(study, screened=True).notes[0]
     lifecycle.delete_study(study, None, study.name)
     assert not Sitting.with_previews.exists() and not Participant.objects.exists()
 

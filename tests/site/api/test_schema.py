@@ -16,7 +16,7 @@ from schemathesis.specs.openapi import checks
 
 from annotation_site.api.base import Resource
 from annotation_site.studies.models import Job, Report
-from annotation_site.studies.services.fieldwork import decisions
+from annotation_site.studies.services.fieldwork import decisions, recruiting
 from tests.support.api import Script
 from tests.support.studies import fill, make_study, responses_file
 
@@ -27,6 +27,7 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
+ROUNDS = [{"scales": ["overall"]}, {"scales": ["meaning", "form"], "wait_hours": 1e-9}]
 # These need a study that nobody has consented to.
 ON_A_DRAFT = ("settings_", "uploads_", "readings_", "columns_", "pairs_swap", "studies_build")
 
@@ -47,7 +48,7 @@ def every_request_undone(monkeypatch):
 
 def real_objects(owner):
     """The path parameters of a draft and of a rated study."""
-    draft, rated = make_study("draft", owner), fill(make_study("rated", owner))
+    draft, rated = make_study("draft", owner), fill(make_study("rated", owner, rounds=ROUNDS))
     decisions.exclude(rated, "a002", "", None)
     rated.metrics = [*rated.metrics, {"name": "mine", "signature": "", "note": ""}]
     rated.save(update_fields=["metrics"])
@@ -59,6 +60,7 @@ def real_objects(owner):
             "annotator": "a001",
             "username": owner.username,
             "upload": study.files.get().pk,
+            "invitation": recruiting.invite(study, [""])[0].pk,
             "job": Job.objects.create(study=study, kind="rescore", state="failed").pk,
             "report": Report.objects.create(study=study).pk,
         }
@@ -85,6 +87,8 @@ def good_requests(pair):
         "scores_create": {"files": {"file": ("mine.csv", f"pair_id,mine\n{pair},1\n")}},
         "pairs_leave_out": {"json": {"reason": "Cut off"}},
         "invitations_create": {"json": {"labels": [""]}},
+        "annotators_exclude_several": {"json": {"annotators": ["a001"]}},
+        "payments_allow_list": {"params": {"round": 2}},
         "payments_bonuses": {"params": {"amount": 1}},
     }
 

@@ -1,21 +1,24 @@
 """Who is owed what: the code of each paid round, and the lists that a recruiting service takes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import reduce
+from operator import or_
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analysis.config.recruiting import Ending, WayBack
 from analysis.errors import InputError, listing
 from analysis.kinds import SittingState
+from analysis.quality import FEWEST_CHECKS
+from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Sitting, Study
 from annotation_site.studies.services.fieldwork.status import screened_out
 from annotation_site.studies.services.fieldwork.steps import Stage
 from annotation_site.studies.tokens import code_from
 
 # Pay is withheld only for missing both instructed checks, never for a catch pair.
-FAILED_CHECKS_TO_WITHHOLD = 2
+WITHHELD = Q(checks_failed__gte=FEWEST_CHECKS)
 
 
 @dataclass(frozen=True)
@@ -48,32 +51,49 @@ def code_notes(study: Study) -> list[str]:
     ]
 
 
-def payment_list(study: Study, round_: int | None = None, bonus: float | None = None) -> IdList:
-    """All who finished a paid round (by default the last), counted or not."""
+def payment_list(
+    study: Study, round_: int | None = None, bonus: float | None = None, screened: bool = False
+) -> IdList:
+    """All who finished a paid round (by default the last), counted or not; or else all who were screened out.
+
+    A line is the recruiter's id, or `id,amount` with a bonus. Without a service it is `pseudonym,code`.
+    """
     rounds = study.config.paid_rounds
+    if screened and round_ is not None:
+        raise InputError("Those who were screened out finished no round. Ask for one list or the other.")
     if (paid := rounds[-1] if round_ is None else round_) not in rounds:
         raise InputError(f"Round {paid} ends with no code. The paid rounds are {listing(map(str, rounds))}.")
-    return _to_pay(study, _finishers(study, paid), bonus, lambda sitting: earned(study, sitting, paid).code)
+    if bonus is not None and not 0.01 <= bonus < 10_000:
+        raise InputError("A bonus is an amount from 0.01 to 9,999.")
+    people = screened_out(study) if screened else _finishers(study, paid)
+    lines = []
+    for sitting in people.exclude(reduce(or_, _gaps(study).values())).select_related("participant"):
+        name = recruiter_id(sitting) or sitting.pseudonym
+        if bonus is not None:
+            name += f",{Decimal(str(bonus)):.2f}"
+        elif not (screened or recruiter_id(sitting)):
+            name += f",{earned(study, sitting, paid).code}"
+        lines.append(name)
+    return IdList(lines, _notes(study, people))
 
 
-def screen_out_list(study: Study, bonus: float | None = None) -> IdList:
-    """All who took the whole qualification test and failed it."""
-    code = study.config.recruiting.way_back(Ending.SCREENED_OUT, "").code
-    return _to_pay(study, screened_out(study).select_related("participant"), bonus, lambda sitting: code)
+def unlisted(study: Study) -> list[str]:
+    """The notes of all the payment lists together."""
+    return _notes(study, _finishers(study, 1)) + _notes(study, screened_out(study))
 
 
 def allow_list(study: Study, round_: int) -> IdList:
     """The ids to admit to a round that follows a wait: all who are paid for the one before and can count."""
     after_a_wait = [paid + 1 for paid in study.config.paid_rounds[:-1]]
+    if not after_a_wait:
+        raise Refused("No round of this study follows a wait, so none has an allow-list.")
     if round_ not in after_a_wait:
-        remedy = (
-            f"Give {listing(map(str, after_a_wait))}." if after_a_wait else "No round of this study does."
-        )
-        raise InputError(f"Only a round that follows a wait has an allow-list. {remedy}")
+        rounds = listing(map(str, after_a_wait))
+        raise InputError(f"Only a round that follows a wait has an allow-list. Give {rounds}.")
     welcome = _finishers(study, round_ - 1).filter(
+        ~WITHHELD,
         state__in=[SittingState.RATING, SittingState.FINISHED],
         excluded=False,
-        checks_failed__lt=FAILED_CHECKS_TO_WITHHOLD,
         participant__isnull=False,
     )
     return IdList([recruiter_id(sitting) for sitting in welcome], notes=[])
@@ -89,30 +109,23 @@ def erasure_warning(sitting: Sitting) -> str:
     return f"{sitting.pseudonym} did paid work, and erasure takes them off the payment lists."
 
 
-def _to_pay(
-    study: Study, people: QuerySet[Sitting], bonus: float | None, code_of: Callable[[Sitting], str]
-) -> IdList:
-    """A line is the recruiter's id, or `id,amount` with a bonus. Without a service it is `pseudonym,code`."""
-    if bonus is not None and not 0.01 <= bonus < 10_000:
-        raise InputError("A bonus is an amount from 0.01 to 9,999.")
-    lines, erased, withheld, without_id = [], [], [], []
-    for sitting in people:
-        if sitting.state == SittingState.ERASED:
-            erased.append(sitting.pseudonym)
-        elif sitting.checks_failed >= FAILED_CHECKS_TO_WITHHOLD:
-            withheld.append(sitting.pseudonym)
-        elif study.config.recruiting.enabled and not recruiter_id(sitting):
-            without_id.append(sitting.pseudonym)
-        elif bonus is not None:
-            lines.append(f"{recruiter_id(sitting) or sitting.pseudonym},{Decimal(str(bonus)):.2f}")
-        else:
-            lines.append(recruiter_id(sitting) or f"{sitting.pseudonym},{code_of(sitting)}")
+def _gaps(study: Study) -> dict[str, Q]:
+    """Each reason for which someone who did the work is on no list."""
+    erased = Q(state=SittingState.ERASED)
     gaps = {
         "erased, with their id, after doing the work. Check that they were paid": erased,
-        "missed both instructed checks. Whether to pay is for you to decide": withheld,
-        "came without a recruiter's id. Pay them another way": without_id,
+        "missed both instructed checks. Whether to pay is for you to decide": WITHHELD,
     }
-    return IdList(lines, [f"Not on the list: {listing(who, 20)}, {why}." for why, who in gaps.items() if who])
+    if study.config.recruiting.enabled:
+        gaps["came without a recruiter's id. Pay them another way"] = Q(participant=None) & ~erased
+    return gaps
+
+
+def _notes(study: Study, people: QuerySet[Sitting]) -> list[str]:
+    missing = {
+        why: people.filter(gap).values_list("pseudonym", flat=True) for why, gap in _gaps(study).items()
+    }
+    return [f"Not on the list: {listing(who, 20)}, {why}." for why, who in missing.items() if who]
 
 
 def _finishers(study: Study, round_: int) -> QuerySet[Sitting]:

@@ -61,6 +61,8 @@ def study_status(study: Study) -> Status:
 
 
 def screened_out(study: Study) -> QuerySet[Sitting]:
+    if not study.config.qualification:
+        return Sitting.objects.none()
     return Sitting.with_applicants.filter(study=study, stage=Stage.SCREENED_OUT)
 
 

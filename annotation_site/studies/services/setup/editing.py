@@ -50,7 +50,7 @@ def add_scale(study: Study, values: Mapping[str, Any]) -> None:
 
 
 def change_scale(study: Study, name: str, changes: Mapping[str, Any]) -> None:
-    """None returns a setting to its default. Rounds and practice follow a new name."""
+    """None returns a setting to its default. Rounds, practice and gold items follow a new name."""
     with _editing(study) as settings:
         scales, shown = _scales(study, settings), find_scale(study.config, name)
         index = study.config.scales.index(shown)
@@ -83,6 +83,8 @@ def remove_scale(study: Study, name: str) -> None:
         _drop_empty_rounds(settings)
         for pair in settings.get("text", {}).get("practice", []):
             pair["feedback"].pop(name, None)
+        for item in settings.get("gold", []):
+            item["answers"].pop(name, None)
 
 
 def _scales(study: Study, settings: Table) -> list[Table]:
@@ -93,6 +95,8 @@ def _scales(study: Study, settings: Table) -> list[Table]:
 def _rename(study: Study, settings: Table, old: str, new: str) -> None:
     for round_ in settings.get("rounds", []):
         round_["scales"] = [new if name == old else name for name in round_["scales"]]
+    for item in settings.get("gold", []):
+        item["answers"] = {new if name == old else name: right for name, right in item["answers"].items()}
     # The other kinds' default practice has feedback for any scale.
     if study.config.kind == StudyKind.SIMILARITY or "practice" in settings.get("text", {}):
         for pair in _practice(study, settings):
