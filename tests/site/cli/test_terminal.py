@@ -37,7 +37,7 @@ def test_escape_codes_in_findings_and_notes_are_written_out(monkeypatch, capsys,
 
     out, err = capsys.readouterr()
     assert f"Metrics for scale {SHOWN}: {SHOWN} " in out
-    assert f"Read as ratings: scale {SHOWN}." in err
+    assert f"Scales: scale {SHOWN} " in err
     assert (out + err).replace("\n", "").isprintable()
 
 
