@@ -20,16 +20,16 @@ from analysis.llm.destination import check_destination, write_whole
 from analysis.llm.endpoints import Endpoint, choose_endpoints
 from analysis.llm.questioning import UNREADABLE, Judgement, question_call, read_judgement, second_call
 from analysis.progress import Progress, silent
-from analysis.tables.bundle import FILE_NAMES, Bundle, read_bundle
+from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, read_bundle
 from analysis.tables.columns.texts import Holds
 from analysis.tables.formats.writer import csv_text
-from analysis.tables.judges import BLANK, EXPECTED, MODEL_MADE
+from analysis.tables.judges import BLANK, EXPECTED
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source
 from analysis.tables.texts import read_text_table, read_texts
 
 PAIR_COLUMNS = ["pair_id", "prompt_id", "kind", "prompt", "source", "reference", "response_a", "response_b"]
-KEY_COLUMNS = ["annotator", "pair_id", "prompt_id", "kind", "swapped", MODEL_MADE]
+KEY_COLUMNS = COLUMNS["judges"]
 
 
 class Viewing(NamedTuple):

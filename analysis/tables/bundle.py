@@ -1,7 +1,7 @@
 """The export of a study: all that a report needs, as plain files. `docs/files.md` describes them."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from analysis.tables.caveats import CAVEATS_COLUMN, Caveat, manifest_caveats, wi
 from analysis.tables.columns.keys import refuse_duplicates
 from analysis.tables.formats.decoding import decode
 from analysis.tables.formats.writer import csv_text, unguard
+from analysis.tables.judges import BLANK, MODEL_MADE
 from analysis.tables.reader import Upload, load, read_table
 
 FORMAT = 2
@@ -33,9 +34,10 @@ COLUMNS = {
     "scores": ["pair_id"],
     "response_scores": ["pair_id"],  # Only where there are any. In memory they are part of the scores.
     "decisions": ["at", "action", "annotator", "pair_id", "by", "reason"],
+    "judges": ["annotator", "pair_id", "prompt_id", "kind", "swapped", MODEL_MADE],  # Only if there are any.
 }
 FILE_NAMES = {name: f"{name}.jsonl" if name == "pairs" else f"{name}.csv" for name in COLUMNS}
-FIRST_TABLES = [name for name in COLUMNS if name not in ("decisions", "response_scores")]
+FIRST_TABLES = [name for name in COLUMNS if name not in ("decisions", "response_scores", "judges")]
 SCORE_TABLES = ("scores", "response_scores")
 # The pairs and their scores are real and whole, whoever rated them.
 FROM_ANNOTATORS = ("ratings", "trials", "annotators", "decisions")
@@ -44,7 +46,7 @@ KEYS = {
     "ratings": ["annotator", "pair_id", "kind"],
     **{name: ["pair_id"] for name in ("pairs", *SCORE_TABLES)},
 }
-BOOLEANS = {"counted", "swapped"}
+BOOLEANS = {"counted", "swapped", MODEL_MADE}
 WHOLE_NUMBERS = {"round", "position", "seat", "stratum", "wave", "checks_failed"}
 
 
@@ -57,11 +59,14 @@ class Bundle:
     scores: pd.DataFrame
     decisions: pd.DataFrame
     manifest: dict[str, Any]
+    judges: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """One for each file."""
         tables = {name: getattr(self, name) for name in COLUMNS if name != "response_scores"}
+        if self.judges.empty:
+            del tables["judges"]
         if own := [column for column in self.scores if column.endswith(SIDE_SUFFIXES)]:
             tables["scores"] = self.scores.drop(columns=own)
             tables["response_scores"] = self.scores[["pair_id", *own]]
@@ -74,7 +79,8 @@ class Bundle:
     def as_written(self) -> "Bundle":
         """With the caveats in the tables, which may be copied without the manifest."""
         marked = {name: with_caveats(getattr(self, name), self.caveats) for name in FROM_ANNOTATORS}
-        return replace(self, **marked, manifest=self.manifest | {"format": FORMAT})
+        judges = {"judges": sorted(set(self.judges["annotator"]))} if len(self.judges) else {}
+        return replace(self, **marked, manifest=self.manifest | {"format": FORMAT} | judges)
 
 
 def bundle_files(bundle: Bundle) -> dict[str, str]:
@@ -106,6 +112,8 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if _holds_bundle(folder):  # An earlier export's file would be read as part of this one.
         (folder / FILE_NAMES["response_scores"]).unlink(missing_ok=True)
+        if "judges" in _read_manifest(folder):  # Otherwise such a file is the user's own.
+            (folder / FILE_NAMES["judges"]).unlink(missing_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
 
@@ -168,6 +176,12 @@ def _json_lines(frame: pd.DataFrame) -> str:
     return "".join(f"{json.dumps(row)}\n" for row in frame.to_dict("records"))
 
 
+def _holds_numbers(table: str, column: str, worded: list[str]) -> bool:
+    if table == "judges" and column.endswith(BLANK):
+        return False
+    return table in SCORE_TABLES or (table in ("ratings", "judges") and column not in worded)
+
+
 def _read_part(name: str, file: Upload, worded: list[str]) -> pd.DataFrame:
     table = read_table(file, COLUMNS[name], allow_empty=True)
     ours = {
@@ -184,9 +198,7 @@ def _read_part(name: str, file: Upload, worded: list[str]) -> pd.DataFrame:
             typed[column] = table.booleans(header)
         elif column in WHOLE_NUMBERS and header in ours:
             typed[column] = table.numbers(header).astype("Int64")
-        elif column == "seconds" or (
-            header not in ours and (name in SCORE_TABLES or (name == "ratings" and column not in worded))
-        ):
+        elif column == "seconds" or (header not in ours and _holds_numbers(name, column, worded)):
             typed[column] = table.numbers(header)
         else:
             typed[column] = (cells if name == "pairs" else cells.map(unguard)).astype(str)

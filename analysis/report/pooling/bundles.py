@@ -151,6 +151,8 @@ def _manifest(parts: Mapping[str, Bundle], shared: int, unlike: list[str]) -> di
         notes.append(
             f"{listing(unlike)} left out, having been computed in different ways. Rescore the studies alike."
         )
+    if any(len(bundle.judges) for bundle in parts.values()):
+        notes.append("Model judges are left out, since they may have been run in different ways.")
     return manifests[0] | {
         "study": " + ".join(parts),
         "simulated": any(manifest.get("simulated") for manifest in manifests),
