@@ -52,6 +52,11 @@ class StudyKind(StrEnum):
     PREFERENCE = "preference"  # Any study with a preference scale.
     SINGLE = "single"  # One response is shown at a time.
 
+    @property
+    def item(self) -> str:
+        """The word for what is rated."""
+        return "response" if self == StudyKind.SINGLE else "pair"
+
 
 class Level(StrEnum):
     """A scale's level of measurement, which decides the statistics that suit it."""

@@ -50,19 +50,39 @@ def parse_config(values: Mapping[str, Any], name: str = "settings") -> StudyConf
     return config
 
 
-def read_config(source: str | PathLike[str] | Upload) -> StudyConfig:
-    file = load(source)
+def read_settings(file: Upload) -> dict[str, Any]:
+    """The file's keys, not yet checked."""
     text = decode(file.name, file.content)
     try:
-        values = tomllib.loads(text)
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name}: this is not valid TOML: {error}.") from None
-    return parse_config(values, file.name)
 
 
-def config_toml(config: StudyConfig) -> str:
-    """Every setting, so that the file rebuilds the same study under any later defaults."""
-    return tomli_w.dumps(config.model_dump(exclude_none=True), multiline_strings=True)
+def read_config(source: str | PathLike[str] | Upload) -> StudyConfig:
+    file = load(source)
+    return parse_config(read_settings(file), file.name)
+
+
+def config_toml(requested: Mapping[str, Any], built: StudyConfig) -> str:
+    """What the researcher set, and in comments every setting as built.
+
+    A default stays unset, so that it can shrink to fit other data. One that has changed since the study
+    was made is written out, so that the file makes the same study.
+    """
+    today = parse_config(requested)
+    chosen, defaults = today.model_dump(exclude_unset=True, exclude_none=True), today.model_dump()
+    values = built.model_dump(exclude_none=True)
+    for name, value in built.model_dump(exclude={"design"}).items():
+        if isinstance(value, dict):
+            if older := {
+                key: each for key, each in values[name].items() if value[key] != defaults[name][key]
+            }:
+                chosen[name] = chosen.get(name, {}) | older
+        elif value != defaults[name]:
+            chosen[name] = values[name]
+    as_built = _commented(f"Every setting as built:\n\n{_toml(values)}")
+    return f"{PREAMBLE}{_toml(chosen)}\n\n{as_built}\n"
 
 
 def template_settings(template: str) -> dict[str, Any]:
@@ -121,4 +141,4 @@ def _toml(values: Mapping[str, Any]) -> str:
 
 
 def _commented(text: str) -> str:
-    return "\n".join(f"# {line}".rstrip() for line in text.splitlines())
+    return "\n".join(f"# {line}".rstrip() for line in text.split("\n"))

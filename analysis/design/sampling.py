@@ -109,6 +109,8 @@ def draw_sample(
         pairs["raters"] = share_at_random(
             pairs.index[pairs["kind"] == Kind.MAIN], settings.shared_count, settings.raters_per_pair, rng
         )
+    if texts.kind == "pairs" and not is_given(texts):
+        notes += _unused_notes(len(texts.frame), pairs)
     if kind == StudyKind.PREFERENCE:
         notes += matchup_notes(pairs[pairs["kind"] == Kind.MAIN], _models(texts))
     if not pairs["kind"].eq(Kind.CATCH).any():
@@ -229,6 +231,12 @@ def _choose_for_comparison(
     pairs = pairs.assign(raters=rater_numbers(mains, settings.shared_count, settings.raters_per_pair))
     notes += _targeting_notes(compared, settings, kind)
     return pairs, settings, with_weights(compared, [draw])
+
+
+def _unused_notes(given: int, pairs: pd.DataFrame) -> list[str]:
+    if not (unused := given - pairs["kind"].isin([Kind.MAIN, Kind.HALO]).sum()):
+        return []
+    return [f"Nobody rates {unused:,} of your {given:,} pairs. Raise design.main_pairs to have more rated."]
 
 
 def _imbalances(strata: pd.Series, features: pd.DataFrame) -> list[str]:

@@ -5,19 +5,20 @@ import re
 from django.conf import settings
 from django.core.signing import Signer
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
 from analysis.config.recruiting import Ending
 from analysis.kinds import SittingState
 from annotation_site.annotate import pages
-from annotation_site.annotate.requests import annotator_view
+from annotation_site.annotate.requests import annotator_view, study_language
 from annotation_site.studies.models import Sitting
 from annotation_site.studies.services.fieldwork import answers, seats
 from annotation_site.studies.services.fieldwork.progress import find_progress
 from annotation_site.studies.services.fieldwork.steps import Stage
 from annotation_site.studies.tokens import TOKEN_LENGTH, new_token
+from annotation_site.web.annotator_errors import annotator_error
 
 COOKIE = "pairjury_place"
 COOKIE_SECONDS = 180 * 24 * 3600
@@ -59,7 +60,7 @@ def add_slash(request: HttpRequest, **route: str) -> HttpResponse:
 
 @annotator_view("GET")
 def garbled(request: HttpRequest, rest: str) -> HttpResponse:
-    return render(request, "annotate/lost.html", status=404)
+    return annotator_error(request, 404, study_language(rest[:TOKEN_LENGTH].replace("\0", "")))
 
 
 def _returning(request: HttpRequest, arrival: seats.Arrival) -> HttpResponse | None:

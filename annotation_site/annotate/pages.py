@@ -21,6 +21,7 @@ from analysis.config.wording import fill
 from analysis.design.planning import Assumptions
 from analysis.kinds import SittingState
 from analysis.markdown import render_markdown
+from annotation_site.studies.models import Study
 from annotation_site.studies.services.fieldwork import answers, payments, steps
 from annotation_site.studies.services.fieldwork.progress import Showing, SittingProgress, Text, showing
 from annotation_site.studies.services.fieldwork.seats import Arrival, Refusal
@@ -38,8 +39,13 @@ _address = lru_cache(maxsize=4096)(lambda token: reverse("annotate:sitting", arg
 
 
 def consent_page(arrival: Arrival, secret: str, query: str, proof: str, status: int) -> HttpResponse:
-    config = arrival.study.config
-    longest, rounds = arrival.study.seats.aggregate(size=Max("size"))["size"], len(config.schedule)
+    form = {"secret": secret, "query": query, "browser": arrival.cookie, "proof": proof}
+    return _page("consent", arrival.study.config, status, **form, **_terms(arrival.study))
+
+
+def _terms(study: Study) -> dict[str, Any]:
+    config = study.config
+    longest, rounds = study.seats.aggregate(size=Max("size"))["size"], len(config.schedule)
     minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
@@ -48,8 +54,7 @@ def consent_page(arrival: Arrival, secret: str, query: str, proof: str, status: 
         for number, round_ in enumerate(config.schedule, 1)
         if round_.wait_hours
     ]
-    form = {"secret": secret, "query": query, "browser": arrival.cookie, "proof": proof}
-    return _page("consent", config, status, **form, effort=effort, waits=waits)
+    return {"effort": effort, "waits": waits}
 
 
 def welcome_back_page(config: StudyConfig, address: str) -> HttpResponse:
@@ -98,6 +103,8 @@ def due_page(
     context["link_to_keep"] = no_cookies and public_link("annotate:sitting", token)
     if progress.state != SittingState.RATING or step.stage == Stage.SCREENED_OUT:
         return _ending(progress, context)
+    if step.stage == Stage.CONSENT:
+        return _page("consent", config, **context, **_terms(progress.sitting().study))
     if step.stage == Stage.INSTRUCTIONS:
         context["way_back"] = WayBack()
         if step.round - 1 in config.paid_rounds:

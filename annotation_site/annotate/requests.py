@@ -3,20 +3,22 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from analysis.config.questions import Value
 from annotation_site.studies.errors import NotFound
-from annotation_site.studies.services.fieldwork.progress import SittingProgress
+from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
+from annotation_site.studies.services.fieldwork.seats import arrive
 from annotation_site.studies.services.fieldwork.steps import SURVEYS, Step
+from annotation_site.web.annotator_errors import annotator_error
 
 View = Callable[..., HttpResponse]
 
@@ -32,14 +34,25 @@ def annotator_view(*methods: str) -> Callable[[View], View]:
             try:
                 return view(request, **route)
             except (NotFound, ObjectDoesNotExist):  # The second: deleted while this request ran.
-                return render(request, "annotate/lost.html", status=404)
+                return annotator_error(request, 404)
             except DatabaseError:
                 logging.getLogger(__name__).exception("The database refused an annotator's request")
-                return render(request, "annotate/unavailable.html", status=503)
+                return annotator_error(
+                    request, 503, study_language(route.get("token") or route.get("secret", ""))
+                )
 
         return respond
 
     return decorate
+
+
+def study_language(link: str) -> str:
+    """That of the study to which this sitting's token or study's secret leads, if it can be read."""
+    with suppress(NotFound, DatabaseError):
+        return find_progress(link).config.text.language
+    with suppress(NotFound, DatabaseError):
+        return arrive(link, "", {}).study.config.text.language
+    return ""
 
 
 def whole_number(text: str | None) -> int:

@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from annotation_site.annotate.pages import due_page, refusal_page
+from analysis.config.recruiting import Ending
+from annotation_site.annotate.pages import due_page, notice_page, refusal_page
 from annotation_site.annotate.requests import annotator_view, posted_ratings, posted_step, seconds_on_screen
 from annotation_site.studies.services.fieldwork import answers, payments, remarks
 from annotation_site.studies.services.fieldwork.progress import SittingProgress, find_progress
@@ -15,6 +16,8 @@ from annotation_site.studies.services.fieldwork.steps import Stage
 @annotator_view("GET", "POST")
 def sitting(request: HttpRequest, token: str) -> HttpResponse:
     progress = find_progress(token)
+    if progress.preview and "declined" in request.GET:
+        return notice_page(progress.config, "declined", Ending.NO_CONSENT)
     if request.method != "POST":
         notice = "corrected" if "corrected" in request.GET else ""
         return due_page(progress, token, notice=notice, no_cookies="no-cookies" in request.GET)

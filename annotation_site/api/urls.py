@@ -3,7 +3,7 @@ from django.urls import URLPattern, include, path, re_path
 from annotation_site.api import pages
 from annotation_site.api.base import Resource
 from annotation_site.api.resources.annotators import Annotators, Decisions
-from annotation_site.api.resources.collaborators import Collaborators
+from annotation_site.api.resources.collaborators import CollaboratorLinks, Collaborators
 from annotation_site.api.resources.exports import Exports
 from annotation_site.api.resources.jobs import Jobs
 from annotation_site.api.resources.pairs import Pairs
@@ -34,6 +34,8 @@ in_a_study = [
     route("study.toml", "toml", Settings, get="toml"),
     route("collaborators/", "collaborators", Collaborators, get="list", post="create"),
     route("collaborators/<str:username>/", "collaborator", Collaborators, delete="destroy"),
+    route("collaborator-links/", "collaborator-links", CollaboratorLinks, get="list", post="create"),
+    route("collaborator-links/<int:link>/", "collaborator-link", CollaboratorLinks, delete="destroy"),
     route("uploads/", "uploads", Uploads, get="list", post="create"),
     route("uploads/<int:upload>/", "upload", Uploads, patch="partial_update", delete="destroy"),
     route("reading/", "reading", Readings, get="retrieve", post="settle"),
@@ -41,6 +43,7 @@ in_a_study = [
     route("pairs/", "pairs", Pairs, get="list"),
     # The researcher's own pair ids may hold slashes, so the actions come first.
     route("pairs/<path:pair>/swap/", "swap", Pairs, post="swap"),
+    route("pairs/<path:pair>/drop/", "drop", Pairs, post="drop"),
     route("pairs/<path:pair>/leave-out/", "leave-out", Pairs, post="leave_out"),
     route("pairs/<path:pair>/restore/", "restore", Pairs, post="restore"),
     route("pairs/<path:pair>/", "pair", Pairs, get="retrieve"),

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from analysis.errors import InputError
-from annotation_site.console.pages import Request, page, typed
+from annotation_site.console.pages import Request, confirm, page, typed
 from annotation_site.studies.errors import Forbidden, NotFound
-from annotation_site.studies.services.accounts import users
+from annotation_site.studies.services.accounts import access, users
 from annotation_site.studies.tokens import new_token
 
 # Signed for one account, it marks a browser that has signed in to it before.
@@ -25,7 +25,7 @@ def show_sign_in(request: Request) -> HttpResponse:
 
 
 def sign_in(request: Request) -> HttpResponse:
-    name = typed(request, "name")
+    name = access.account_name(typed(request, "name"))
     browser = request.get_signed_cookie(KNOWN_BROWSER, default="", salt=name) or ""
     return _signed_in(request, users.check_password(name, request.POST.get("password", ""), browser))
 
@@ -50,13 +50,17 @@ def join(request: Request, secret: str) -> HttpResponse:
     return redirect("console:studies")
 
 
-def show(request: Request, token: str = "") -> HttpResponse:
-    return page(request, "account", token=token)
+def show(request: Request) -> HttpResponse:
+    return page(request, "account", token=users.api_token(request.user) if "token" in request.GET else "")
 
 
 def token(request: Request) -> HttpResponse:
-    get_token = users.replace_api_token if typed(request, "new") else users.api_token
-    return show(request, get_token(request.user))
+    if typed(request, "new"):
+        loss = "Every script that uses your present token stops working."
+        confirm(request, "Replace the token", loss, about=users.api_token(request.user))
+        users.replace_api_token(request.user)
+        messages.success(request, "Your token is replaced.")
+    return redirect(reverse("console:account", query={"token": 1}))
 
 
 def change_password(request: Request) -> str:

@@ -2,11 +2,13 @@
 
 A page is a function that shows it, and a function for each of its forms. A form posts to its own page
 and names its action in the field `do`. If the action is refused, the page is shown again with the
-reason, and with the fields as they were filled in.
+reason, and with the fields as they were filled in. An action that loses something calls `confirm` first.
 """
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from django.contrib import messages
@@ -42,6 +44,15 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
+@dataclass
+class Unconfirmed(Exception):
+    """Leads to a page that lists the losses, and sends the same form again with these further fields."""
+
+    deed: str
+    losses: tuple[str, ...]
+    fields: dict[str, str]
+
+
 class OpenPage:
     """A page that needs no sign-in."""
 
@@ -72,6 +83,9 @@ class OpenPage:
             raise InputError("This page has no such action.")
         try:
             outcome = action(request, **arguments)
+        except Unconfirmed as question:
+            list(messages.get_messages(request))  # They tell of a change that was rolled back.
+            return page(request, "confirm", question=question, **arguments)
         except InputError as error:
             return _refusal(self.show(request, **arguments), error)
         if isinstance(outcome, str):
@@ -102,6 +116,13 @@ def page(request: Request, name: str, **context: Any) -> TemplateResponse:
     notices = [] if request.htmx else messages.get_messages(request)
     context |= {"notices": notices, "upload_limit": MAX_UPLOAD_BYTES}
     return TemplateResponse(request, f"console/{name}.html", context)
+
+
+def confirm(request: Request, deed: str, *losses: str, about: str = "", **fields: str) -> None:
+    """Go on only once the sender has agreed to these very losses. `about` tells like-worded ones apart."""
+    agreement = sha256(repr((losses, about)).encode()).hexdigest()[:16]
+    if losses and agreement not in request.POST.getlist("confirmed"):
+        raise Unconfirmed(deed, losses, fields | {"confirmed": agreement})
 
 
 def paged(request: Request, rows: Any) -> Page:

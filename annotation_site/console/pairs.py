@@ -2,12 +2,13 @@
 
 from django.http import HttpResponse
 
-from annotation_site.console.pages import Request, page, paged, typed
+from analysis.kinds import StudyKind
+from annotation_site.console.pages import Request, confirm, page, paged, typed
 from annotation_site.studies import jobs
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork import decisions
 from annotation_site.studies.services.results import overview
-from annotation_site.studies.services.setup import drafts, scores
+from annotation_site.studies.services.setup import drafts, scores, swaps
 
 
 def show_all(request: Request, study: Study) -> HttpResponse:
@@ -32,18 +33,26 @@ def build(request: Request, study: Study) -> str:
 
 def swap(request: Request, study: Study) -> str:
     name = request.POST.get("pair", "")
-    return f"Pair {name} is replaced by {drafts.swap_pair(study, name).name}."
+    try:
+        return f"Pair {name} is replaced by {drafts.swap_pair(study, name).name}."
+    except swaps.NoSpare:
+        single = study.config.kind == StudyKind.SINGLE
+        fewer = "without the responses to its prompt" if single else "with one pair fewer"
+        confirm(request, "Drop it", f"No spare is left to replace {name}. The study would go on {fewer}.")
+    drafts.drop_pair(study, name)
+    return f"Pair {name} is dropped."
 
 
 def show_one(request: Request, study: Study) -> HttpResponse:
     pair = decisions.find_pair(study, _name(request))
-    answers, own = paged(request, overview.answers_to(pair)), scores.own_metrics(study)
+    showings, own = paged(request, overview.showings_of(pair)), scores.own_metrics(study)
     return page(
         request,
         "pair",
         study=study,
         pair=pair,
-        answers=answers,
+        showings=showings,
+        rated=overview.rated_showings(list(showings)),
         events=overview.history(pair.events),
         own=own,
         built_in=[metric["name"] for metric in study.metrics if metric["name"] not in own],

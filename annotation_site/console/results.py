@@ -1,9 +1,10 @@
 """What a researcher leaves with: exports, scores and reports."""
 
 from django.http import HttpResponse
+from django.template.loader import render_to_string
 
 from analysis.errors import InputError
-from annotation_site.console.pages import Request, page, paged
+from annotation_site.console.pages import Request, confirm, page, paged
 from annotation_site.studies import jobs
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Job, Report, Study
@@ -27,7 +28,8 @@ def show(request: Request, study: Study) -> HttpResponse:
         "results",
         study=study,
         status=study_status(study),
-        reports=paged(request, study.reports.values("id", "created_at")),
+        reports=paged(request, study.reports.values("id", "created_at", "data_version")),
+        data_version=reports.data_version(study),
         report_job=overview.unfinished_job(study, Job.Kind.REPORT),
         rescore_job=overview.unfinished_job(study, Job.Kind.RESCORE),
         own_metrics=[(name, name) for name in scores.own_metrics(study)],
@@ -52,7 +54,9 @@ def add_scores(request: Request, study: Study) -> str:
 
 
 def remove_metric(request: Request, study: Study) -> str:
-    scores.remove_own_metric(study, name := request.POST.get("metric", ""))
+    if (name := request.POST.get("metric", "")) in scores.own_metrics(study):
+        confirm(request, "Remove the metric", f"Every score of {name} is deleted. Built reports stay.")
+    scores.remove_own_metric(study, name)
     return f"{name} is removed."
 
 
@@ -64,7 +68,12 @@ def export(request: Request, study: Study, kind: ExportFile) -> HttpResponse:
 
 
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:
-    return _served(reports.find_report(study, report_id))
+    stored = reports.find_report(study, report_id)
+    current = reports.is_current(stored, reports.data_version(study))
+    context = {"study": study, "report": stored, "current": current}
+    return _served(
+        stored.html.replace("<body>", "<body>" + render_to_string("console/report_bar.html", context), 1)
+    )
 
 
 def report_folder(request: Request, study: Study, report_id: int) -> HttpResponse:
@@ -75,9 +84,9 @@ def report_folder(request: Request, study: Study, report_id: int) -> HttpRespons
 def rehearsal_report(request: Request, secret: str) -> HttpResponse:
     """No person gave a simulated study's ratings, so its secret is enough to read its latest report."""
     if latest := Report.objects.filter(study__secret=secret, study__simulated=True).only("html").first():
-        return _served(latest)
+        return _served(latest.html)
     raise NotFound("There is no such report.")
 
 
-def _served(stored: Report) -> HttpResponse:
-    return HttpResponse(stored.html, headers={"Content-Security-Policy": REPORT_POLICY})
+def _served(html: str) -> HttpResponse:
+    return HttpResponse(html, headers={"Content-Security-Policy": REPORT_POLICY})

@@ -92,6 +92,7 @@ STUDY_PAGES = {
             manage.show,
             share=manage.share,
             share_by_link=manage.share_by_link,
+            revoke_link=manage.revoke_link,
             unshare=manage.unshare,
             load=manage.load_settings,
             clone=manage.clone,

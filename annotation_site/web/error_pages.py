@@ -6,10 +6,13 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
+from annotation_site.web.annotator_errors import annotator_error
 from annotation_site.web.uploads import TooLarge
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _from_annotator(request):
+        return annotator_error(request, 400)
     if isinstance(exception, TooLarge):
         return _page(413, "That upload is too large", str(exception))
     return _page(
@@ -33,9 +36,15 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if _from_annotator(request):
+        return annotator_error(request, 500)
     return _page(
         500, "Something went wrong", "The fault is ours, and the server's log has the details. Try again."
     )
+
+
+def _from_annotator(request: HttpRequest) -> bool:
+    return bool(request.resolver_match and request.resolver_match.app_name == "annotate")
 
 
 def _page(status: int, title: str, advice: str, mention_address: bool = False) -> HttpResponse:

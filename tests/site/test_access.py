@@ -99,6 +99,7 @@ def study(db):
     study.sittings.update(comment="secret-comment")
     decisions.exclude(study, "a002", "secret-reason", None)
     recruiting.invite(study, ["secret-label"])
+    users.collaborator_secret(study, owner, "secret-colleague")
     Report.objects.create(study=study, html="secret-report", archive=b"secret-report")
     Job.objects.create(study=study, kind="report", state="failed", error="secret-error")
     return study
@@ -115,6 +116,7 @@ def values(study):
         "upload": study.files.get().pk,
         "username": "bo",
         "invitation": study.invitations.get().pk,
+        "link": study.sign_in_links.get().pk,
         **dict.fromkeys(["annotator", "pseudonym"], "a001"),
         **dict.fromkeys(["job", "job_id"], job),
         **dict.fromkeys(["report", "report_id"], report),

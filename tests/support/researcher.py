@@ -69,6 +69,13 @@ class Researcher:
         sent = {"do": action, **(fields or {})}
         return self._see(self.client.post(_address(path), sent, follow=True), status)
 
+    def confirm(self, status=200):
+        """Agree to what the page asks."""
+        [(action, fields)] = self.forms.items()
+        assert "confirmed" in fields
+        request = self.response.request
+        return self.post(f"{request['PATH_INFO']}?{request['QUERY_STRING']}", action, fields, status)
+
     @property
     def text(self):
         return unescape(self.response.content.decode())

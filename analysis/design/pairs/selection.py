@@ -84,12 +84,19 @@ def catch_candidates(pool: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
     return side_by_side(best, best)
 
 
+def going_with(pairs: pd.DataFrame, pair_id: str, study_kind: StudyKind) -> list[str]:
+    """A single response goes with all others to its prompt, so that the models keep the same prompts."""
+    if study_kind != StudyKind.SINGLE:
+        return [pair_id]
+    prompt = pairs.loc[pairs["pair_id"] == pair_id, "prompt_id"].iloc[0]
+    return pairs.loc[(pairs["kind"] == Kind.MAIN) & (pairs["prompt_id"] == prompt), "pair_id"].tolist()
+
+
 def replacements(
     pairs: pd.DataFrame, pair_id: str, study_kind: StudyKind, weighted: bool = False
 ) -> dict[str, str]:
     """The spare for each pair that must go, by id; empty if none would keep the design's balance.
 
-    A single response goes with all the responses to its prompt, so that the models keep the same prompts.
     Where the pairs are `weighted`, any spare will do, since it has a weight of its own.
     """
     pair = pairs[pairs["pair_id"] == pair_id].iloc[0]
@@ -97,7 +104,7 @@ def replacements(
     if weighted:
         return {pair_id: spares["pair_id"].iloc[0]} if len(spares) else {}
     if study_kind == StudyKind.SINGLE:
-        going = pairs[(pairs["kind"] == Kind.MAIN) & (pairs["prompt_id"] == pair["prompt_id"])]
+        going = pairs[pairs["pair_id"].isin(going_with(pairs, pair_id, study_kind))]
         for _, block in spares.groupby("prompt_id", sort=False):
             if sorted(block["model_a"]) == sorted(going["model_a"]):
                 old, new = (rows.sort_values("model_a")["pair_id"] for rows in (going, block))

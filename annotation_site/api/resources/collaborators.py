@@ -7,7 +7,8 @@ from rest_framework.response import Response
 
 from annotation_site.api.base import Resource
 from annotation_site.api.parsing import Input
-from annotation_site.studies.services.accounts import access
+from annotation_site.studies.services.accounts import access, users
+from annotation_site.web.links import sign_in_link
 
 
 class Collaborator(Input):
@@ -31,6 +32,43 @@ class Collaborators(Resource):
 
     @extend_schema(responses={204: None})
     def destroy(self, request: Request, username: str, **path: Any) -> Response:
-        """Stop sharing the study with an account (owner only)."""
+        """Stop sharing the study with an account, and revoke the unused links (owner only)."""
         access.remove_collaborator(self.study, username, self.user)
+        return Response(status=204)
+
+
+class NewCollaboratorLink(Input):
+    label = serializers.CharField(default="", allow_blank=True, help_text="Whom it is for")
+
+
+class CollaboratorLinkSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    label = serializers.CharField()
+    expires_at = serializers.DateTimeField()
+
+
+class MadeCollaboratorLink(CollaboratorLinkSerializer):
+    link = serializers.URLField(help_text="Shown only this once")
+
+
+class CollaboratorLinks(Resource):
+    for_imported = ("list", "create", "destroy")
+
+    @extend_schema(responses=CollaboratorLinkSerializer(many=True))
+    def list(self, request: Request, **path: Any) -> Response:
+        """List the unused links that let someone join the study (owner only)."""
+        access.require_owner(self.study, self.user)
+        return self.page(CollaboratorLinkSerializer, users.collaborator_links(self.study))
+
+    @extend_schema(request=NewCollaboratorLink, responses={201: MadeCollaboratorLink})
+    def create(self, request: Request, **path: Any) -> Response:
+        """Make a link that lets one person join within a week, with a new account if need be (owner only)."""
+        secret = users.collaborator_secret(self.study, self.user, self.body(NewCollaboratorLink)["label"])
+        made = CollaboratorLinkSerializer(users.find_link(secret)).data
+        return Response({**made, "link": sign_in_link(secret)}, 201)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, link: int, **path: Any) -> Response:
+        """Revoke an unused link (owner only)."""
+        users.revoke_collaborator_link(self.study, link, self.user)
         return Response(status=204)

@@ -56,6 +56,12 @@ class Pairs(Resource):
         """Replace an unsuitable pair by a spare, before anyone has consented. Returns the spare."""
         return self.reply(PairSerializer, drafts.swap_pair(self.study, pair))
 
+    @extend_schema(request=None, responses={204: None})
+    def drop(self, request: Request, pair: str, **path: Any) -> Response:
+        """As `swap`, but where no spare is left the design goes on with fewer pairs."""
+        drafts.drop_pair(self.study, pair)
+        return Response(status=204)
+
     @extend_schema(request=PairReason, responses=PairSerializer)
     def leave_out(self, request: Request, pair: str, **path: Any) -> Response:
         """Keep a broken pair's ratings out of the analysis."""

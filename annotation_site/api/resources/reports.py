@@ -17,8 +17,14 @@ from annotation_site.web.downloads import download
 class ReportSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     created_at = serializers.DateTimeField()
+    current = serializers.SerializerMethodField(help_text="False once the study's data has changed")
     html_url = serializers.SerializerMethodField()
     zip_url = serializers.SerializerMethodField()
+
+    def get_current(self, report: models.Report) -> bool | None:
+        if "data_version" not in self.context:  # Once for a whole list.
+            self.context["data_version"] = reports.data_version(report.study)  # type: ignore[index]
+        return reports.is_current(report, self.context["data_version"])
 
     def get_html_url(self, report: models.Report) -> str:
         return link(self, "report-html", report.study.name, report.pk)

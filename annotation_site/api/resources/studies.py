@@ -129,7 +129,9 @@ class Extension(Input):
 
 
 class Confirmation(Input):
-    confirm = serializers.CharField(default="", allow_blank=True, help_text="Its name, once it has ratings")
+    confirm = serializers.CharField(
+        default="", allow_blank=True, help_text="Its name, once someone has consented"
+    )
 
 
 class PreviewSerializer(serializers.Serializer):

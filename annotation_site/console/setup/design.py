@@ -1,5 +1,6 @@
 """The design, with its consequences."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpResponse, QueryDict
@@ -15,8 +16,17 @@ from analysis.errors import InputError
 from analysis.kinds import StudyKind
 from analysis.limits import MAX_COMPARED_MODELS
 from analysis.metrics.catalog import METRICS
-from annotation_site.console.pages import Request, page
-from annotation_site.console.setup.fields import Field, Widget, changed, names_in, setting_fields
+from annotation_site.console.losses import asks_before_discarding
+from annotation_site.console.pages import Request, confirm, page
+from annotation_site.console.setup.fields import (
+    Field,
+    Widget,
+    changed,
+    changes_to_save,
+    names_in,
+    setting_fields,
+)
+from annotation_site.console.setup.questions import lost_instructions
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.results import overview
 from annotation_site.studies.services.setup import drafts
@@ -29,6 +39,17 @@ DISPLAY = ["design.show", "design.swap_sides"]
 NOT_FOR_KIND = {
     StudyKind.PREFERENCE: {"halo_pairs", "stratify_by", "trim"},
     StudyKind.SINGLE: {"halo_pairs", "stratify_by", "trim", "catch_pairs", "swap_sides"},
+}
+LABELS = {"metrics.language": "Language of the responses"}
+# The settings are named and described for pairs.
+FOR_SINGLE = {
+    "design.main_pairs": ("Main responses", "Responses that give the results"),
+    "design.raters_per_pair": ("Raters per response", "Ratings of each main response"),
+    "design.repeats": ("Repeats", "Main responses shown again"),
+    "design.shared_pairs": ("Shared responses", "Only so many get all their raters, and the others one"),
+    "design.compare": ("Compare", "Your metric and a baseline: responses come from where they disagree"),
+    "design.repeat_gap": ("Repeat gap", "Items between a response and its repeat"),
+    "quality.max_words_per_minute": ("Max words per minute", "fast: the median response was passed faster"),
 }
 SCHEDULES: dict[str, list[Any]] = {"one": [], "paper": PAPER_ROUNDS}
 
@@ -51,17 +72,23 @@ def show_forecast(request: Request, study: Study) -> HttpResponse:
     return page(request, "forecast", study=study, **_consequences(study, request.GET))
 
 
+@asks_before_discarding
 def save(request: Request, study: Study) -> HttpResponse:
-    changes = _design_changes(study, request.POST)
+    before, edited = study.config, changes_to_save(request, _all_fields(study))
+    changes = _design_changes(study, edited, request.POST)
     if drafts.calls_for_redraw(study, wanted := drafts.amended(study, changes)):
         expected_design(wanted.design, [])  # Refuses now what no data could seat.
     drafts.amend_settings(study, changes)
+    if [Round(**each) for each in PAPER_ROUNDS] != before.rounds:
+        confirm(request, "Change the rounds", *lost_instructions(before, study.config))
     return redirect("console:wording", study.name)
 
 
 def _design_fields(study: Study) -> dict[str, list[Field]]:
     unused = NOT_FOR_KIND.get(study.config.kind, set()) - study.requested.get("design", {}).keys()
     hidden = {f"design.{key}" for key in unused}
+    if study.config.kind == StudyKind.SINGLE and "catch_distance" not in study.requested.get("quality", {}):
+        hidden.add("quality.catch_distance")
     groups = {
         "size": SIZE,
         "spending": SPENDING,
@@ -72,7 +99,10 @@ def _design_fields(study: Study) -> dict[str, list[Field]]:
         "quality": names_in("quality", QualitySettings),
     }
     return {
-        group: setting_fields(study, [name for name in names if name not in hidden])
+        group: [
+            _worded(field, study.config.kind)
+            for field in setting_fields(study, [name for name in names if name not in hidden])
+        ]
         for group, names in groups.items()
     } | {"schedule": _schedule_fields(study.config), "sharing": [_sharing_field(study)]}
 
@@ -100,6 +130,17 @@ def _sharing_changes(study: Study, changes: dict[str, Any], sharing: str) -> dic
     return {"shared_pairs": design.shared_pairs, "main_pairs": None if is_default else design.main_pairs}
 
 
+def _all_fields(study: Study) -> list[Field]:
+    return [field for group in _design_fields(study).values() for field in group]
+
+
+def _worded(field: Field, kind: StudyKind) -> Field:
+    if kind == StudyKind.SINGLE and field.name in FOR_SINGLE:
+        label, help_text = FOR_SINGLE[field.name]
+        return replace(field, label=label, help=help_text)
+    return replace(field, label=LABELS.get(field.name, field.label))
+
+
 def _schedule_fields(config: StudyConfig) -> list[Field]:
     """A short way to the paper's two rounds, for a study with its scales."""
     if {scale.name for scale in config.scales} != {scale.name for scale in DEFAULT_SCALES}:
@@ -116,8 +157,8 @@ def _schedule_fields(config: StudyConfig) -> list[Field]:
     return [Field("rounds", "Rounds", Widget.MENU, current, options=tuple(options))]
 
 
-def _design_changes(study: Study, sent: QueryDict) -> dict[str, Any]:
-    changes = changed((field for group in _design_fields(study).values() for field in group), sent)
+def _design_changes(study: Study, changes: dict[str, Any], sent: QueryDict) -> dict[str, Any]:
+    """The fields' `changes` as settings, with the ticked metrics."""
     if (schedule := changes.pop("rounds", None)) in SCHEDULES:
         changes["rounds"] = SCHEDULES[schedule] or None
     if (sharing := changes.pop("sharing", None)) in list(Spending):
@@ -142,7 +183,7 @@ def _initially_included(study: Study, sent: QueryDict) -> list[str]:
 def _consequences(study: Study, sent: QueryDict) -> dict[str, Any]:
     notes: list[str] = []
     try:
-        config = drafts.amended(study, _design_changes(study, sent))
+        config = drafts.amended(study, _design_changes(study, changed(_all_fields(study), sent), sent))
         as_drawn = study.seats.exists() and not drafts.calls_for_redraw(study, config)
         assumed, kind = _assumptions(study, config, sent), config.kind
         design = (

@@ -1,7 +1,7 @@
 """Settings as form fields. The settings' own models give each field its default, help and checks.
 
 Each field is sent with the value that its page showed. A save then changes only what its sender changed,
-and leaves alone what someone else has saved since.
+and leaves alone what someone else has saved since. Where both changed one field, it asks.
 """
 
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,11 @@ from pydantic.fields import FieldInfo
 
 from analysis.config.files import parse_config
 from analysis.config.section import Section
+from annotation_site.console.pages import Request, confirm
 from annotation_site.studies.models import Study
+
+# A longer default would be cut off in a one-line field.
+LONGEST_HINT = 40
 
 
 class Widget(StrEnum):
@@ -55,7 +59,7 @@ def setting_fields(study: Study, names: Iterable[str]) -> list[Field]:
     """Fields for settings such as `design.seed`, with the defaults of the study's kind.
 
     A default shrinks to fit the data, whereas a number that the researcher set is strict. So a field shows
-    its default only as a hint, except for a passage, which is easier to edit than to write anew.
+    its default only as a hint, except for wording, which is easier to edit than to write anew.
     """
     of_its_kind = {key: study.requested[key] for key in ("scales",) if key in study.requested}
     defaults = parse_config(of_its_kind | {"design": {"show": study.config.design.show}})
@@ -66,8 +70,10 @@ def setting_fields(study: Study, names: Iterable[str]) -> list[Field]:
         about = type(section).model_fields[key]
         chosen = reduce(lambda table, part: table.get(part, {}), path, study.requested).get(key)
         field = replace(_field(name, about, chosen), default=as_text(getattr(section, key)))
-        if field.widget == Widget.PASSAGE:
-            field = replace(field, value=field.value or field.default)
+        if field.widget == Widget.PASSAGE or (path == ["text"] and key != "language"):
+            long = field.widget == Widget.PASSAGE or len(field.default) > LONGEST_HINT
+            widget = Widget.PASSAGE if long else field.widget
+            field = replace(field, widget=widget, value=field.value or field.default)
         elif field.widget == Widget.MENU:
             field = replace(field, value=field.value or field.default, default=as_text(about.default))
         elif field.widget == Widget.TICK and getattr(section, key):
@@ -102,6 +108,19 @@ def changed(shown: Iterable[Field], sent: Mapping[str, Any]) -> dict[str, Any]:
             *path, key = field.name.split(".")
             reduce(lambda table, part: table.setdefault(part, {}), path, changes)[key] = field.parse(text)
     return changes
+
+
+def changes_to_save(request: Request, shown: Iterable[Field]) -> dict[str, Any]:
+    """As `changed`, but asks before replacing what someone else has saved since the page was opened."""
+    fields, sent = list(shown), request.POST
+    overwritten = []
+    for field in fields:
+        initial, stored = as_text(sent.get(field.initial_name, field.value)), as_text(field.value)
+        if stored != initial and as_text(sent.get(field.name, initial)) not in (initial, stored):
+            theirs = dict(field.options).get(stored, stored) or "(empty)"
+            overwritten.append(f"{field.label} was changed after you opened the page. It reads:\n{theirs}")
+    confirm(request, "Replace it with yours", *overwritten)
+    return changed(fields, sent)
 
 
 def as_text(value: Any) -> str:

@@ -9,7 +9,8 @@ from analysis.config.recruiting import Recruiting
 from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
 from annotation_site.console.pages import Request, page, paged, typed, typed_id
-from annotation_site.console.setup.fields import Field, changed, names_in, setting_fields
+from annotation_site.console.setup.fields import Field, changes_to_save, names_in, setting_fields
+from annotation_site.console.setup.translation import still_english
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.fieldwork import payments, recruiting, seats
 from annotation_site.studies.services.fieldwork.status import study_status
@@ -24,6 +25,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         "launch",
         study=study,
         status=study_status(study),
+        english=still_english(study),
         link=study_link(study),
         code_notes=payments.code_notes(study),
         only_this_computer=settings.ONLY_THIS_COMPUTER,
@@ -34,7 +36,7 @@ def show(request: Request, study: Study) -> HttpResponse:
 
 
 def save(request: Request, study: Study) -> str:
-    drafts.amend_settings(study, changed(_fields(study), request.POST))
+    drafts.amend_settings(study, changes_to_save(request, _fields(study)))
     return "The recruiting settings are saved. Check the link, which depends on the service."
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
@@ -12,8 +13,9 @@ from analysis.config.questions import TYPES, Scale
 from analysis.config.settings import Round, StudyConfig
 from analysis.config.wording import PracticePair
 from analysis.kinds import StudyKind
-from annotation_site.console.pages import Request, page, typed
-from annotation_site.console.setup.fields import Field, Widget, changed, entry_fields
+from annotation_site.console.losses import asks_before_discarding
+from annotation_site.console.pages import Request, confirm, page, typed
+from annotation_site.console.setup.fields import Field, Widget, changes_to_save, entry_fields
 from annotation_site.studies.models import Study
 from annotation_site.studies.services.setup import editing
 
@@ -43,10 +45,11 @@ def show_scale(request: Request, study: Study) -> HttpResponse:
     return page(request, "scale", study=study, scale=scale, fields=_scale_fields(request, study, scale))
 
 
+@asks_before_discarding
 def save_scale(request: Request, study: Study) -> HttpResponse:
     scale = _scale(request, study)
     fields = _scale_fields(request, study, scale)
-    changes = changed(fields.values(), request.POST)
+    changes = changes_to_save(request, fields.values())
     if not scale:
         editing.add_scale(study, {"name": "", "type": fields["type"].value} | changes)
         return _back(request, study, "The scale is added.")
@@ -62,8 +65,12 @@ def move_scale(request: Request, study: Study) -> str:
     return f"{name} is moved up."
 
 
+@asks_before_discarding
 def remove_scale(request: Request, study: Study) -> HttpResponse:
+    before = study.config
     editing.remove_scale(study, name := request.GET.get("name", ""))
+    loss = f"The question, labels, guidance and practice feedback of {name} are lost."
+    confirm(request, "Remove the scale", loss, *lost_instructions(before, study.config))
     return _back(request, study, f"{name} is removed.")
 
 
@@ -96,15 +103,28 @@ def _scale_fields(request: Request, study: Study, scale: Scale | None) -> dict[s
 
 def save_rounds(request: Request, study: Study) -> str:
     shown = [*_round_menus(study.config), *(f for each in _round_fields(study.config) for f in each)]
-    changes = changed(shown, request.POST)
+    changes = changes_to_save(request, shown)
     moves = {name: None if to == NEW_ROUND else to for name, to in changes.get("joins", {}).items()}
-    editing.change_rounds(study, moves, changes.get("round", {}))
+    with transaction.atomic():
+        before = study.config
+        editing.change_rounds(study, moves, changes.get("round", {}))
+        if len(study.config.schedule) < len(before.schedule):
+            confirm(request, "Remove the round", *lost_instructions(before, study.config))
     return "The rounds are saved."
 
 
 def move_round(request: Request, study: Study) -> str:
     editing.move_round_up(study, typed(request, "round"))
     return "The round is moved up."
+
+
+def lost_instructions(before: StudyConfig, after: StudyConfig) -> list[str]:
+    kept = {"", *(each.instructions for each in after.schedule)}
+    return [
+        f"The instructions of round {number} are lost:\n{each.instructions}"
+        for number, each in enumerate(before.schedule, 1)
+        if each.instructions not in kept
+    ]
 
 
 def _round_menus(config: StudyConfig) -> list[Field]:
@@ -139,7 +159,7 @@ def show_practice(request: Request, study: Study) -> HttpResponse:
 
 def save_practice(request: Request, study: Study) -> HttpResponse:
     fields = _practice_fields(study.config, _practice(request, study))
-    changes = changed(fields["texts"] + fields["feedback"], request.POST)
+    changes = changes_to_save(request, fields["texts"] + fields["feedback"])
     editing.save_practice(study, request.GET.get("id"), changes)
     return _back(request, study, "The practice is saved.")
 
@@ -149,13 +169,17 @@ def move_practice(request: Request, study: Study) -> str:
     return "The practice is reordered."
 
 
+@transaction.atomic
 def remove_practice(request: Request, study: Study) -> HttpResponse:
     editing.remove_practice(study, request.GET.get("id", ""))
+    confirm(request, "Remove this practice", "Its texts and feedback are lost.")
     return _back(request, study, "It is removed from the practice.")
 
 
+@transaction.atomic
 def restore_practice(request: Request, study: Study) -> str:
     editing.restore_practice(study)
+    confirm(request, "Restore the default practice", "The practice that you wrote or translated is lost.")
     return "The default practice is back."
 
 

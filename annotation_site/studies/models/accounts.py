@@ -10,6 +10,7 @@ class SignInLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)  # A hash, so that a backup holds no usable link.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="sign_in_links")
+    label = models.CharField(max_length=200, default="")  # Whom a collaborator's link is for.
     expires_at = models.DateTimeField()
 
 

@@ -85,3 +85,18 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["seat", "position"], name="item_position_unique")]
+
+
+class RejectedPair(models.Model):
+    """A pair that the researcher took out. It belongs to no wave, and so outlives a new draw."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rejected_pairs")
+    name = models.TextField()
+    prompt_id = models.TextField()
+    model_a = models.TextField()
+    model_b = models.TextField()
+    response_a = models.TextField()
+    response_b = models.TextField()
+
+    class Meta:
+        ordering = ["id"]

@@ -18,6 +18,7 @@ class Report(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     html = models.TextField()
     archive = models.BinaryField()  # The whole report folder, zipped.
+    data_version = models.CharField(max_length=64, default="")  # See `reports.data_version`.
 
     class Meta:
         ordering = ["-id"]

@@ -40,7 +40,10 @@ def test_the_papers_protocol():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_settings_survive_being_written_and_read(encoding):
     config = parse_config({"title": 'Étude "1"', "design": {"seed": 4}, "text": {"practice": []}})
-    assert read(config_toml(config), encoding).model_dump() == config.model_dump()
+    assert (
+        read(config_toml(config.model_dump(exclude_unset=True), config), encoding).model_dump()
+        == config.model_dump()
+    )
 
 
 def test_rewording_a_default_scale_keeps_its_question_and_its_check():

@@ -48,7 +48,8 @@ def test_each_template_has_its_own_controls_and_words(template, kind, controls):
     assert (config.design.halo_pairs, config.design.catch_pairs, config.quality.instructed_check) == controls
     assert ("similar" in config.model_dump_json()) == (kind == "similarity")
     assert all(config.scales[0].name in pair.feedback for pair in config.text.practice)
-    assert parse_config(tomllib.loads(config_toml(config))).model_dump() == config.model_dump()
+    toml = config_toml(config.model_dump(exclude_unset=True), config)
+    assert parse_config(tomllib.loads(toml)).model_dump() == config.model_dump()
 
 
 @pytest.mark.parametrize(

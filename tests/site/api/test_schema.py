@@ -15,8 +15,9 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from annotation_site.api.base import Resource
-from annotation_site.studies.models import Job, Report
 from annotation_site.studies.services.fieldwork import decisions, recruiting
+from annotation_site.studies.models import Job, Report, Study
+from annotation_site.studies.services.accounts import users
 from tests.support.api import Script
 from tests.support.studies import fill, make_study, responses_file
 
@@ -29,7 +30,16 @@ CHECKS = [
 ]
 ROUNDS = [{"scales": ["overall"]}, {"scales": ["meaning", "form"], "wait_hours": 1e-9}]
 # These need a study that nobody has consented to.
-ON_A_DRAFT = ("settings_", "uploads_", "readings_", "columns_", "pairs_swap", "studies_build")
+ON_A_DRAFT = (
+    "settings_",
+    "uploads_",
+    "readings_",
+    "columns_",
+    "pairs_swap",
+    "pairs_drop",
+    "collaborator_links_",
+    "studies_build",
+)
 
 
 @pytest.fixture
@@ -59,6 +69,7 @@ def real_objects(owner):
             "pair": study.pairs.filter(kind="main")[0].name,
             "annotator": "a001",
             "username": owner.username,
+            "link": users.find_link(users.collaborator_secret(study, owner)).pk,
             "upload": study.files.get().pk,
             "invitation": recruiting.invite(study, [""])[0].pk,
             "job": Job.objects.create(study=study, kind="rescore", state="failed").pk,
@@ -118,6 +129,8 @@ def test_schemathesis_reaches_every_operation_and_finds_no_server_error(
         name = operation.definition.raw["operationId"]
         objects = draft if name.startswith(ON_A_DRAFT) else rated
         objects = objects | {"annotator": "a002"} if name == "annotators_reinstate" else objects
+        if name == "pairs_drop":
+            objects = objects | {"pair": Study.objects.get(name=draft["study"]).pairs.in_use().first().name}
         objects = {key: value for key, value in objects.items() if f"{{{key}}}" in operation.path}
 
         url = live_server.url + operation.path.format(**objects)

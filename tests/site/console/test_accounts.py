@@ -122,7 +122,7 @@ def test_a_collaborator_joins_by_link_with_or_without_an_account(ada):
     assert [user.username for user in study.collaborators.order_by("id")] == ["bo", "cy"]
     for action in ("share_by_link", "share", "unshare", "delete"):
         cy.post("pilot/manage/", action, {"collaborator": "bo", "account": "bo"}, status=403)
-    ada.post("pilot/manage/", "unshare", {"account": "cy"})
+    ada.post("pilot/manage/", "unshare", {"account": "cy"}).confirm()
     cy.get("pilot/dashboard/", status=404)
 
 
@@ -133,7 +133,10 @@ def test_the_token_is_shown_on_request_and_can_be_replaced(ada, client):
     old = users.api_token(ada.user)
     assert old not in ada.get("/account/").text
     assert old in ada.send("/account/", "token").text
-    new = re.search(r"[0-9a-f]{40}", ada.send("/account/", "token", {"new": "true"}).text).group()
+    agreed = ada.send("/account/", "token", {"new": "true"}).forms["token"]
+    assert works(old) and "stops working" in ada.text
+    new = re.search(r"[0-9a-f]{40}", ada.confirm().text).group()
+    ada.post("/account/", "token", agreed)  # Sent again, it asks again.
     assert (works(old), works(new)) == (False, True)
 
 

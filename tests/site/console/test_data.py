@@ -134,7 +134,7 @@ def test_new_options_discard_the_pairs_and_are_refused_once_frozen(ada):
     study = make_study(owner=ada.user)
     ada.send(options_page(), "save")
     assert study.seats.exists() and "120 responses" in ada.get(f"{DATA}?reading").text
-    ada.send(options_page(), "save", {"encoding": "utf-8"})
+    ada.send(options_page(), "save", {"encoding": "utf-8"}).confirm()
     assert not study.seats.exists()
     join(frozen := make_study("frozen", ada.user))
     ada.post(f"frozen/data/{frozen.files.get().pk}/", "save", {"encoding": "utf-8"}, status=409)

@@ -98,10 +98,10 @@ def test_rounds_and_practice_follow_a_scale_that_is_renamed_moved_or_removed(ada
     assert config().scales[2].model_dump() == before.model_dump() | {"name": "style", "guidance": ""}
     ada.post(QUESTIONS, "move_scale", {"scale": "style"})
     assert rounds() == [(["overall"], 0), (["style", "meaning"], 24)]
-    ada.send(f"{SCALE}?name=overall", "remove")
+    ada.send(f"{SCALE}?name=overall", "remove").confirm()
     assert rounds() == [(["style", "meaning"], 0)]
     assert config().text.practice[0].feedback.keys() == {"style", "meaning"}
-    ada.send(f"{SCALE}?name=style", "remove").send(f"{SCALE}?name=meaning", "remove", status=422)
+    ada.send(f"{SCALE}?name=style", "remove").confirm().send(f"{SCALE}?name=meaning", "remove", status=422)
 
 
 def test_rounds_are_added_reordered_and_removed(ada, start):
@@ -112,6 +112,8 @@ def test_rounds_are_added_reordered_and_removed(ada, start):
     assert rounds() == [(["meaning"], 0), (["overall", "form"], 2)]
     assert config().rounds[0].instructions == "Again"
     ada.send(QUESTIONS, "rounds", {"joins.meaning": "overall"})
+    assert "round 1 are lost:\nAgain" in ada.text and config().rounds
+    ada.confirm()
     assert config().rounds == []
 
 
@@ -121,11 +123,11 @@ def test_practice_is_added_changed_reordered_and_removed(ada, start, template):
     default, texts = config().text.practice, {"response_a": "One", "response_b": "Two"}
     assert "Give feedback" in ada.send(PRACTICE, "save", texts, status=422).text
     ada.send(PRACTICE, "save", texts | {f"feedback.{template}": "Hard"})
-    ada.send(practice_page(2), "save", {"prompt": "Count"}).send(practice_page(0), "remove")
+    ada.send(practice_page(2), "save", {"prompt": "Count"}).send(practice_page(0), "remove").confirm()
     ada.send(QUESTIONS, "move_practice", {"practice": practice_id(config().text.practice[1])})
     assert [pair.prompt for pair in config().text.practice] == ["Count", default[1].prompt]
     assert config().text.practice[0].response_b == ("Two" if template == "preference" else "")
-    ada.send(QUESTIONS, "restore_practice")
+    ada.send(QUESTIONS, "restore_practice").confirm()
     assert config().text.practice == default
 
 
@@ -166,8 +168,8 @@ def test_a_save_changes_only_what_its_sender_changed(ada, start, page, action, f
 def test_a_stale_form_spares_other_ticks_and_other_entries(ada, start):
     design, scale = start().get("pilot/design/").forms["save"], ada.get(f"{SCALE}?name=form").forms["save"]
     practice = ada.get(address := practice_page(1)).forms["save"]
-    ada.send("pilot/design/", "save", {"include": "bleu"}).send(practice_page(0), "remove")
-    ada.send(f"{SCALE}?name=overall", "remove")
+    ada.send("pilot/design/", "save", {"include": "bleu"}).send(practice_page(0), "remove").confirm()
+    ada.send(f"{SCALE}?name=overall", "remove").confirm()
     ada.post("pilot/design/", "save", design | {"include": "jaccard"})
     ada.post(f"{SCALE}?name=form", "save", scale | {"heading": "Look"})
     ada.post(address, "save", practice | {"prompt": "Mine"})

@@ -5,9 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from analysis.config.files import config_toml, read_config
 from analysis.limits import MAX_UPLOAD_BYTES, RATES
-from analysis.tables.reader import Upload
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.setup import build
 from tests.support.api import file, responses
@@ -37,7 +35,7 @@ def test_a_bad_upload_names_its_row_keeps_the_form_and_stores_nothing(ada):
 
 def test_files_can_be_added_and_removed(ada, draft):
     ada.send("pilot/data/", "add", {"files": file("more.csv", "prompt,response\na,b\n")})
-    ada.send("pilot/data/", "remove", {"file": draft.files.first().pk})
+    ada.send("pilot/data/", "remove", {"file": draft.files.first().pk}).confirm()
     assert [each.name for each in draft.files.all()] == ["more.csv"]
     ada.send("pilot/data/", "remove", {"file": "²"}, status=404)
 
@@ -172,7 +170,7 @@ def test_a_frozen_study_refuses_changes_with_the_reason(ada):
         ("pairs", "swap", {"pair": study.pairs.first().name}),
         ("pairs", "build", {}),
         ("data", "add", {"files": responses()}),
-        ("manage", "load", {"settings": file("study.toml", "")}),
+        ("manage", "load", {"settings": file("study.toml", "[design]\nseed = 1")}),
     ]
     for page, action, fields in attempts:
         assert "frozen. Clone it" in ada.post(f"pilot/{page}/", action, fields, status=409).text
@@ -201,10 +199,9 @@ def test_personal_links(ada):
 def test_a_study_starts_from_anothers_toml_or_as_its_clone(ada):
     study = make_study(owner=ada.user, title="Scenes")
     toml = ada.get("pilot/study.toml").response.content
-    assert read_config(Upload("study.toml", toml)) == study.config
-    settings = file("study.toml", config_toml(study.config))
+    settings = file("study.toml", toml.decode())
     ada.send("/new/", "create", {"name": "again", "files": responses(), "settings": settings})
-    assert Study.objects.get(name="again").config == study.config
+    assert Study.objects.get(name="again").requested == study.requested
 
     ada.send("pilot/manage/", "clone", {"name": "again"}, status=409).send("pilot/manage/", "clone")
     copy = Study.objects.get(name="pilot-copy")

@@ -29,3 +29,13 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   const inUse = event.target.querySelector(":focus-visible") || !getSelection().isCollapsed;
   if (event.target.id === "live" && (document.hidden || inUse)) event.preventDefault();
 });
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.requestConfig.elt.id === "live") document.getElementById("offline").hidden = Boolean(detail.successful);
+});
+
+// A refresh replaces the dashboard's tables, which would lose how far each is scrolled.
+let scrolled = [];
+const liveTables = () => [...document.querySelectorAll("#live .scroll")];
+document.addEventListener("htmx:beforeSwap", () => (scrolled = liveTables().map((table) => table.scrollLeft)));
+document.addEventListener("htmx:afterSwap", () => liveTables().forEach((table, n) => (table.scrollLeft = scrolled[n] ?? 0)));

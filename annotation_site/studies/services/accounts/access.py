@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from analysis.errors import suggest
@@ -30,8 +31,19 @@ def find_study(name: str, actor: Actor) -> Study:
     raise NotFound(f"There is no study '{name}'. {suggest(name, names) if names else ''}".strip())
 
 
+def namesakes(name: str) -> list[str]:
+    """The accounts' names that differ from this one in letter case at most. SQLite compares only ASCII so."""
+    folded = User.normalize_username(name).casefold()
+    return [each for each in User.objects.values_list("username", flat=True) if each.casefold() == folded]
+
+
+def account_name(typed: str) -> str:
+    """Letter case does not matter, except between stored accounts that differ in nothing else."""
+    return found[0] if len(found := namesakes(typed)) == 1 else typed
+
+
 def find_user(name: str) -> User:
-    if user := User.objects.filter(username=name, is_active=True).first():
+    if user := User.objects.filter(username=account_name(name), is_active=True).first():
         return user
     raise NotFound(f"There is no account '{name}'. Make one with `pairjury user add NAME`.")
 
@@ -50,9 +62,13 @@ def add_collaborator(study: Study, name: str, actor: Actor) -> None:
     study.collaborators.add(find_user(name))
 
 
+@transaction.atomic
 def remove_collaborator(study: Study, name: str, actor: Actor) -> None:
+    """Also revokes the study's unused links, since the person may hold one."""
     require_owner(study, actor)
-    study.collaborators.remove(*study.collaborators.filter(username=name))
+    if leaving := study.collaborators.filter(username=account_name(name)).first():
+        study.collaborators.remove(leaving)
+        study.sign_in_links.all().delete()
 
 
 def adopt_unowned_studies(created: bool, raw: bool, **signal: Any) -> None:

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework.authtoken.models import Token
 
@@ -15,11 +16,18 @@ from analysis.errors import InputError
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import SignInLink, Study
 from annotation_site.studies.services.accounts import throttle
-from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
+from annotation_site.studies.services.accounts.access import (
+    Actor,
+    account_name,
+    first_user,
+    namesakes,
+    require_owner,
+)
 from annotation_site.studies.tokens import new_token
 
 LINK_LIFE = timedelta(hours=24)
 INVITATION_LIFE = timedelta(days=7)
+LONGEST_LABEL = 200
 
 
 def add_user(name: str, password: str | None) -> User:
@@ -29,13 +37,16 @@ def add_user(name: str, password: str | None) -> User:
     try:
         user.full_clean(validate_unique=False)
         with transaction.atomic():
+            User.objects.select_for_update().order_by("pk").first()  # One new account at a time.
+            if taken := namesakes(name):
+                raise _taken(taken[0])
             user.save()
     except ValidationError:
         raise InputError(
             "An account's name has up to 150 letters, digits and @ . + - _, and no space."
         ) from None
     except IntegrityError:
-        raise Refused(f"There is already an account called '{name}'. Choose another name.") from None
+        raise _taken(name) from None
     return user
 
 
@@ -45,6 +56,7 @@ def check_password(name: str, password: str, known_browser: str = "") -> User:
     A browser that has signed in to the account before has an allowance of its own, named by
     `known_browser`, so that a stranger's guesses cannot shut its owner out.
     """
+    name = account_name(name)
     if not known_browser:
         throttle.spend("sign-ins from new browsers")
     throttle.spend("sign-ins", (name, known_browser))
@@ -84,10 +96,23 @@ def sign_in_secret(user: User) -> str:
     return _new_link(LINK_LIFE, user=user)
 
 
-def collaborator_secret(study: Study, actor: Actor) -> str:
+def collaborator_secret(study: Study, actor: Actor, label: str = "") -> str:
     """Lets one person join the study, making an account if they have none."""
     require_owner(study, actor)
-    return _new_link(INVITATION_LIFE, study=study)
+    if len(label) > LONGEST_LABEL:
+        raise InputError(f"A link's label may have {LONGEST_LABEL} characters. Shorten it.")
+    return _new_link(INVITATION_LIFE, study=study, label=label)
+
+
+def collaborator_links(study: Study) -> QuerySet[SignInLink]:
+    """Those that still work."""
+    return study.sign_in_links.filter(expires_at__gt=timezone.now()).order_by("pk")
+
+
+def revoke_collaborator_link(study: Study, link_id: int, actor: Actor) -> None:
+    require_owner(study, actor)
+    if not collaborator_links(study).filter(pk=link_id).delete()[0]:
+        raise NotFound("That link has been used or revoked, or has expired.")
 
 
 def find_link(secret: str) -> SignInLink:
@@ -133,11 +158,17 @@ def _spend_link(secret: str) -> SignInLink:
     return link
 
 
-def _new_link(life: timedelta, user: User | None = None, study: Study | None = None) -> str:
+def _new_link(life: timedelta, user: User | None = None, study: Study | None = None, label: str = "") -> str:
     secret, now = new_token(), timezone.now()
     SignInLink.objects.filter(expires_at__lte=now).delete()
-    SignInLink.objects.create(digest=_digest(secret), user=user, study=study, expires_at=now + life)
+    SignInLink.objects.create(
+        digest=_digest(secret), user=user, study=study, label=label, expires_at=now + life
+    )
     return secret
+
+
+def _taken(name: str) -> Refused:
+    return Refused(f"There is already an account called '{name}'. Choose another name.")
 
 
 def _set_password(user: User, password: str | None) -> None:

@@ -30,7 +30,7 @@ def report_pair(progress: SittingProgress, position: int, reason: str) -> bool:
 
 def leave_comment(progress: SittingProgress, comment: str) -> None:
     if not progress.guest:
-        finished = Sitting.with_previews.filter(pk=progress.sitting_id, state=SittingState.FINISHED)
+        finished = Sitting.objects.filter(pk=progress.sitting_id, state=SittingState.FINISHED)
         finished.update(comment=typed_text(comment))
 
 

@@ -16,7 +16,7 @@ from analysis.kinds import Action, SittingState
 from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Event, Invitation, Participant, Seat, Sitting, Study
 from annotation_site.studies.services.fieldwork.status import paid_people, require_design
-from annotation_site.studies.services.fieldwork.steps import first_step
+from annotation_site.studies.services.fieldwork.steps import Stage, Step, first_step
 from annotation_site.studies.tokens import new_token
 
 Claim = Sitting.Claim
@@ -149,10 +149,18 @@ def patience(config: StudyConfig, answered: int) -> timedelta:
 def start_preview(study: Study) -> str:
     """The token of a sitting that stores nothing, holds no seat and freezes nothing."""
     require_design(study)
-    seat = study.seats.all()[0]
+    seat, name = study.seats.all()[0], new_token()[:20]
     return Sitting.objects.create(
-        study=study, seat=seat, preview=True, pseudonym=new_token()[:20], **first_step(study.config)._asdict()
+        study=study, seat=seat, preview=True, pseudonym=name, stage=Stage.CONSENT
     ).token
+
+
+def restart_previews(study: Study) -> None:
+    """For a change after which a preview's page or seat may not exist."""
+    if seat := study.seats.first():
+        Sitting.with_previews.filter(study=study, preview=True).update(
+            seat=seat, state=SittingState.RATING, answered=0, seconds=0, **Step(1, Stage.CONSENT)._asdict()
+        )
 
 
 def settle_seat(sitting: Sitting) -> None:

@@ -14,6 +14,7 @@ from analysis.config.wording import PracticePair
 
 
 class Stage(StrEnum):
+    CONSENT = "consent"  # Only in a preview: a real sitting begins once consent is given.
     INSTRUCTIONS = "instructions"
     PRACTICE = "practice"
     FEEDBACK = "feedback"
@@ -43,6 +44,14 @@ def scales_in(config: StudyConfig, round_: int) -> list[Scale]:
 def practice_in(config: StudyConfig, round_: int) -> list[PracticePair]:
     asked = set(config.schedule[round_ - 1].scales)
     return [pair for pair in config.text.practice if pair.feedback.keys() & asked]
+
+
+def outline(config: StudyConfig) -> tuple[object, ...]:
+    """Under settings with the same outline, a seat has the same steps."""
+    rounds = range(1, len(config.schedule) + 1)
+    practice = [len(practice_in(config, round_)) for round_ in rounds]
+    surveys = {question.when for question in config.survey}
+    return practice, surveys, len(config.qualification), config.quality.instructed_check
 
 
 def check_positions(config: StudyConfig, size: int) -> list[int]:
@@ -77,6 +86,8 @@ def first_step(config: StudyConfig) -> Step:
 def step_after(step: Step, config: StudyConfig, size: int) -> Step | None:
     """None after the last page. The test leads on as if it were passed."""
     round_, stage, number = step
+    if stage == Stage.CONSENT:
+        return first_step(config)
     if stage == Stage.PRACTICE:
         return Step(round_, Stage.FEEDBACK, number)
     if stage in (Stage.INSTRUCTIONS, Stage.FEEDBACK):

@@ -1,5 +1,6 @@
 """What the console shows of a study. Read-only, and each a fixed number of queries at any size."""
 
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F, IntegerField, Manager, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Left
 
+from analysis.config.questions import Value
 from analysis.kinds import PAIRS_IN_USE, Action, Kind
 from annotation_site.studies.models import Answer, Event, Job, Pair, Seat, Sitting, Study
 from annotation_site.studies.services.accounts.access import visible_studies
@@ -104,9 +106,31 @@ def pair_excerpts(ids: list[int]) -> QuerySet[Pair, Any]:
     return Pair.objects.filter(pk__in=ids).values(*fields, **texts)
 
 
-def answers_to(pair: Pair) -> QuerySet[Answer]:
-    answers = Answer.objects.filter(item__pair=pair).order_by("id")
-    return answers.select_related("sitting", "item").prefetch_related("ratings")
+@dataclass
+class RatedShowing:
+    """One person's answers to one item, over all rounds."""
+
+    sitting: Sitting
+    kind: str
+    seconds: float = 0
+    ratings: dict[str, Value] = field(default_factory=dict)
+
+
+def showings_of(pair: Pair) -> QuerySet[Answer]:
+    """The first round's answer stands for each."""
+    return Answer.objects.filter(item__pair=pair, round=1).order_by("id").select_related("sitting", "item")
+
+
+def rated_showings(firsts: list[Answer]) -> list[RatedShowing]:
+    found = {(each.sitting_id, each.item_id): RatedShowing(each.sitting, each.item.kind) for each in firsts}
+    answers = Answer.objects.filter(
+        sitting__in=[each.sitting_id for each in firsts], item__in=[each.item_id for each in firsts]
+    )
+    for answer in answers.prefetch_related("ratings"):
+        if showing := found.get((answer.sitting_id, answer.item_id)):
+            showing.seconds += answer.seconds
+            showing.ratings |= {rating.scale: rating.given for rating in answer.ratings.all()}
+    return list(found.values())
 
 
 def history(events: Manager[Event]) -> QuerySet[Event]:

@@ -1,6 +1,8 @@
 """Reports kept in the database, so that every host can serve them."""
 
+import json
 import shutil
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -47,7 +49,8 @@ def write_report(study: Study, folder: Path, metrics: Upload | None = None, **op
 def build_report(study: Study, progress: Progress = silent, keep_in: Path | None = None) -> Report:
     """Write a report and store it. A job's work."""
     erased = study.sittings.filter(state=SittingState.ERASED)
-    erased_before = erased.count()
+    study.refresh_from_db()
+    erased_before, version = erased.count(), data_version(study)
     with TemporaryDirectory() as scratch:
         folder = keep_in or Path(scratch, "report")
         write_report(study, folder, progress=progress)
@@ -57,7 +60,19 @@ def build_report(study: Study, progress: Progress = silent, keep_in: Path | None
         study.lock()
         if erased.count() != erased_before:
             raise Refused("Someone was erased while the report was being built. Build it again.")
-        return Report.objects.create(study=study, html=html, archive=archive)
+        return Report.objects.create(study=study, html=html, archive=archive, data_version=version)
+
+
+def data_version(study: Study) -> str:
+    """Changes when someone finishes or leaves, and with each decision, wave, metric or imported file."""
+    files = list(study.files.values_list("pk", "options"))
+    state = [study.changes, study.metrics, study.waves.count(), files]
+    return sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
+
+
+def is_current(report: Report, version: str) -> bool | None:
+    """Whether it was built from this version of the data. None if its release did not record that."""
+    return report.data_version == version if report.data_version else None
 
 
 def find_report(study: Study, report_id: int) -> Report:

@@ -27,6 +27,8 @@ from analysis.tables.texts import Texts
 from annotation_site.studies.models import Item, Pair, Seat, Sitting, Study, Wave
 from annotation_site.studies.services.batches import insert_in_batches
 from annotation_site.studies.services.cleanup import discard, discarded_unless_attached
+from annotation_site.studies.services.fieldwork.seats import restart_previews
+from annotation_site.studies.services.fieldwork.steps import outline
 from annotation_site.studies.services.setup.files import read_study_texts
 from annotation_site.studies.services.setup.pools import pool_as_json, stored_pool
 from annotation_site.studies.services.setup.scores import (
@@ -159,8 +161,9 @@ def staged_wave(blueprint: Blueprint, after: Study | None = None) -> Iterator[Wa
 
 def attach_design(study: Study, wave: Wave, blueprint: Blueprint) -> None:
     """Replace the design of a study that the caller has locked."""
-    discard_design(study)
+    discard(Wave.objects.filter(study=study))
     Wave.objects.filter(pk=wave.pk).update(study=study)
+    restart_previews(study)
     study.metrics, study.notes = blueprint.metrics, blueprint.notes
     study.admission_limit = ADMISSIONS_PER_SEAT * len(blueprint.seats)
     store_config(study, blueprint.config)
@@ -185,13 +188,14 @@ def stored_blueprint(study: Study) -> Blueprint:
 
 
 def store_config(study: Study, config: StudyConfig) -> None:
+    if outline(config) != outline(study.config):
+        restart_previews(study)
     study.built, study.revision = config.model_dump(mode="json"), new_token()
     study.save()
-    # A preview's current page may not exist under the new settings.
-    Sitting.with_previews.filter(study=study, preview=True).delete()
 
 
 def discard_design(study: Study) -> None:
+    Sitting.with_previews.filter(study=study, preview=True).delete()
     discard(Wave.objects.filter(study=study))
     study.metrics, study.notes = [], []
 

@@ -1,21 +1,15 @@
 """Changing a study's files, settings and pairs, which is possible until the first person consents."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
-import pandas as pd
 from django.db import transaction
 from django.db.models import Sum
 
 from analysis.config.files import parse_config
 from analysis.config.pitfalls import pitfall, refuse_pitfalls
 from analysis.config.settings import StudyConfig
-from analysis.design.gold import with_gold
-from analysis.design.pairs.selection import replacements
-from analysis.design.seating import seat_pairs
 from analysis.errors import InputError
 from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES
@@ -27,7 +21,7 @@ from annotation_site.studies.models import Pair, SourceFile, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.fieldwork.decisions import find_pair
 from annotation_site.studies.services.fieldwork.status import refuse_imported
-from annotation_site.studies.services.setup import build, plugins, scores
+from annotation_site.studies.services.setup import build, plugins, scores, swaps
 from annotation_site.studies.services.setup.files import (
     Role,
     check_tables,
@@ -161,6 +155,7 @@ def build_design(study: Study, progress: Progress = silent) -> None:
     check_buildable(study)
     inputs = _build_inputs(study)
     drawn = build.draw_blueprint(source_files(study), study.columns, parse_config(study.requested), progress)
+    drawn = swaps.without_rejected(drawn, study)
     with build.staged_wave(drawn) as wave, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
@@ -173,37 +168,41 @@ def build_design(study: Study, progress: Progress = silent) -> None:
 
 def swap_pair(study: Study, name: str) -> Pair:
     """Replace an unsuitable main or halo pair by a spare that keeps the balance, and seat the pairs anew."""
+    return find_pair(study, _take_out(study, name, may_drop=False) or "")
+
+
+def drop_pair(study: Study, name: str) -> None:
+    """As `swap_pair`, but with no spare left the design shrinks, and so does a number that was set."""
+    _take_out(study, name, may_drop=True)
+
+
+def _take_out(study: Study, name: str, may_drop: bool) -> str | None:
     study.refresh_from_db()
     _require_unfrozen(study)
     if study.waves.count() > 1:
         raise Refused("The study has been extended, so its seats are fixed. Leave the pair out instead.")
     unsuitable, drawn, before = find_pair(study, name), build.stored_blueprint(study), _version(study)
-    fields = ["kind", "stratum", "prompt_id", "model_a", "model_b"]
-    table = pd.DataFrame(map(attrgetter("name", *fields), drawn.pairs), columns=["pair_id", *fields])
-    if not (spares := replacements(table, name, study.config.kind, weighted=not drawn.pool.empty)):
-        raise Refused(f"No spare is left to replace {name}. Build again with another seed, or edit the file.")
-    pairs = [pair for pair in drawn.pairs if pair.name not in spares]
-    for pair in pairs:
-        if pair.name in spares.values():
-            pair.kind = unsuitable.kind
-    table = table[~table["pair_id"].isin(spares)].assign(kind=[pair.kind for pair in pairs])
-    held = Counter(item.pair_id for items in drawn.seats for item in items if item.kind == Kind.MAIN)
-    table["raters"] = table["pair_id"].map({spares.get(pair, pair): count for pair, count in held.items()})
-    others = ", and likewise the other responses to its prompt," if len(spares) > 1 else ""
-    note = f"The researcher replaced pair {name} by {spares[name]}{others} before the study began."
-    seats = seat_pairs(table, study.config.design, study.config.kind).seats
-    seats = with_gold(seats, list(study.config.seated_gold), study.config.design)
-    drawn = replace(drawn, pairs=pairs, seats=seats, notes=[*drawn.notes, note])
+    if unsuitable.kind == Kind.GOLD:
+        raise Refused("A gold item is one of the settings. Remove it there.")
+    if not may_drop and not swaps.has_spare(drawn, name):
+        raise swaps.NoSpare(f"No spare is left to replace {name}. Drop it instead, or add more texts.")
+    asked = study.requested.get("design", {})
+    drawn, successors = swaps.without_pairs(drawn, [unsuitable], asked)
     with build.staged_wave(drawn) as wave, transaction.atomic():
         study.lock()
         _require_unfrozen(study)
         if _version(study) != before:
             raise Refused("The study changed while the pair was being replaced. Try again.")
-        for event in study.events.exclude(pair=None).exclude(pair__name__in=spares).select_related("pair"):
+        for event in (
+            study.events.exclude(pair=None).exclude(pair__name__in=successors).select_related("pair")
+        ):
             event.pair = wave.pairs.get(name=event.pair and event.pair.name)
             event.save()
+        swaps.rejection(unsuitable, study).save()
+        if fewer := swaps.lowered(asked, drawn.config.design):
+            study.requested = merged(study.requested, {"design": fewer})
         build.attach_design(study, wave, drawn)
-    return find_pair(study, spares[name])
+    return successors[name]
 
 
 def _version(study: Study) -> tuple[object, ...]:
@@ -214,7 +213,8 @@ def _build_inputs(study: Study) -> tuple[object, ...]:
     files, wanted = list(study.files.values_list("pk")), parse_config(study.requested)
     set_by_researcher = study.requested.get("design", {}), study.requested.get("metrics", {})
     # The scales decide the kind of study, and with it the design's defaults.
-    return files, study.columns, set_by_researcher, wanted.kind, wanted.design, list(wanted.seated_gold)
+    added_and_removed = list(wanted.seated_gold), study.rejected_pairs.count()
+    return files, study.columns, set_by_researcher, wanted.kind, wanted.design, added_and_removed
 
 
 def _frozen_part(config: StudyConfig) -> dict[str, Any]:

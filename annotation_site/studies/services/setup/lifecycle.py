@@ -9,17 +9,19 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from analysis.config.files import parse_config
 from analysis.config.recruiting import Recruiting
 from analysis.config.settings import StudyConfig
-from analysis.errors import InputError
+from analysis.errors import InputError, plural
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.tables.reader import Upload
 from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
-from annotation_site.studies.models import Answer, Study
+from annotation_site.studies.models import Answer, RejectedPair, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
 from annotation_site.studies.services.fieldwork.status import paid_people, refuse_imported, require_design
+from annotation_site.studies.services.setup import swaps
 from annotation_site.studies.services.setup.build import (
     Blueprint,
     attach_design,
@@ -74,24 +76,42 @@ def store_study(
 def clone_study(
     study: Study, name: str, owner: User | None, recruiting: Recruiting | None = None, **fields: Any
 ) -> Study:
-    """A draft with the same files, settings and first wave, but no annotators and no service's codes."""
+    """A draft with the same files, settings and first wave, but no annotators, codes or left-out pairs."""
     refuse_imported(study)
     with sql.snapshot():
         study.refresh_from_db()
         files, drawn = source_files(study), stored_blueprint(study)
+        unsuitable = [*study.rejected_pairs.all(), *study.pairs.exclude(left_out="")]
     if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
         render_pages(drawn.pairs)
     recruiting = recruiting or study.config.recruiting.without_codes()
     drawn = replace(drawn, config=study.config.model_copy(update={"recruiting": recruiting}))
     requested = study.requested | {"recruiting": recruiting.model_dump(mode="json", exclude_unset=True)}
-    return store_study(name, owner, drawn.config, files, study.columns, drawn, requested=requested, **fields)
+    asked = requested.get("design", {})
+    try:
+        kept, _ = swaps.without_pairs(drawn, unsuitable, asked)
+    except InputError:  # What is left cannot be seated, so the copy must be drawn anew.
+        kept, config = None, parse_config(requested)
+    else:
+        config = kept.config
+        requested |= {"design": asked | fewer} if (fewer := swaps.lowered(asked, config.design)) else {}
+        if config.gold != drawn.config.gold:
+            requested["gold"] = [item.model_dump(mode="json", exclude_unset=True) for item in config.gold]
+    copy = store_study(name, owner, config, files, study.columns, kept, requested=requested, **fields)
+    RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in unsuitable)
+    return copy
 
 
 def clone_note(study: Study) -> str:
     """What a copy lacks."""
-    if dict(study.config.recruiting) == dict(study.config.recruiting.without_codes()):
-        return ""
-    return f"The recruiting service's codes belong to {study.name}, so set up the copy's recruiting anew."
+    notes = []
+    if left_out := study.pairs.exclude(left_out="").count():
+        notes.append(f"It does without the {plural(left_out, 'pair')} that you left out.")
+    if dict(study.config.recruiting) != dict(study.config.recruiting.without_codes()):
+        notes.append(
+            f"The recruiting service's codes belong to {study.name}, so set up the copy's recruiting anew."
+        )
+    return " ".join(notes)
 
 
 @transaction.atomic
@@ -122,10 +142,8 @@ def delete_study(study: Study, actor: Actor, confirmation: str = "") -> list[str
     require_owner(study, actor)
     with transaction.atomic():
         study.lock()
-        if confirmation != study.name and has_ratings(study):
-            raise Refused(
-                f"This study has ratings. To delete them for good, confirm with its name: {study.name}"
-            )
+        if confirmation != study.name and study.frozen_at:
+            raise Refused(f"{lost_with_study(study)} To go on, confirm with its name: {study.name}")
         # No name can start with ~, so this frees the old one.
         Study.objects.filter(pk=study.pk).update(deleted=True, name=f"~{study.pk}")
         study.sign_in_links.all().delete()
@@ -133,8 +151,16 @@ def delete_study(study: Study, actor: Actor, confirmation: str = "") -> list[str
     return cleanup.purge_notes()
 
 
-def has_ratings(study: Study) -> bool:
-    return study.imported or Answer.objects.filter(sitting__study=study).exists()
+def lost_with_study(study: Study) -> str:
+    counts = {
+        "file": study.files.count(),
+        study.config.kind.item: study.pairs.in_use().count(),
+        "annotator": study.sittings.count(),
+        "answer": Answer.objects.filter(sitting__study=study).count(),
+        "report": study.reports.count(),
+    }
+    lost = ["its settings", *(plural(count, noun) for noun, count in counts.items() if count)]
+    return f"Deleting the study cannot be undone, and takes with it: {', '.join(lost)}."
 
 
 def check_name(name: str) -> None:

@@ -126,6 +126,10 @@ def _draw_more(
     """The new pairs as a table and as rows to store, and the pool if they are weighted."""
     material = build.read_material(source_files(study), study.columns, study.config, progress, own)
     used = stored[stored["kind"].isin([Kind.MAIN, Kind.HALO])]
+    if rejected := list(study.rejected_pairs.values()):
+        used = pd.concat(
+            [used, pd.DataFrame(rejected).rename(columns={"name": "pair_id"})], ignore_index=True
+        )
     source = material.texts, study.config.design, material.score, study.config.kind, used
     if (pool := stored_pool(study)).empty:
         pairs = more_pairs(*source, count)
