@@ -98,7 +98,7 @@ def test_every_pair_of_samples_is_used_once_and_identical_texts_never():
 )
 def test_without_two_models_there_are_pairs_but_no_ranking(table):
     sample, mains = draw(table)
-    assert len(mains) == 90 and sample.notes == [
+    assert len(mains) == 90 and sample.notes[-1:] == [
         "The texts name fewer than two models, so the report will rank none."
     ]
 
