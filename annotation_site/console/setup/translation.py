@@ -31,7 +31,7 @@ def still_english(study: Study) -> list[Place]:
     )
     english |= {StudyConfig().title, *(scale.capitalize() for scale in _default_scale_names())}
 
-    def place(name: str, page: str, parts: dict[str, Any], **query: str) -> Place:
+    def place(name: str, page: str, parts: dict[str, Any], /, **query: str) -> Place:
         found = [part for part, value in parts.items() if english.intersection(_texts(value)) - {""}]
         return Place(name, reverse(f"console:{page}", args=[study.name], query=query), found)
 

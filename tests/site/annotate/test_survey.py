@@ -77,7 +77,12 @@ def test_erasure_reaches_the_answers(study):
 
 def test_the_settings_survive_a_file_and_mistakes_are_named():
     config = parse_config({"survey": SURVEY})
-    assert read_config(Upload("study.toml", config_toml(config).encode())).survey == config.survey
+    assert (
+        read_config(
+            Upload("study.toml", config_toml(config.model_dump(exclude_unset=True), config).encode())
+        ).survey
+        == config.survey
+    )
     for survey, problem in [
         ([{"name": "ease"}], "survey.1.labels: Field required"),
         ([SURVEY[0] | {"when": "during"}], "survey.1.when"),

@@ -13,6 +13,7 @@ from analysis.config.files import parse_config
 from analysis.config.recruiting import Recruiting
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, plural
+from analysis.kinds import Kind
 from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.tables.reader import Upload
 from annotation_site.studies import sql
@@ -81,7 +82,7 @@ def clone_study(
     with sql.snapshot():
         study.refresh_from_db()
         files, drawn = source_files(study), stored_blueprint(study)
-        unsuitable = [*study.rejected_pairs.all(), *study.pairs.exclude(left_out="")]
+        rejected, left_out = list(study.rejected_pairs.all()), list(study.pairs.exclude(left_out=""))
     if study.frozen_at:  # It keeps the pages that its annotators saw, which an older release may have made.
         render_pages(drawn.pairs)
     recruiting = recruiting or study.config.recruiting.without_codes()
@@ -89,7 +90,7 @@ def clone_study(
     requested = study.requested | {"recruiting": recruiting.model_dump(mode="json", exclude_unset=True)}
     asked = requested.get("design", {})
     try:
-        kept, _ = swaps.without_pairs(drawn, unsuitable, asked)
+        kept, _ = swaps.without_pairs(drawn, [*rejected, *left_out], asked)
     except InputError:  # What is left cannot be seated, so the copy must be drawn anew.
         kept, config = None, parse_config(requested)
     else:
@@ -98,7 +99,8 @@ def clone_study(
         if config.gold != drawn.config.gold:
             requested["gold"] = [item.model_dump(mode="json", exclude_unset=True) for item in config.gold]
     copy = store_study(name, owner, config, files, study.columns, kept, requested=requested, **fields)
-    RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in unsuitable)
+    sampled = [pair for pair in left_out if pair.kind != Kind.GOLD]
+    RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in (*rejected, *sampled))
     return copy
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from analysis.config.settings import DesignSettings
 from analysis.design.gold import with_gold
-from analysis.design.pairs.selection import going_with, replacements
+from analysis.design.pairs.selection import SPARE_KINDS, going_with, replacements
 from analysis.design.seating import seat_pairs
 from analysis.design.sizes import pair_counts, seated_settings
 from analysis.errors import listing
-from analysis.kinds import PAIRS_IN_USE, Kind, StudyKind
+from analysis.kinds import Kind, StudyKind
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Pair, RejectedPair, Study
 from annotation_site.studies.services.setup.build import Blueprint
@@ -50,7 +50,7 @@ def without_pairs(
     unwanted = sorted((pair for pair in drawn.pairs if _texts(pair) in order), key=lambda p: order[_texts(p)])
     if not unwanted:
         return drawn, {}
-    table = _table(drawn).drop([pair.name for pair in unwanted if pair.kind not in PAIRS_IN_USE])
+    table = _table(drawn).drop([pair.name for pair in unwanted if pair.kind in SPARE_KINDS.values()])
     kind, weighted, notes = drawn.config.kind, not drawn.pool.empty, list(drawn.notes)
     successors: dict[str, str | None] = {}
     for name in (pair.name for pair in unwanted if pair.name in table.index):

@@ -46,9 +46,10 @@ def test_a_swap_outlasts_a_new_draw_and_a_later_wave():
     assert name not in dealt(study)
 
 
-@pytest.mark.parametrize("kind", ["main", "catch"])
+@pytest.mark.parametrize("kind", ["main", "catch", "gold"])
 def test_a_clone_deals_no_left_out_pair_even_when_drawn_again(kind):
-    join(study := make_study())
+    gold = {"response_a": "One", "response_b": "Two", "answers": {"overall": 1}}
+    join(study := make_study(gold=[gold]))
     name = decisions.leave_out_pair(study, study.pairs.filter(kind=kind).first().name, "broken", None).name
     copy = lifecycle.clone_study(study, "copy", None)
     assert name not in dealt(copy) and copy.config.design.main_pairs == 6
