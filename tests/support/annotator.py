@@ -47,7 +47,9 @@ class Annotator:
         return self._see(self.client.post(address, fields or {}, follow=True, **options))
 
     def submit(self, value=5):
-        return self.post(self.form.action, self.form.filled(value))
+        """A scale with fewer points gets its last."""
+        shorter = {name: values[-1] for name, values in self.form.radios.items() if len(values) < 5 == value}
+        return self.post(self.form.action, self.form.filled(value) | shorter)
 
     def go_to(self, position):
         while self.form.hidden.get("position") != str(position):

@@ -15,9 +15,9 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from annotation_site.api.base import Resource
-from annotation_site.studies.services.fieldwork import decisions, recruiting
 from annotation_site.studies.models import Job, Report, Study
 from annotation_site.studies.services.accounts import users
+from annotation_site.studies.services.fieldwork import decisions, recruiting
 from tests.support.api import Script
 from tests.support.studies import fill, make_study, responses_file
 
