@@ -6,6 +6,7 @@ from annotation_site.api.resources.annotators import Annotators, Decisions
 from annotation_site.api.resources.collaborators import CollaboratorLinks, Collaborators
 from annotation_site.api.resources.exports import Exports
 from annotation_site.api.resources.jobs import Jobs
+from annotation_site.api.resources.judges import Judges
 from annotation_site.api.resources.pairs import Pairs
 from annotation_site.api.resources.ratings import RatingRows
 from annotation_site.api.resources.readings import Readings
@@ -50,6 +51,8 @@ in_a_study = [
     route("scores/", "scores", Scores, get="list", post="create"),
     route("scores/<path:metric>/", "metric", Scores, delete="destroy"),
     route("rescore/", "rescore", Scores, post="rescore"),
+    route("judges/", "judges", Judges, get="retrieve", post="create"),
+    route("judges/<path:judge>/", "judge", Judges, delete="destroy"),
     route("invitations/", "invitations", Invitations, get="list", post="create"),
     route("invitations/<int:invitation>/", "invitation", Invitations, delete="destroy"),
     route("exclusions/", "exclusions", Annotators, post="exclude_several"),

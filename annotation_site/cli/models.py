@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from analysis.errors import plural
+from analysis.errors import InputError, plural
 from analysis.progress import Progress
+from annotation_site.cli.instance import Data, named_study
 from annotation_site.cli.terminal import (
     Columns,
     Encodings,
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from analysis.llm.client import ModelRun
+    from analysis.llm.endpoints import Endpoint
+    from annotation_site.studies.models import Study
 
 LOG_EVERY_SECONDS = 10
 
@@ -118,9 +121,13 @@ def generate(
 
 def judge(
     source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A table of pairs, or a folder from `export`.")
+        str,
+        typer.Argument(metavar="STUDY_OR_FILE", help="A study, a table of pairs, or a folder from `export`."),
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("judges.csv"),
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The file to write. Default: judges.csv, or none for a study."),
+    ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A study.toml with the instructions and questions.")
     ] = None,
@@ -140,11 +147,13 @@ def judge(
     column: Columns = None,
     sheet: Sheets = None,
     encoding: Encodings = None,
+    data: Data = None,
 ) -> None:
     """Have models answer a study's questions, for each pair in both orders.
 
     \b
     Examples:
+      pairjury judge pilot --model gpt --endpoints endpoints.toml --dry-run
       pairjury judge bundle/ --model llama3.2 --base-url http://localhost:11434/v1 --temperature 0
       pairjury judge pairs.csv --config study.toml --endpoints endpoints.toml --out judges.csv
     """
@@ -167,8 +176,17 @@ def judge(
         system=system,
         device=device,
     )
-    options = TextOptions.of(**reading_options(column, sheet, encoding))
-    pairs, study, notes = judging.read_judged(source, config, options)
+    if stored := _stored_study(source):
+        if config or column or sheet or encoding:
+            raise InputError(
+                f"{source} is a study, with its own pairs and questions. "
+                "Leave out --config, --column, --sheet and --encoding."
+            )
+        check_destination(out, ".csv", [])
+        _judge_study(stored, chosen, out, dry_run)
+        return
+    out, options = out or Path("judges.csv"), TextOptions.of(**reading_options(column, sheet, encoding))
+    pairs, study, notes = judging.read_judged(Path(source), config, options)
     tell(notes)
     check_destination(out, ".csv", judging.judged_files(source))
     if dry_run:
@@ -178,6 +196,35 @@ def judge(
         run = judging.judge_pairs(pairs, study, chosen, progress)
     judging.write_judgements(run.rows, out)
     _finish(run, f"Wrote {plural(len(run.rows), 'row')} of model-made answers: {out}")
+
+
+def _stored_study(source: str) -> "Study | None":
+    """A study comes before a folder of the same name, which `./NAME` chooses."""
+    if "." in source or Path(source).name != source:
+        return None
+    try:
+        return named_study(source)
+    except InputError as error:
+        if Path(source).exists():
+            return None
+        raise InputError(f"There is no file or folder '{source}'. {error}") from None
+
+
+def _judge_study(study: "Study", chosen: list["Endpoint"], out: Path | None, dry_run: bool) -> None:
+    from analysis.llm.judging import count_judge_calls, write_judgements
+    from annotation_site.studies.services.results.judging import judge_study, judged_pairs
+
+    if dry_run:
+        _show_counts(count_judge_calls(judged_pairs(study), study.config, chosen))
+        return
+    with _calls_bar() as progress:
+        run = judge_study(study, chosen, progress)
+    if out:
+        write_judgements(run.rows, out)
+    short = [usage.model for usage in run.usage if usage.missing]
+    run.notes.extend(f"{name}: a run that is short is not stored." for name in short)
+    stored = f"Stored {plural(len(run.rows), 'row')} of model-made answers in {study.name}"
+    _finish(run, f"{stored}, and wrote them to {out}" if out else f"{stored}.")
 
 
 def _show_counts(counts: "pd.DataFrame") -> None:

@@ -1,4 +1,6 @@
-"""What a researcher leaves with: exports, scores and reports."""
+"""What a researcher leaves with: exports, scores, judges and reports."""
+
+from typing import Any
 
 from django.http import HttpResponse
 from django.template.loader import render_to_string
@@ -6,10 +8,10 @@ from django.template.loader import render_to_string
 from analysis.errors import InputError
 from annotation_site.console.pages import Request, confirm, page, paged
 from annotation_site.studies import jobs
-from annotation_site.studies.errors import NotFound
+from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Job, Report, Study
 from annotation_site.studies.services.fieldwork.status import study_status
-from annotation_site.studies.services.results import overview, reports
+from annotation_site.studies.services.results import judges, judging, overview, reports
 from annotation_site.studies.services.results.export import ExportFile, export_file
 from annotation_site.studies.services.setup import scores
 from annotation_site.web.downloads import download
@@ -34,7 +36,22 @@ def show(request: Request, study: Study) -> HttpResponse:
         rescore_job=overview.unfinished_job(study, Job.Kind.RESCORE),
         own_metrics=[(name, name) for name in scores.own_metrics(study)],
         metric_notes=scores.metric_notes(study.metrics),
+        **_judges_card(study),
     )
+
+
+def _judges_card(study: Study) -> dict[str, Any]:
+    try:
+        models, obstacle = judging.models_for(study), ""
+    except Refused as error:
+        models, obstacle = [], str(error)
+    return {
+        "judges": judges.judge_summaries(study),
+        "judge_job": overview.unfinished_job(study, Job.Kind.JUDGE),
+        "judge_models": models,
+        "judge_obstacle": obstacle,
+        "judge_calls": judging.calls_per_judge(study),
+    }
 
 
 def build(request: Request, study: Study) -> str:
@@ -58,6 +75,16 @@ def remove_metric(request: Request, study: Study) -> str:
         confirm(request, "Remove the metric", f"Every score of {name} is deleted. Built reports stay.")
     scores.remove_own_metric(study, name)
     return f"{name} is removed."
+
+
+def judge(request: Request, study: Study) -> str:
+    jobs.start_job(study, Job.Kind.JUDGE, models=request.POST.getlist("models"))
+    return "You can leave this page while the models answer."
+
+
+def remove_judge(request: Request, study: Study) -> str:
+    judges.remove_judge(study, name := request.POST.get("judge", ""))
+    return f"The answers of {name} are removed."
 
 
 def export(request: Request, study: Study, kind: ExportFile) -> HttpResponse:

@@ -80,6 +80,8 @@ STUDY_PAGES = {
             scores=results.add_scores,
             remove_metric=results.remove_metric,
             rescore=results.rescore,
+            judge=results.judge,
+            remove_judge=results.remove_judge,
         ),
     ),
     "bundle": ("bundle.zip", PrivatePage(partial(results.export, kind=ExportFile.BUNDLE))),

@@ -9,7 +9,7 @@ from annotation_site.studies.errors import NotFound, Refused
 from annotation_site.studies.models import Job, Study
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.fieldwork.status import study_status
-from annotation_site.studies.services.results import reports
+from annotation_site.studies.services.results import judging, reports
 from annotation_site.studies.services.setup import drafts, plugins, waves
 from annotation_site.studies.tasks import run_job_task
 
@@ -28,11 +28,16 @@ def start_job(study: Study, kind: str, **arguments: Any) -> Job:
     elif kind == Job.Kind.EXTEND:
         waves.check_extension(study, **arguments)
         # Seats cost money, so a form that is sent twice must not add two waves.
-        if any(
-            job.active
-            for job in study.jobs.filter(kind=kind, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-        ):
+        if _active_job(study, kind):
             raise Refused("A wave is being added already. Wait for it before you add another.")
+    elif kind == Job.Kind.JUDGE:
+        arguments = {"models": sorted(set(arguments["models"]))}
+        judging.check_request(study, **arguments)
+        # Two workers at once would both pay for the replies that neither has yet.
+        if active := _active_job(study, kind):
+            if active.arguments == arguments:
+                return active
+            raise Refused("Models are judging this study already. Wait for them before you ask others.")
     elif kind == Job.Kind.RESCORE:
         plugins.require_plugins(study, arguments.get("only") or [], NO_OWN_METRICS)
         score_columns(arguments.get("only"), study.config.metrics.encoders)
@@ -42,6 +47,11 @@ def start_job(study: Study, kind: str, **arguments: Any) -> Job:
     job = Job.objects.create(study=study, kind=kind, arguments=arguments)
     run_job_task.enqueue(job.pk)  # The queue is in the same database, and so in this transaction.
     return job
+
+
+def _active_job(study: Study, kind: str) -> Job | None:
+    unfinished = study.jobs.filter(kind=kind, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return next((job for job in unfinished if job.active), None)
 
 
 def find_job(study: Study, job_id: int) -> Job:

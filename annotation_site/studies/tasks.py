@@ -14,7 +14,7 @@ from analysis.progress import Progress
 from annotation_site.studies.models import Job
 from annotation_site.studies.models.work import HEARTBEAT
 from annotation_site.studies.services.fieldwork import review
-from annotation_site.studies.services.results import reports
+from annotation_site.studies.services.results import judging, reports
 from annotation_site.studies.services.setup import drafts, scores, waves
 
 
@@ -52,6 +52,8 @@ def _work(job: Job, progress: Progress) -> int | None:
             scores.rescore(job.study, job.arguments.get("only"), progress=progress)
         case Job.Kind.EXTEND:
             waves.extend(job.study, **job.arguments, progress=progress)
+        case Job.Kind.JUDGE:
+            judging.judge_with_listed(job.study, job.arguments["models"], progress)
         case Job.Kind.REVIEW:
             review.refresh(job.study)
         case Job.Kind.REPORT:

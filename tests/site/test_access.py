@@ -14,7 +14,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
-from annotation_site.studies.models import Job, Report, Sitting
+from annotation_site.studies.models import Job, Judge, Report, Sitting
 from annotation_site.studies.services.accounts import users
 from annotation_site.studies.services.fieldwork import decisions, recruiting
 from tests.support.annotator import Annotator
@@ -100,6 +100,7 @@ def study(db):
     decisions.exclude(study, "a002", "secret-reason", None)
     recruiting.invite(study, ["secret-label"])
     users.collaborator_secret(study, owner, "secret-colleague")
+    Judge.objects.create(study=study, name="gpt", columns=[], blanks=0)
     Report.objects.create(study=study, html="secret-report", archive=b"secret-report")
     Job.objects.create(study=study, kind="report", state="failed", error="secret-error")
     return study
@@ -112,6 +113,7 @@ def values(study):
     return {
         "study": NAME,
         "metric": "mine",
+        "judge": "gpt",
         "pair": study.pairs.first().name,
         "upload": study.files.get().pk,
         "username": "bo",

@@ -3,6 +3,7 @@
 from annotation_site.studies.models.accounts import SignInLink, Tally
 from annotation_site.studies.models.design import Item, Pair, RejectedPair, Seat, Wave
 from annotation_site.studies.models.files import FilePart, SourceFile
+from annotation_site.studies.models.judges import Judge, JudgedPair
 from annotation_site.studies.models.people import Invitation, Participant
 from annotation_site.studies.models.sitting import Answer, Event, Rating, Sitting
 from annotation_site.studies.models.staging import PendingPurge

@@ -21,6 +21,8 @@ from annotation_site.studies.models import (
     FilePart,
     Invitation,
     Item,
+    Judge,
+    JudgedPair,
     Pair,
     PendingPurge,
     Seat,
@@ -30,6 +32,8 @@ from annotation_site.studies.models import (
     Wave,
 )
 from annotation_site.studies.services.batches import batched, delete_in_batches, in_short_transactions
+
+StagedRows = QuerySet[Wave] | QuerySet[SourceFile] | QuerySet[Judge]
 
 PURGE_PENDING = (
     "Another program is reading the database, so its files still hold the deleted data. pairjury "
@@ -58,6 +62,7 @@ def remove_study(study: Study) -> None:
     delete_in_batches(Invitation.objects.filter(study=study))
     delete_in_batches(sittings)
     delete_in_batches(study.reports.all(), size=1)
+    discard(study.judges.all())
     discard(Wave.objects.filter(study=study))
     discard(study.files.all())
     with transaction.atomic():
@@ -66,15 +71,15 @@ def remove_study(study: Study) -> None:
         Study.with_deleted.filter(pk=study.pk).delete()
 
 
-def discard(rows: QuerySet[Wave] | QuerySet[SourceFile]) -> int:
-    """Take waves or files from their study at once. Their rows go when the transaction has ended."""
+def discard(rows: StagedRows) -> int:
+    """Take waves, files or judges from their study at once. Their rows go when the transaction has ended."""
     if discarded := rows.update(study=None, expires_at=timezone.now()):
         transaction.on_commit(remove_discarded)
     return discarded
 
 
 @contextmanager
-def discarded_unless_attached(rows: QuerySet[Wave] | QuerySet[SourceFile]) -> Iterator[None]:
+def discarded_unless_attached(rows: StagedRows) -> Iterator[None]:
     try:
         yield
     finally:
@@ -82,6 +87,9 @@ def discarded_unless_attached(rows: QuerySet[Wave] | QuerySet[SourceFile]) -> It
 
 
 def remove_discarded() -> None:
+    for judge in Judge.objects.filter(study=None, expires_at__lte=timezone.now()):
+        delete_in_batches(JudgedPair.objects.filter(judge=judge))
+        judge.delete()
     # The last wave first, since its seats may hold earlier waves' pairs.
     for wave in Wave.objects.filter(study=None, expires_at__lte=timezone.now()).reverse():
         delete_in_batches(Item.objects.filter(seat__wave=wave), size=500)

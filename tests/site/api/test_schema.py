@@ -15,7 +15,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from annotation_site.api.base import Resource
-from annotation_site.studies.models import Job, Report, Study
+from annotation_site.studies.models import Job, Judge, Report, Study
 from annotation_site.studies.services.accounts import users
 from annotation_site.studies.services.fieldwork import decisions, recruiting
 from tests.support.api import Script
@@ -66,6 +66,7 @@ def real_objects(owner):
         {
             "study": study.name,
             "metric": "mine",
+            "judge": Judge.objects.create(study=study, name="gpt", columns=[], blanks=0).name,
             "pair": study.pairs.filter(kind="main")[0].name,
             "annotator": "a001",
             "username": owner.username,
@@ -96,6 +97,7 @@ def good_requests(pair):
         "collaborators_create": {"json": {"username": "ada"}},
         "uploads_create": {"files": {"files": (upload.name, upload.content)}},
         "scores_create": {"files": {"file": ("mine.csv", f"pair_id,mine\n{pair},1\n")}},
+        "judges_create": {"json": {"models": ["gpt"]}},
         "pairs_leave_out": {"json": {"reason": "Cut off"}},
         "invitations_create": {"json": {"labels": [""]}},
         "annotators_exclude_several": {"json": {"annotators": ["a001"]}},
@@ -117,8 +119,11 @@ def fuzz(operation, objects, headers):
 
 
 def test_schemathesis_reaches_every_operation_and_finds_no_server_error(
-    live_server, transactional_db, every_request_undone
+    live_server, transactional_db, every_request_undone, tmp_path, monkeypatch
 ):
+    # No worker runs, so this model is never loaded.
+    (tmp_path / "endpoints.toml").write_text('[[endpoints]]\nmodel = "gpt"\nlocal = true')
+    monkeypatch.setenv("PAIRJURY_ENDPOINTS", str(tmp_path / "endpoints.toml"))
     ada = Script("ada")
     draft, rated = real_objects(ada.user)
     good = good_requests(rated["pair"])

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.chat_server import ChatServer
 from tests.support.instances import LIVED_IN, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres
@@ -14,7 +15,8 @@ from tests.support.server import Server
 def original(tmp_path_factory):
     """An instance with a row in every table, and `backup.sqlite3`, taken in the middle of a write."""
     instance = lived_in(tmp_path_factory.mktemp("original"))
-    instance.run("status")
+    with ChatServer(lambda request: "3") as judge:
+        instance.run("judge", "halfway", "--model", "stand-in", "--base-url", judge.url)
     with closing(sqlite3.connect(instance.database)) as writer:
         writer.execute("DELETE FROM studies_rating")
         instance.run("backup", "backup.sqlite3")

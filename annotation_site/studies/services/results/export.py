@@ -16,6 +16,7 @@ from annotation_site.studies import sql
 from annotation_site.studies.models import Answer, Sitting, Study
 from annotation_site.studies.services.fieldwork.ratings import Items, assess_sittings, rated_items
 from annotation_site.studies.services.fieldwork.status import refuse_imported, screened_out, study_status
+from annotation_site.studies.services.results.judges import judge_rows
 from annotation_site.studies.services.results.rating_rows import answer_columns, rating_row
 from annotation_site.studies.services.setup.pools import stored_pool, stored_weights, with_pool
 from annotation_site.studies.services.setup.scores import score_table
@@ -56,6 +57,7 @@ def export_study(study: Study, recruiter_ids: bool = False, survey: bool = False
             scores=with_pool(score_table(study), stored_pool(study)),
             decisions=_decisions(study),
             manifest=_manifest(study, sittings, columns),
+            judges=judge_rows(study),
         )
 
 
