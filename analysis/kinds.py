@@ -17,6 +17,8 @@ PAIRS_IN_USE = (Kind.MAIN, Kind.HALO, Kind.CATCH)
 ITEM_KINDS = (Kind.MAIN, Kind.HALO, Kind.REPEAT, Kind.CATCH, Kind.GOLD)
 # Someone who shares fewer main pairs with other raters cannot be said to agree or disagree with them.
 FEWEST_SHARED_PAIRS = 10
+# The handicap that a model judge gets for costing less. This one suits crowd workers, and 0.2 experts.
+EPSILON = 0.1
 # The column that says how many pairs of its pool a main pair stands for.
 WEIGHT = "sampling_weight"
 # A score column that ends in one of these is about that response alone.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import InputError
+from analysis.kinds import EPSILON
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder, report_files, write_folder
 from analysis.rendering.html import render_template
@@ -14,6 +15,7 @@ from analysis.report import facts, figures, reasons, tables
 from analysis.report.contrasts.results import Compare, named_comparisons
 from analysis.report.findings import findings, warnings
 from analysis.report.inputs import Inputs, load_inputs
+from analysis.report.judges.answers import with_judges
 from analysis.report.pooling.bundles import pool, read_parts
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle
@@ -34,6 +36,8 @@ def analyze(
     model: str | None = None,
     columns: Mapping[str, str] | None = None,
     compare: Compare | None = None,
+    judges: Source | None = None,
+    epsilon: float = EPSILON,
     standardize: bool = False,
     bootstrap: int = 0,
     progress: Progress = silent,
@@ -49,6 +53,8 @@ def analyze(
         annotator, prompt, model, columns: Your headers, where they are not the usual ones.
         compare: Your metric and a baseline, or several such pairs, whose difference is tested. With a
             column `sampling_weight` in the ratings, give the scores of the whole pool as `metrics`.
+        judges: A file or DataFrame of model judges' answers, laid out as ratings. Adds to a bundle's own.
+        epsilon: A judge's handicap in the test against a person: 0.1 for crowd workers, 0.2 for experts.
         standardize: Analyse each rater's z-scores in place of the raw ratings.
         bootstrap: Resamples for percentile intervals on the correlations, in place of the jackknife's.
         options: How to read the files: `pair`, `scales`, `raters`, `items`, `labels`, `preference`,
@@ -68,6 +74,7 @@ def analyze(
     if isinstance(ratings, list):
         ratings = ratings[0] if len(ratings) == 1 else pool(read_parts(ratings))
     inputs = load_inputs(ratings, metrics, texts=texts, options=reading, standardize=standardize)
+    inputs = with_judges(inputs, judges, epsilon)
     results = compute(inputs, bootstrap, named_comparisons(inputs, compare), progress)
     found = findings(inputs, results)
     results = results.with_findings(warnings(inputs), found)

@@ -47,7 +47,7 @@ def halo_pairs(inputs: Inputs) -> pd.DataFrame:
 
 def halo(inputs: Inputs) -> pd.DataFrame:
     scales = halo_pairs(inputs)["scale"].unique()
-    lowest, records = _lowest_quartile(inputs), []
+    lowest, records = lowest_quartile(inputs), []
     for scale in scales:
         main = inputs.rows(scale, raw=True)
         if len(baseline := main[main["pair_id"].isin(lowest)]):
@@ -164,7 +164,7 @@ def _headline_figures(inputs: Inputs, values: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([alphas, *rho])
 
 
-def _lowest_quartile(inputs: Inputs) -> pd.Index:
+def lowest_quartile(inputs: Inputs) -> pd.Index:
     """The main pairs that halo pairs are compared with: those as dissimilar as they are."""
     strata = inputs.texts.reindex(inputs.means.index, columns=["stratum"])["stratum"].dropna()
     if len(strata):

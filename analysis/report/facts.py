@@ -73,6 +73,8 @@ def facts(inputs: Inputs, results: Results, resamples: int) -> dict[str, Any]:
         "timing": _timing(inputs, results),
         "metrics": _metrics(inputs),
         "metrics_compared": results.correlations.dropna(subset="estimate")["metric"].nunique(),
+        "judges": list(results.judge_tests.get("judge", pd.Series()).unique()),
+        "epsilon": inputs.epsilon,
         "standardize": inputs.standardize,
         "resamples": resamples,
         "unit": "prompt" if clusters < len(sizes) else inputs.item,

@@ -14,6 +14,7 @@ from analysis.report.checks import TRAITS, Effect, Variant
 from analysis.report.contrasts.findings import contrast_findings
 from analysis.report.grouping import verdicts
 from analysis.report.inputs import Inputs
+from analysis.report.judges.findings import judge_findings
 from analysis.report.ranking.findings import ranking_findings
 from analysis.report.results import OUTCOME, Results
 from analysis.stats.chance import Chance, against_chance
@@ -52,6 +53,7 @@ def findings(inputs: Inputs, results: Results) -> list[Finding]:
     found.append(("Agreement", _agreement(inputs, results)))
     scored = [scale for scale in inputs.ordered if len(inputs.score_set(scale).scores.columns)]
     found += [(f"Metrics for {scale}", _metrics(results, scale, inputs.item)) for scale in scored]
+    found += judge_findings(inputs, results.judge_tests)
     if len(results.traits):
         found += [
             (f"What wins on {scale}", _traits(cells))

@@ -6,15 +6,19 @@ import pandas as pd
 
 from analysis.metrics.catalog import DIMENSIONS, OTHER, metric_for
 from analysis.report.results import Results
+from analysis.report.score_sets import JUDGE_PREFIX
 from analysis.stats.correlation import Verdict, comparable
+
+JUDGES = "model judges"
 
 
 def by_dimension(metrics: Iterable[str]) -> dict[str, list[str]]:
     """Metrics under their dimension. When none has one, the single heading is empty."""
-    groups: dict[str, list[str]] = {name: [] for name in (*DIMENSIONS, OTHER)}
+    groups: dict[str, list[str]] = {name: [] for name in (*DIMENSIONS, OTHER, JUDGES)}
     for name in metrics:
         entry = metric_for(name)
-        groups[entry.dimension if entry else OTHER].append(name)
+        other = JUDGES if name.startswith(JUDGE_PREFIX) else OTHER
+        groups[entry.dimension if entry else other].append(name)
     groups = {name: members for name, members in groups.items() if members}
     return {"": groups["other"]} if list(groups) == ["other"] else groups
 

@@ -13,9 +13,9 @@ from analysis.config.files import parse_config
 from analysis.config.questions import Worded
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, listing, plural, suggest
-from analysis.kinds import WEIGHT, Kind, Level, StudyKind
+from analysis.kinds import EPSILON, WEIGHT, Kind, Level, StudyKind
 from analysis.metrics.own_scores import with_own_scores
-from analysis.report.score_sets import ScoreSet, score_sets
+from analysis.report.score_sets import ScoreSet, by_judged_scale, score_sets
 from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, caveats_beside, read_bundle
 from analysis.tables.caveats import Caveat
 from analysis.tables.columns.weights import checked_weights
@@ -55,6 +55,8 @@ class Inputs:
     levels: dict[str, Level] = field(default_factory=dict)  # ordinal where not given
     codes: dict[str, dict[str, int]] = field(default_factory=dict)  # the number for each answer in words
     reasons: pd.DataFrame = field(default_factory=pd.DataFrame)  # a column per text scale, beside `keys`
+    judges: pd.DataFrame = field(default_factory=pd.DataFrame)  # as from `judge_answers`, all in numbers
+    epsilon: float = EPSILON
 
     @property
     def scales(self) -> list[str]:
@@ -175,6 +177,7 @@ class Inputs:
     def score_sets(self) -> list[ScoreSet]:
         weights = None if self.weights is None else self.weights.to_numpy()
         sets = score_sets(self.main_scores, self.means, self.preferences)
+        sets = by_judged_scale(sets, self.judges) if len(self.judges) else sets
         return [replace(each, weights=weights) for each in sets]
 
     def score_set(self, scale: str) -> ScoreSet:

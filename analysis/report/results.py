@@ -13,8 +13,10 @@ from analysis.report import checks, reasons
 from analysis.report.annotators import ANONYMOUS, annotator_checks
 from analysis.report.contrasts.results import Comparison, contrasts, corrected_correlations
 from analysis.report.inputs import UNORDERED, Inputs, NotApplicable, by_scale
+from analysis.report.judges.results import judge_tests
 from analysis.report.pooling.parts import WHOLE, part_inputs, side_by_side
 from analysis.report.ranking import results as ranking
+from analysis.report.score_sets import JUDGE_PREFIX
 from analysis.stats import correlation
 from analysis.stats.agreement import MIN_SHARED_PAIRS, agreement, cohens_kappas, evenly_drawn, reliability
 from analysis.stats.regression import regress
@@ -39,6 +41,7 @@ class Results(TidyResults):
     corrected_correlations: pd.DataFrame
     comparisons: pd.DataFrame
     metric_correlations: pd.DataFrame
+    judge_tests: pd.DataFrame
     regression: pd.DataFrame
     halo: pd.DataFrame
     halo_pairs: pd.DataFrame
@@ -86,6 +89,7 @@ def compute(inputs: Inputs, resamples: int, named: list[Comparison], progress: P
         "corrected_correlations": lambda: corrected_correlations(inputs),
         "comparisons": lambda: _comparisons(inputs, tables["correlations"]),
         "metric_correlations": lambda: _metric_correlations(inputs),
+        "judge_tests": lambda: judge_tests(inputs),
         "regression": lambda: _regression(inputs),
         "halo_pairs": lambda: checks.halo_pairs(inputs),
         "halo": lambda: checks.halo(inputs),
@@ -189,6 +193,8 @@ def _metric_correlations(inputs: Inputs) -> pd.DataFrame:
         raise NotApplicable(inputs.why_no_metrics)
     chosen = next(each for each in inputs.score_sets if len(each.scores.columns))
     scores = chosen.scores.loc[:, chosen.counted(chosen.scores).nunique() > 1]
+    if len(inputs.ordered) > 1:  # A judge has other values on each scale.
+        scores = scores[[name for name in scores if not name.startswith(JUDGE_PREFIX)]]
     if len(scores.columns) < 2:
         raise NotApplicable("Fewer than two metrics vary.")
     return chosen.spearman(scores, scores).rename(columns={"first": "metric", "second": "other"})

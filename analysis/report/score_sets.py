@@ -4,7 +4,7 @@ Points and sliders meet the scores as they are. A preference meets each metric a
 a score of the pair as a whole, such as how alike the two responses are, cannot give.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from analysis.kinds import SIDE_SUFFIXES
 from analysis.metrics.catalog import metric_for
 from analysis.stats.correlation import spearman_table
 from analysis.stats.resampling import Array
+
+JUDGE_PREFIX = "judge@"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,19 @@ def score_sets(scores: pd.DataFrame, means: pd.DataFrame, preferences: list[str]
     found = [ScoreSet(means[preferences], _differences(a, b), (a, b), mirrored=True, notes=notes)]
     if len((others := means.drop(columns=preferences)).columns):
         found.append(ScoreSet(others, whole, ()))
+    return found
+
+
+def by_judged_scale(sets: list[ScoreSet], judges: pd.DataFrame) -> list[ScoreSet]:
+    """A set for each scale, since a judge's answers to one question say nothing about another."""
+    found = []
+    for each in sets:
+        for scale in each.means:
+            own = judges[judges["scale"] == scale].pivot(index="pair_id", columns="judge", values="metric")
+            own = own.reindex(each.means.index).round(12).add_prefix(JUDGE_PREFIX).rename_axis(columns=None)
+            shares = (own / 2, -own / 2) if each.mirrored else (own,)
+            sides = tuple(side.join(share) for side, share in zip(each.sides, shares, strict=False))
+            found.append(replace(each, means=each.means[[scale]], scores=each.scores.join(own), sides=sides))
     return found
 
 

@@ -22,6 +22,7 @@ from analysis.report.checks import TRAITS, Effect, Variant
 from analysis.report.contrasts.tables import contrasts_table, corrected_table
 from analysis.report.grouping import by_dimension
 from analysis.report.inputs import Inputs
+from analysis.report.judges.tables import judge_tables
 from analysis.report.pooling.parts import parts_table
 from analysis.report.ranking.tables import ranking_tables
 from analysis.report.results import Results
@@ -78,6 +79,7 @@ def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
     }
     tables = {"agreement": _agreement(results, f"{'main' if inputs.weights is None else 'shared'} {item}")}
     tables |= ranking_tables(results.models, results.head_to_head, results.model_correlations, item)
+    tables |= judge_tables(results)
     if len(results.correlations):
         tables |= {method: _correlations(inputs, results, method) for method in METHOD_NAMES}
     tables |= {name: build(results) for name, build in builders.items() if name not in results.omitted}

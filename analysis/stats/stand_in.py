@@ -8,10 +8,9 @@ import pandas as pd
 from scipy import stats
 
 from analysis.errors import InputError
+from analysis.kinds import EPSILON
 from analysis.stats.resampling import LEVEL
 
-# The handicap that a judge gets for costing less. This one suits crowd workers, and 0.2 experts.
-EPSILON = 0.1
 FEWEST_ITEMS = 30
 PASSING_RATE = 0.5
 
@@ -31,6 +30,11 @@ class StandInTest(NamedTuple):
     verdict: StandIn
 
 
+def check_epsilon(epsilon: float) -> None:
+    if not 0 <= epsilon < 1:
+        raise InputError("epsilon must be from 0 to below 1: 0.1 for crowd workers, 0.2 for experts.")
+
+
 def alternative_annotator_test(
     rows: pd.DataFrame, judge: pd.Series, numeric: bool, epsilon: float = EPSILON
 ) -> StandInTest:
@@ -39,8 +43,7 @@ def alternative_annotator_test(
     Numbers are scored by their distance from the other people's. Preferences and choices, which are not
     `numeric`, are scored by how many of the others gave the same answer.
     """
-    if not 0 <= epsilon < 1:
-        raise InputError("epsilon must be from 0 to below 1: 0.1 for crowd workers, 0.2 for experts.")
+    check_epsilon(epsilon)
     rows = rows[["annotator", "pair_id", "rating"]].assign(judge=rows["pair_id"].map(judge)).dropna()
     rows = rows[rows.duplicated("pair_id", keep=False)]
     lead = _judge_lead(rows, numeric)

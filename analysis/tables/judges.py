@@ -19,14 +19,17 @@ EXPECTED, BLANK = "_expected", "_blank"
 SIDES = {"a": 1, "tie": 0, "b": -1}
 
 
-def judge_answers(source: Source, levels: Mapping[str, Level]) -> pd.DataFrame:
+def judge_answers(
+    source: Source, levels: Mapping[str, Level], codes: Mapping[str, Mapping[str, int]] | None = None
+) -> pd.DataFrame:
     """One row for each `judge`, `pair_id` and `scale`, for those scales of `levels` that the table has.
 
     `answer` joins the two orders: the mean of numbers; a side (+1 for A, -1 for B) only if both chose it,
     else 0; and for a choice, the label in the stored order. `metric` is the mean of the probability-weighted
     values, or of the answers where there are none; a choice has none. `consistent` is 1 if both orders got
     the same answer, and NaN without two answers. `left` is a preference's mean for the left side of the
-    screen. `asked` and `blanks` count the showings. `kind` is the pair's.
+    screen. `asked` and `blanks` count the showings. `kind` is the pair's. `codes` are the numbers that
+    the people's answers in words were given.
     """
     table = read_table(source, [*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *levels])
     judge, pair = table.find(*ANNOTATOR_SPELLINGS, "model"), table.find(*PAIR_SPELLINGS)
@@ -40,7 +43,7 @@ def judge_answers(source: Source, levels: Mapping[str, Level]) -> pd.DataFrame:
     refuse_duplicates(table, keys, "Keep one row for each judge, pair and order.")
     keys["kind"] = table.identifiers(kind).str.lower().replace("", Kind.MAIN) if kind else Kind.MAIN
     parts = [
-        _joined(table, keys, header, level).assign(scale=name)
+        _joined(table, keys, header, level, (codes or {}).get(name, {})).assign(scale=name)
         for name, level in levels.items()
         if level != Level.TEXT and (header := table.find(name))
     ]
@@ -57,8 +60,10 @@ def refuse_model_made(table: Table) -> None:
         raise table.error(message, table.frame.index[made])
 
 
-def _joined(table: Table, keys: pd.DataFrame, header: str, level: Level) -> pd.DataFrame:
-    rows = keys.assign(answer=_answers(table, header, level), metric=float("nan"), left=float("nan"))
+def _joined(
+    table: Table, keys: pd.DataFrame, header: str, level: Level, codes: Mapping[str, int]
+) -> pd.DataFrame:
+    rows = keys.assign(answer=_answers(table, header, level, codes), metric=float("nan"), left=float("nan"))
     if level != Level.NOMINAL:
         expected = table.find(header + EXPECTED)
         rows["metric"] = table.numbers(expected).fillna(rows["answer"]) if expected else rows["answer"]
@@ -85,12 +90,13 @@ def _joined(table: Table, keys: pd.DataFrame, header: str, level: Level) -> pd.D
     return pd.DataFrame(joined).reset_index()
 
 
-def _answers(table: Table, header: str, level: Level) -> pd.Series:
-    if level not in (Level.NOMINAL, Level.PREFERENCE):
+def _answers(table: Table, header: str, level: Level, codes: Mapping[str, int]) -> pd.Series:
+    if level not in (Level.NOMINAL, Level.PREFERENCE) and not codes:
         return table.numbers(header)
     cells = table.text(header).map(lambda cell: unguard(cell.strip()))
     if level == Level.NOMINAL:
         return cells.mask(cells == "")
-    if len(odd := cells[~cells.str.lower().isin(["", *SIDES])]):
-        raise table.error(f"{header} holds '{odd.iloc[0][:40]}'. Use a, tie or b.", odd.index)
-    return cells.str.lower().map(SIDES).astype(float)
+    known = (SIDES if level == Level.PREFERENCE else {}) | {word.lower(): n for word, n in codes.items()}
+    if len(odd := cells[~cells.str.lower().isin(["", *known])]):
+        raise table.error(f"{header} holds '{odd.iloc[0][:40]}'. Use {listing(known, 12)}.", odd.index)
+    return cells.str.lower().map(known).astype(float)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.errors import InputError
+from analysis.kinds import EPSILON
 from annotation_site.cli.terminal import (
     Columns,
     Encodings,
@@ -28,6 +29,12 @@ Standardize = Annotated[bool, typer.Option("--standardize", help="Analyse each r
 Compare = Annotated[
     list[str] | None,
     typer.Option(metavar="MINE,BASELINE", help="Test the difference between two metrics. Repeatable."),
+]
+Judges = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Model judges' answers, laid out as a ratings file.")
+]
+Epsilon = Annotated[
+    float, typer.Option(metavar="E", help="A judge's handicap: 0.1 for crowd workers, 0.2 for experts.")
 ]
 Bootstrap = Annotated[
     int, typer.Option(metavar="N", help="Percentile intervals for the correlations, from N resamples.")
@@ -86,6 +93,8 @@ def analyze(
     sheet: Sheets = None,
     encoding: Encodings = None,
     compare: Compare = None,
+    judges: Judges = None,
+    epsilon: Epsilon = EPSILON,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
 ) -> None:
@@ -95,6 +104,7 @@ def analyze(
     Examples:
       pairjury analyze ratings.csv --metrics scores.csv --out report
       pairjury analyze ratings.csv --metrics scores.csv --compare mine,embedding --out report
+      pairjury analyze ratings.csv --judges judges.csv --out report
       pairjury analyze export/ --out report
       pairjury analyze first/ second/ --out report
       pairjury analyze crowd.csv --pair text,system --annotator who --out report
@@ -114,6 +124,8 @@ def analyze(
             prompt=prompt,
             scale_range=_ends(scale_range) if scale_range else None,
             compare=comparisons(compare),
+            judges=judges,
+            epsilon=epsilon,
             standardize=standardize,
             bootstrap=bootstrap,
             progress=progress,

@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from analysis.errors import plural
-from annotation_site.cli.analyze import Bootstrap, Compare, Metrics, Standardize, comparisons, show_results
+from analysis.kinds import EPSILON
+from annotation_site.cli.analyze import (
+    Bootstrap,
+    Compare,
+    Epsilon,
+    Judges,
+    Metrics,
+    Standardize,
+    comparisons,
+    show_results,
+)
 from annotation_site.cli.instance import Data, StudyName, named_study
 from annotation_site.cli.terminal import Encodings, OutFolder, Sheets, progress_bar, scores_file
 
@@ -39,6 +49,8 @@ def report(
     sheet: Sheets = None,
     encoding: Encodings = None,
     compare: Compare = None,
+    judges: Judges = None,
+    epsilon: Epsilon = EPSILON,
     standardize: Standardize = False,
     bootstrap: Bootstrap = 0,
     data: Data = None,
@@ -60,6 +72,8 @@ def report(
             out,
             metrics=own,
             compare=comparisons(compare),
+            judges=judges,
+            epsilon=epsilon,
             standardize=standardize,
             bootstrap=bootstrap,
             progress=progress,

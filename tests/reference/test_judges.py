@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from analysis import analyze
 from analysis.kinds import Level
 from analysis.stats.stand_in import StandIn, alternative_annotator_test
 from analysis.tables.judges import judge_answers
@@ -42,3 +43,22 @@ def test_mtbench(reference_data):
         0.69,
     ]
     assert found["gpt-4o"].verdict == StandIn.NOT_SHOWN
+
+
+def test_the_report_reproduces_the_judges_and_keeps_the_agreement(reference_data):
+    folder = reference_data / "summeval"
+    results = analyze(folder / "ratings.csv", judges=folder / "judges.csv", epsilon=0.2)
+    pd.testing.assert_frame_equal(results.agreement, analyze(folder / "ratings.csv").agreement)
+    test = results.judge_tests.query("judge == 'gpt-4o'").set_index("scale")
+    assert test.loc["coherence", ["winning_rate", "advantage"]].tolist() == pytest.approx(
+        [1, 0.7519], abs=5e-5
+    )
+    assert results.ranked("coherence").loc["judge@gpt-4o", "estimate"] == pytest.approx(0.5345, abs=5e-5)
+    by_model = results.model_correlations.query("metric == 'judge@gpt-4o' and scale == 'coherence'")
+    found = by_model.set_index("method").loc[["spearman", "kendall", "pairwise_accuracy"], "estimate"]
+    assert found.tolist() == pytest.approx([0.7971, 0.6333, 0.8167], abs=5e-5)
+
+    folder = reference_data / "mtbench"
+    results = analyze(folder / "ratings.csv", judges=folder / "judges.csv", epsilon=0.2)
+    pd.testing.assert_frame_equal(results.agreement, analyze(folder / "ratings.csv").agreement)
+    assert round(results.judge_tests.set_index("judge").loc["gpt-4o", "advantage"], 2) == 0.77

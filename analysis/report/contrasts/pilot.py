@@ -14,6 +14,7 @@ from analysis.errors import InputError, suggest
 from analysis.quality import LONGEST_READ_SECONDS
 from analysis.report.contrasts.results import Compare, contrasts, named_comparisons
 from analysis.report.inputs import Inputs, load_inputs
+from analysis.report.judges.answers import with_judges
 from analysis.stats.agreement import reliability
 from analysis.stats.contrast import level_after
 from analysis.stats.resampling import LEVEL
@@ -41,7 +42,7 @@ def read_pilot(
     """On the first scale unless one is named. The assumed `rho` is for means of so many `raters`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the pilot's export, from `pairjury export`.")
-    inputs = load_inputs(folder, metrics)
+    inputs = with_judges(load_inputs(folder, metrics))
     assert inputs.config and inputs.bundle
     if not (named := named_comparisons(inputs, compare)):
         raise InputError("Name the two metrics, as in --compare infomatch,embedding.")

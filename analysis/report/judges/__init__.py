@@ -1,0 +1,1 @@
+"""Model judges beside the people: their answers, tests and wording."""
