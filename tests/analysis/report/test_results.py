@@ -37,6 +37,7 @@ def test_a_folder_and_any_order_of_rows_give_the_same_numbers(results, tmp_path)
         "contrasts",
         "corrected_correlations",
         "parts",
+        "judge_tests",
         "kappas",
         "models",
         "head_to_head",
