@@ -9,8 +9,8 @@ from analysis.report.inputs import Inputs
 from analysis.stats.stand_in import FEWEST_ITEMS, StandIn
 
 MOST_JUDGES = 8
-# The share of blank answers that is worth a sentence, and the least share that both orders should agree on.
-MANY_BLANKS, STEADY = 0.05, 0.5
+# The shares that earn a sentence: of blank answers, of answers alike, and of answers kept in both orders.
+MANY_BLANKS, FLAT, STEADY = 0.05, 0.9, 0.5
 VERDICTS = {
     StandIn.PASSES: "It can stand in for one of these annotators on {scales}.",
     StandIn.WORSE: "It is worse than these annotators on {scales}.",
@@ -40,7 +40,7 @@ def _sentences(inputs: Inputs, cells: pd.DataFrame) -> str:
         return f"It gave no usable answer about a rated {inputs.item}, so it cannot stand in for a person."
     cases = [(wording, cells["verdict"] == verdict) for verdict, wording in VERDICTS.items()]
     cases += [
-        (f"It gave every {inputs.item} the same answer on {{scales}}.", cells["modal_share"] == 1),
+        ("It gave nearly always the same answer on {scales}, which says little.", cells["modal_share"] > FLAT),
         ("It failed a catch pair, with one text on both sides, on {scales}.", cells["catch_passed"] < 1),
         ("Swapping the sides changed most of its answers on {scales}.", cells["order_consistency"] < STEADY),
         ("It rated the halo pairs above other dissimilar pairs on {scales}.", cells["halo_low"] > 0),
