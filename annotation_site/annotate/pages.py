@@ -46,7 +46,7 @@ def consent_page(arrival: Arrival, secret: str, query: str, proof: str, status: 
 def _terms(study: Study) -> dict[str, Any]:
     config = study.config
     longest, rounds = study.seats.aggregate(size=Max("size"))["size"], len(config.schedule)
-    minutes = ceil(Assumptions(rounds=rounds).minutes(longest))
+    minutes = ceil(Assumptions(rounds=rounds).minutes(longest + len(config.qualification) / rounds))
     effort = config.text.effort if rounds == 1 else config.text.effort_in_rounds
     effort = fill(effort, pairs=longest, rounds=rounds, minutes=minutes)
     waits = [
