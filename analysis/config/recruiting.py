@@ -42,6 +42,9 @@ class Recruiting(Section):
     completion_url: str = Field(
         default="", pattern=WEB_ADDRESS, description="Where finishers go; may hold {id} and {code}"
     )
+    pay_each_round: bool = Field(
+        default=True, description="A round that is followed by a wait ends with a code"
+    )
     round_codes: list[str] = Field(
         default=[], description="A code, or an address, for each round that is followed by a wait"
     )
@@ -77,7 +80,7 @@ class Recruiting(Section):
 
     def without_codes(self) -> Self:
         """For another study. A code or address grants pay for one study at the service."""
-        kept = {"invitation_only", "id_parameter"}
+        kept = {"invitation_only", "id_parameter", "pay_each_round"}
         if self.service == "custom":  # The others cannot do without a code.
             kept.add("service")
         return self.model_validate(self.model_dump(include=kept, exclude_unset=True))

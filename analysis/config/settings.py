@@ -214,7 +214,7 @@ class StudyConfig(Section):
     def paid_rounds(self) -> list[int]:
         """The rounds that end with a code: each that is followed by a wait, and the last."""
         before_a_wait = [number for number, later in enumerate(self.schedule[1:], 1) if later.wait_hours]
-        return [*before_a_wait, len(self.schedule)]
+        return [*(before_a_wait if self.recruiting.pay_each_round else ()), len(self.schedule)]
 
     @property
     def kind(self) -> StudyKind:

@@ -52,7 +52,7 @@ def _terms(study: Study) -> dict[str, Any]:
     waits = [
         fill(config.text.later_round, number=number, total=rounds, hours=f"{round_.wait_hours:g}")
         for number, round_ in enumerate(config.schedule, 1)
-        if round_.wait_hours
+        if round_.wait_hours and config.text.later_round
     ]
     return {"effort": effort, "waits": waits}
 

@@ -147,3 +147,9 @@ def test_gold_answers_follow_a_scale_that_is_renamed_or_removed():
     editing.remove_scale(study, "form")
 
     assert study.config.gold[0].answers == {"whole": [5]}
+
+
+def test_the_wording_page_shows_the_defaults_that_annotators_will_read(shared, ada):
+    shared(recruiting=PROLIFIC, survey=[{"name": "job", "type": "text"}], gold=[gold(1, qualification=True)])
+    shown = ada.get("pilot/wording/").text
+    assert all(words in shown for words in ("may time you out", "answers about yourself", "test comes first"))

@@ -61,7 +61,8 @@ def setting_fields(study: Study, names: Iterable[str]) -> list[Field]:
     A default shrinks to fit the data, whereas a number that the researcher set is strict. So a field shows
     its default only as a hint, except for wording, which is easier to edit than to write anew.
     """
-    of_its_kind = {key: study.requested[key] for key in ("scales",) if key in study.requested}
+    deciding = ("scales", "recruiting", "gold", "survey")  # Other settings' defaults depend on these.
+    of_its_kind = {key: study.requested[key] for key in deciding if key in study.requested}
     defaults = parse_config(of_its_kind | {"design": {"show": study.config.design.show}})
     found = []
     for name in names:

@@ -4,22 +4,20 @@ from django.db import migrations
 
 
 def fill(apps: Any, editor: Any) -> None:
-    """A stored study keeps its rules: no exclusion for rushing, and one time limit for every page."""
+    """A stored study keeps its rules, and one that has begun keeps its consent page and its single code."""
     studies, sittings = (
         apps.get_model("studies", name)._base_manager.using(editor.connection.alias)
         for name in ("Study", "Sitting")
     )
-    for pk, built, requested in list(studies.values_list("pk", "built", "requested")):
-        kept = {"exclude_rushed": False, "start_minutes": built["quality"]["idle_minutes"]}
+    for pk, built, requested, begun in list(studies.values_list("pk", "built", "requested", "frozen_at")):
+        kept = {"quality": {"exclude_rushed": False, "start_minutes": built["quality"]["idle_minutes"]}}
+        if begun and any(round_["wait_hours"] for round_ in built["rounds"]):
+            kept |= {"recruiting": {"pay_each_round": False}, "text": {"later_round": ""}}
         for settings in (built, requested):
-            settings["quality"] = kept | settings.get("quality", {})
+            settings |= {table: values | settings.get(table, {}) for table, values in kept.items()}
         studies.filter(pk=pk).update(built=built, requested=requested)
-
-        people = sittings.filter(study=pk, preview=False)
-        for number, later in enumerate(built["rounds"][1:], 1):
-            if later["wait_hours"]:
-                people.filter(round__gt=number).update(paid_round=number)
-        people.filter(state="finished").update(paid_round=len(built["rounds"]) or 1)
+        finishers = sittings.filter(study=pk, preview=False, state="finished")
+        finishers.update(paid_round=len(built["rounds"]) or 1)
 
 
 class Migration(migrations.Migration):

@@ -1,4 +1,8 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.test import Client
 
 from analysis.config.files import PAPER_ROUNDS
@@ -294,3 +298,20 @@ def test_a_translation_that_lacks_the_newer_phrases_stays_in_its_language():
 
     assert "Runde 2 von 2: +24 h" in Annotator(link(study)).html
     assert study.config.text.paused == "Geschlossen."
+
+
+def test_a_two_round_study_that_began_under_the_first_release_keeps_its_pages():
+    study = make_study(rounds=PAPER_ROUNDS, recruiting=PROLIFIC)
+    join(study, "first")
+    study.refresh_from_db()
+    del study.built["recruiting"]["pay_each_round"], study.built["text"]["later_round"]
+    study.revision = "as stored"
+    study.save()
+
+    migration = import_module("annotation_site.studies.migrations.0013_fill_paid_rounds_and_keep_rules")
+    migration.fill(apps, connection.schema_editor())
+
+    person = Annotator(link(study, "?PROLIFIC_PID=second"))
+    assert "24 hours" not in person.html
+    assert "This round is done" in person.finish().html
+    assert person.code is None and "Hand in" not in person.html

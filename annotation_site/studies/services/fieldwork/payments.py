@@ -86,7 +86,7 @@ def allow_list(study: Study, round_: int) -> IdList:
     """The ids to admit to a round that follows a wait: all who are paid for the one before and can count."""
     after_a_wait = [paid + 1 for paid in study.config.paid_rounds[:-1]]
     if not after_a_wait:
-        raise Refused("No round of this study follows a wait, so none has an allow-list.")
+        raise Refused("This study is paid in one part, so it has no allow-list.")
     if round_ not in after_a_wait:
         rounds = listing(map(str, after_a_wait))
         raise InputError(f"Only a round that follows a wait has an allow-list. Give {rounds}.")
