@@ -62,6 +62,11 @@ def series(words: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def printable(text: str) -> str:
+    """With a space for each control character."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def significant(value: float) -> str:
     """Three significant digits: distances run from thousandths of a bit to thousands of characters."""
     return number(value, digits_for(value))

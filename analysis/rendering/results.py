@@ -1,11 +1,14 @@
 """What the results of both reports have in common."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
-from analysis.tables.reading import Reading
+from analysis.errors import plural
+from analysis.rendering.display import printable
+from analysis.rendering.html import render_template
+from analysis.tables.reading import Reading, describe
 
 Finding = tuple[str, str]  # a topic and its sentences
 
@@ -24,3 +27,17 @@ class TidyResults:
 
     def with_findings(self, warnings: list[str], found: list[Finding]) -> Self:
         return replace(self, findings=warnings + [f"{topic}: {text}" for topic, text in found])
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return render_template(
+            __package__, "summary.html", results=self, read=describe(self.readings), sizes=self._sizes()
+        )
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What IPython shows without HTML, and stores in a notebook beside it."""
+        tables = ", ".join(f"{name} ({size})" for name, size in self._sizes().items())
+        printer.text("\n\n".join(map(printable, [*self.findings, *self.notes, f"Tables: {tables}"])))
+
+    def _sizes(self) -> dict[str, str]:
+        return {name: plural(len(table), "row") for name, table in self.tables.items() if len(table)}

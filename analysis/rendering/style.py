@@ -2,17 +2,23 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
+from fontTools import subset
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import LayoutEngine
 from numpy.typing import ArrayLike
+
+from analysis.rendering.display import printable
 
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#7d8794", "#e6e9ee"
@@ -20,6 +26,7 @@ DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#8a3c00", ORANGE, "
 # In inches: one column and the full width of a two-column paper.
 COLUMN, PAGE = 3.3, 6.9
 LONGEST_LABEL = 28
+SHAPING_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -29,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # No title has ticks to avoid, and looking for them is slow.
     "axes.labelcolor": INK,
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
@@ -43,6 +51,8 @@ STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "legend.frameon": False,
     "legend.fontsize": 7,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.fonttype": "none",
@@ -72,20 +82,38 @@ def draw_picture(
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         # The SVG keeps text as text, so the browser has the glyphs that our font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, dpi=72, layout="constrained")
+        FigureCanvasSVG(figure)  # so that text is measured as the SVG measures it
         draw(figure)
         if stamp:
             figure.suptitle(stamp, x=0.99, ha="right", size=7, color=VERMILION)
+        # While a figure has a layout engine, `savefig` draws it twice.
+        cast(LayoutEngine, figure.get_layout_engine()).execute(figure)
+        figure.set_layout_engine(None)
         svg, pdf = BytesIO(), BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})
-        figure.set_layout_engine("none")  # The layout is the slow part, and it is done.
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        with _without_shaping_tables():
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Picture(svg.getvalue(), pdf.getvalue(), description, size[0])
+
+
+@contextmanager
+def _without_shaping_tables() -> Iterator[None]:
+    """Keep kerning and ligature tables out of embedded fonts. matplotlib has no setting for this.
+
+    A PDF places each glyph itself, and subsetting these tables takes half the time to save one.
+    """
+    options = subset.Options
+    subset.Options = lambda **chosen: options(drop_tables=[*options().drop_tables, *SHAPING_TABLES], **chosen)
+    try:
+        yield
+    finally:
+        subset.Options = options
 
 
 def label(name: str) -> str:
     """A user's name on one line, short enough to leave room for the plot."""
-    name = "".join(character if character.isprintable() else " " for character in name)
+    name = printable(name)
     half = LONGEST_LABEL // 2
     return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
 

@@ -6,7 +6,6 @@ where the raters are known. Where pairs were drawn with unequal chances it also 
 
 import numpy as np
 import pandas as pd
-import pingouin
 from scipy import sparse, stats
 
 from analysis.kinds import WEIGHT, Level
@@ -164,6 +163,8 @@ def _one_way(rows: pd.DataFrame) -> dict[str, dict]:
     found = jackknife(statistic, pair_clusters(rows))
     # pingouin needs a full table of at least five ratings, so raters become slots within each pair.
     if not np.ptp(grid.sizes) and len(rows) >= 5 and np.all(found.estimate < 1):
+        import pingouin  # slow to import, and only a full table needs it
+
         slots = rows.assign(pair_id=grid.pairs, slot=rows.groupby("pair_id").cumcount())
         with np.errstate(all="ignore"):
             table = pingouin.intraclass_corr(slots, targets="pair_id", raters="slot", ratings="rating")
