@@ -90,3 +90,11 @@ def test_any_kind_of_study_can_share_few_pairs_and_grow_alike(template):
     assert sorted(study.pairs.main_raters().values()) == [1] * 27 + [2] * 9
     assert any("too few for the disagrees flag" in note for note in study.notes)
     assert "sampling_weight" not in export_study(study).ratings
+
+
+def test_more_raters_lift_the_pairs_that_had_one_and_keep_their_weights():
+    study = fill(make_study(design=AIMED))
+    before = main_pairs(export_study(study))
+    waves.extend(study, raters_per_pair=3)
+    after = main_pairs(export_study(fill(study)))
+    pd.testing.assert_frame_equal(after, before.assign(raters=3))
