@@ -40,7 +40,7 @@ def _sentences(inputs: Inputs, cells: pd.DataFrame) -> str:
         return f"It gave no usable answer about a rated {inputs.item}, so it cannot stand in for a person."
     cases = [(wording, cells["verdict"] == verdict) for verdict, wording in VERDICTS.items()]
     cases += [
-        ("It gave nearly always the same answer on {scales}, which says little.", cells["modal_share"] > FLAT),
+        ("On {scales} it nearly always gave one answer, which says little.", cells["modal_share"] > FLAT),
         ("It failed a catch pair, with one text on both sides, on {scales}.", cells["catch_passed"] < 1),
         ("Swapping the sides changed most of its answers on {scales}.", cells["order_consistency"] < STEADY),
         ("It rated the halo pairs above other dissimilar pairs on {scales}.", cells["halo_low"] > 0),

@@ -49,7 +49,7 @@ def test_a_judge_is_a_metric_of_each_scale_and_no_annotator(tmp_path):
     assert tests.loc["faithful", "catch_passed"].tolist() == [1, 1, 1]
     assert tests.loc["flat <b> & $", "catch_passed"].tolist() == [0, 0, 0]
     assert set(tests.loc["flat <b> & $", "verdict"]) == {"worse"}
-    assert "nearly always the same answer" in " ".join(results.findings)
+    assert "nearly always gave one answer" in " ".join(results.findings)
     page = (tmp_path / "report.html").read_text()
     assert "model-made" in page and "flat <b>" not in page
     assert "model-made" in (tmp_path / "methods.md").read_text()
