@@ -97,7 +97,8 @@ def _write(out: Path, inputs: Inputs, results: Results, found: list[Finding], re
         "tables": displays,
         "examples": facts.examples(inputs, results),
         "reasons": reasons.shown_reasons(inputs, results.reasons),
-        "table_notes": tables.table_notes(results),
+        "table_notes": tables.table_notes(results.with_headings(inputs.headings)),
+        "headings": inputs.headings,
     }
     context["paragraphs"] = render_template(__package__, "paragraphs.md", **context).strip()
     files |= {

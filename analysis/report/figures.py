@@ -40,12 +40,15 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     unweighted = "" if inputs.weights is None else UNWEIGHTED
     draw_sample = partial(draw_picture, stamp="\n".join(filter(None, [stamp(inputs.caveats), unweighted])))
     pictures = ranking_figures(
-        results.models, "z-score" if inputs.standardize else "rating", stamp(inputs.caveats)
+        results.models, "z-score" if inputs.standardize else "rating", stamp(inputs.caveats), inputs.headings
     )
     ranked = {scale: cells for scale in inputs.scales if len(cells := results.ranked(scale))}
     for scale, name in file_names("forest", ranked).items():
         size = (COLUMN, 1.6 + 0.15 * min(len(ranked[scale]), MOST_METRICS))
-        description = f"Each metric's correlation with the {scale} ratings, with its interval and the ceiling"
+        description = (
+            f"Each metric's correlation with the {inputs.headings[scale]} ratings, "
+            "with its interval and the ceiling"
+        )
         pictures[name] = draw(
             partial(_forest, inputs=inputs, results=results, scale=scale), size, description
         )
@@ -53,7 +56,8 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
     if ranked:
         groups = by_dimension(strongest(results, MOST_METRICS))
         count = sum(map(len, groups.values()))
-        heatmap = partial(_heatmap, ranked=ranked, groups=groups)
+        by_heading = {inputs.headings[scale]: cells for scale, cells in ranked.items()}
+        heatmap = partial(_heatmap, ranked=by_heading, groups=groups)
         size = (max(COLUMN, 2 + 0.5 * len(ranked)), 1.2 + 0.16 * (count + len(groups)))
         pictures["heatmap"] = draw(heatmap, size, "Correlations of metrics with scales, by dimension")
 
@@ -109,7 +113,7 @@ def _forest(figure: Figure, inputs: Inputs, results: Results, scale: str) -> Non
     # One axis for every scale, so that the plots can be read side by side.
     every = results.correlations[results.correlations["method"] == "spearman"]
     lowest = -1 if _is_inverse(every).any() else min(0, every[["estimate", "ci_low"]].min(axis=None))
-    axes.set(xlim=(lowest - 0.05, 1.02), ylim=(-0.7, len(cells) - 0.3), title=label(scale))
+    axes.set(xlim=(lowest - 0.05, 1.02), ylim=(-0.7, len(cells) - 0.3), title=label(inputs.headings[scale]))
     axes.set_xlabel("Spearman ρ, 95% interval")
     style.label_rows(axes, cells.index)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2.5, 5, 10]))
@@ -184,7 +188,9 @@ def _scatter(figure: Figure, inputs: Inputs, ranked: dict[str, pd.DataFrame], co
     for row, (scale, cells) in zip(grid, ranked.items(), strict=True):
         chosen = inputs.score_set(scale)
         mean = "mean z-score" if inputs.standardize else "mean rating"
-        row[0].set_ylabel(f"{label(scale)}, {'B (−1) to A (+1)' if chosen.mirrored else mean}")
+        row[0].set_ylabel(
+            f"{label(inputs.headings[scale])}, {'B (−1) to A (+1)' if chosen.mirrored else mean}"
+        )
         cells = cells.loc[comparable(cells).index.union(cells.index, sort=False)]
         for axes, (metric, cell) in zip(row, cells.iterrows(), strict=False):
             points = chosen.scores[metric], chosen.means[scale]
@@ -210,7 +216,7 @@ def _distributions(figure: Figure, inputs: Inputs, shape: tuple[int, int]) -> No
     for axes, scale in zip(grid.flat, inputs.scales, strict=False):
         ratings = inputs.rows(scale, raw=True)["rating"]
         low, high = inputs.limits.get(scale, (ratings.min(), ratings.max()))
-        axes.set(title=label(scale), xlabel=f"Rating (mean {number(ratings.mean())})")
+        axes.set(title=label(inputs.headings[scale]), xlabel=f"Rating (mean {number(ratings.mean())})")
         if codes := inputs.codes.get(scale):
             shares = ratings.value_counts(normalize=True).reindex(codes.values(), fill_value=0).to_numpy()
             axes.bar(range(len(codes)), shares, color=BLUE, width=0.75)

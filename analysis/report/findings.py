@@ -48,10 +48,11 @@ def warnings(inputs: Inputs) -> list[str]:
 
 def findings(inputs: Inputs, results: Results) -> list[Finding]:
     """A topic and its sentences, for each topic that these data speak to."""
+    headings, results = inputs.headings, results.with_headings(inputs.headings)
     found = contrast_findings(inputs, results.contrasts)
     found += ranking_findings(results.models, results.model_correlations)
     found.append(("Agreement", _agreement(inputs, results)))
-    scored = [scale for scale in inputs.ordered if len(inputs.score_set(scale).scores.columns)]
+    scored = [headings[scale] for scale in inputs.ordered if len(inputs.score_set(scale).scores.columns)]
     found += [(f"Metrics for {scale}", _metrics(results, scale, inputs.item)) for scale in scored]
     found += judge_findings(inputs, results.judge_tests)
     if len(results.traits):
@@ -60,9 +61,11 @@ def findings(inputs: Inputs, results: Results) -> list[Finding]:
             for scale, cells in results.traits.groupby("scale", sort=False)
         ]
     if len(results.regression):
-        found.append((f"What {OUTCOME} ratings follow", _regression(results.regression)))
+        found.append(
+            (f"What {headings[OUTCOME]} ratings follow", _regression(results.regression, headings[OUTCOME]))
+        )
     if len(results.halo):
-        found.append(("Halo", _halo(results.halo)))
+        found.append(("Halo", _halo(results.halo, headings.get("form", ""))))
     if len(results.presentation):
         found.append(("Side and order", _presentation(results.presentation)))
     if len(results.annotator_checks):
@@ -104,8 +107,9 @@ def _agreement(inputs: Inputs, results: Results) -> str:
 
 def _chance(inputs: Inputs, alphas: pd.DataFrame) -> list[str]:
     """A sentence on chance agreement for each scale whose alpha is not clearly above zero."""
+    names = {heading: name for name, heading in inputs.headings.items()}
     found = {
-        scale: against_chance(inputs.rows(scale), cell["ci_low"], cell["ci_high"], cell["level"])
+        scale: against_chance(inputs.rows(names[scale]), cell["ci_low"], cell["ci_high"], cell["level"])
         for scale, cell in alphas[~(alphas["ci_low"] > 0)].iterrows()
     }
     return [
@@ -165,11 +169,11 @@ def _leaders(cells: pd.DataFrame, verdict: pd.Series, item: str, best: str, *tie
     return f"{text}, ahead of every other that could be compared." if compared else f"{text}."
 
 
-def _regression(table: pd.DataFrame) -> str:
+def _regression(table: pd.DataFrame, outcome: str) -> str:
     slopes = table[(table["model"] == Fit.CORRECTED) & table["p"].notna()].set_index("predictor")
     clear = slopes["p"] < LEVEL
     parts = [
-        f"one point of {name} goes with {_value(cell)} points of {OUTCOME} ({_interval(cell)})"
+        f"one point of {name} goes with {_value(cell)} points of {outcome} ({_interval(cell)})"
         for name, cell in slopes[clear].iterrows()
     ]
     sentences = [f"With the other scales held level, {series(parts)}."] if parts else []
@@ -183,9 +187,9 @@ def _regression(table: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def _halo(table: pd.DataFrame) -> str:
+def _halo(table: pd.DataFrame, form: str) -> str:
     """Halo pairs are chosen to match in form, so the question is what happens to the other ratings."""
-    asked = table[(table["scale"] != "form") & table["p"].notna()].set_index("scale")
+    asked = table[(table["scale"] != form) & table["p"].notna()].set_index("scale")
     if asked.empty:
         return ""
     changes = series(

@@ -1,5 +1,6 @@
 """Everything a report is made from, whether it came as a bundle or as loose files."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -61,6 +62,14 @@ class Inputs:
     @property
     def scales(self) -> list[str]:
         return list(self.values.columns)
+
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """What readers see for each scale: its heading if it has one, with its name if two look alike."""
+        given = {scale.name: scale.heading for scale in self.config.scales} if self.config else {}
+        shown = {name: given.get(name) or name for name in [*self.scales, *self.reasons]}
+        uses = Counter(shown.values())
+        return {name: text if uses[text] == 1 else f"{text} ({name})" for name, text in shown.items()}
 
     def level(self, scale: str) -> Level:
         return self.levels.get(scale, Level.ORDINAL)

@@ -1,7 +1,8 @@
 """Every number of a report, as tidy tables. `docs/report.md` lists their columns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,17 @@ class Results(TidyResults):
         """One statistic of `agreement` by scale, empty for the scales that it does not suit."""
         cells = self.agreement[self.agreement["statistic"] == name].set_index("scale")
         return cells.reindex(self.agreement["scale"].unique())
+
+    def with_headings(self, headings: Mapping[str, str]) -> Self:
+        """For display. The CSV files keep the scales' names, which are the columns of the ratings."""
+
+        def shown(table: pd.DataFrame) -> pd.DataFrame:
+            names = table.filter(["scale", "outcome", "predictor"])
+            return table.assign(
+                **{key: names[key].map(lambda name: headings.get(name, name)) for key in names}
+            )
+
+        return replace(self, **{name: shown(table) for name, table in self.tables.items()})  # type: ignore[arg-type]
 
     def ranked(self, scale: str) -> pd.DataFrame:
         """A scale's defined Spearman correlations by metric, strongest first, whatever the sign."""

@@ -62,7 +62,7 @@ MOST_KAPPAS = 30
 
 def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
     """Each table that applies, by its file name. Each caption ends with the study's caveats."""
-    item = inputs.item
+    item, results = inputs.item, results.with_headings(inputs.headings)
     builders: dict[str, Callable[[Results], Display]] = {
         "contrasts": lambda results: contrasts_table(results.contrasts, inputs.looks),
         "corrected_correlations": lambda results: corrected_table(results.corrected_correlations),
@@ -78,7 +78,9 @@ def display_tables(inputs: Inputs, results: Results) -> dict[str, Display]:
         "parts": lambda results: parts_table(results.parts),
     }
     tables = {"agreement": _agreement(results, f"{'main' if inputs.weights is None else 'shared'} {item}")}
-    tables |= ranking_tables(results.models, results.head_to_head, results.model_correlations, item)
+    tables |= ranking_tables(
+        results.models, results.head_to_head, results.model_correlations, item, inputs.headings
+    )
     tables |= judge_tables(results)
     if len(results.correlations):
         tables |= {method: _correlations(inputs, results, method) for method in METHOD_NAMES}

@@ -53,7 +53,7 @@ def _sentences(inputs: Inputs, cells: pd.DataFrame) -> str:
 
 def _leanings(inputs: Inputs, cells: pd.DataFrame) -> list[str]:
     clear = cells[(cells["bias_low"] > 0) | (cells["bias_high"] < 0)]
-    sides = clear["scale"].isin(inputs.preferences)
+    sides = clear["scale"].isin([inputs.headings[scale] for scale in inputs.preferences])
     found = [
         f"On {cell.scale} it favours the {'left' if cell.bias > 0 else 'right'} side."
         for cell in clear[sides].itertuples()

@@ -14,14 +14,16 @@ from analysis.report.ranking.tables import rank_range
 MOST_MODELS = 40
 
 
-def ranking_figures(models: pd.DataFrame, mean_name: str, stamp: str) -> dict[str, Picture]:
+def ranking_figures(
+    models: pd.DataFrame, mean_name: str, stamp: str, headings: dict[str, str]
+) -> dict[str, Picture]:
     """By file name. `mean_name` says what a model's mean is a mean of."""
     by_scale = dict(iter(models.groupby("scale", sort=False))) if len(models) else {}
     return {
         name: draw_picture(
-            partial(_ranking, models=by_scale[scale], scale=scale, mean_name=mean_name),
+            partial(_ranking, models=by_scale[scale], scale=headings[scale], mean_name=mean_name),
             (COLUMN, 1.1 + 0.17 * min(len(by_scale[scale]), MOST_MODELS)),
-            f"The models on {scale}, best first, with their intervals and rank ranges",
+            f"The models on {headings[scale]}, best first, with their intervals and rank ranges",
             stamp,
         )
         for scale, name in file_names("ranking", by_scale).items()

@@ -10,14 +10,20 @@ MOST_HEAD_TO_HEAD = 16
 
 
 def ranking_tables(
-    models: pd.DataFrame, head_to_head: pd.DataFrame, correlations: pd.DataFrame, item: str
+    models: pd.DataFrame,
+    head_to_head: pd.DataFrame,
+    correlations: pd.DataFrame,
+    item: str,
+    headings: dict[str, str],
 ) -> dict[str, Display]:
-    """Each table that applies, by its file name."""
+    """Each table that applies, by its file name. The frames hold the scales' headings."""
     if models.empty:
         return {}
     by_scale = dict(iter(models.groupby("scale", sort=False)))
     tables = {"models": _models(by_scale, item)}
-    for scale, name in file_names("head-to-head", by_scale).items() if len(head_to_head) else ():
+    names = file_names("head-to-head", (key for key, heading in headings.items() if heading in by_scale))
+    for key, name in names.items() if len(head_to_head) else ():
+        scale = headings[key]
         tables[name] = _head_to_head(head_to_head[head_to_head["scale"] == scale], by_scale[scale], scale)
     return tables | ({"model_correlations": _correlations(correlations)} if len(correlations) else {})
 

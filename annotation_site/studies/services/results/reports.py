@@ -64,9 +64,9 @@ def build_report(study: Study, progress: Progress = silent, keep_in: Path | None
 
 
 def data_version(study: Study) -> str:
-    """Changes when someone finishes or leaves, and with each decision, wave, metric or imported file."""
+    """Changes when someone finishes or leaves, and with each decision, wave, metric, judge or file."""
     files = list(study.files.values_list("pk", "options"))
-    state = [study.changes, study.metrics, study.waves.count(), files]
+    state = [study.changes, study.metrics, study.waves.count(), files, list(study.judges.values_list("pk"))]
     return sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
 
