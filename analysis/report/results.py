@@ -76,7 +76,7 @@ class Results(TidyResults):
                 **{key: names[key].map(lambda name: headings.get(name, name)) for key in names}
             )
 
-        return replace(self, **{name: shown(table) for name, table in self.tables.items()})  # type: ignore[arg-type]
+        return replace(self, **{name: shown(table) for name, table in self.tables.items()})
 
     def ranked(self, scale: str) -> pd.DataFrame:
         """A scale's defined Spearman correlations by metric, strongest first, whatever the sign."""

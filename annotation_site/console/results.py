@@ -83,7 +83,9 @@ def judge(request: Request, study: Study) -> str:
 
 
 def remove_judge(request: Request, study: Study) -> str:
-    judges.remove_judge(study, name := request.POST.get("judge", ""))
+    if study.judges.filter(name=(name := request.POST.get("judge", ""))).exists():
+        confirm(request, "Remove the judge", f"Every answer of {name} is deleted. Built reports stay.")
+    judges.remove_judge(study, name)
     return f"The answers of {name} are removed."
 
 

@@ -54,14 +54,14 @@ def test_each_door_replaces_the_link_and_revokes_a_personal_one(shared, ada, bo,
     links = [study_link(study)]
 
     for replace in (
-        lambda: ada.send("pilot/launch/", "replace_link").text,
+        lambda: ada.send("pilot/launch/", "replace_link").confirm().text,
         lambda: bo.post("pilot/replace-link/")["link"],
         lambda: command("revoke", "pilot", "third", "--study-link").stdout,
     ):
         reply = replace()
         links.append(study_link(Study.objects.get()))
         assert links[-1] in reply
-    ada.send("pilot/launch/", "revoke", {"invitation": first.pk})
+    ada.send("pilot/launch/", "revoke", {"invitation": first.pk}).confirm()
     bo.send("DELETE", f"pilot/invitations/{second.pk}/", status=204)
 
     assert [Annotator(link).status for link in links] == [404, 404, 404, 200]

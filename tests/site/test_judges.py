@@ -192,7 +192,7 @@ def test_judges_are_removed_one_by_one_or_with_the_study(study, ada, bo, judge):
     judge("pilot", "--model", "a", "--model", "b/1", "--model", "c")
     bo.send("DELETE", "pilot/judges/b/1/", status=204)
     bo.send("DELETE", "pilot/judges/b/1/", status=404)
-    ada.send("pilot/results/", "remove_judge", {"judge": "a"})
+    ada.send("pilot/results/", "remove_judge", {"judge": "a"}).confirm()
     assert set(export_study(study).judges["annotator"]) == {"c"} and JudgedPair.objects.count() == PAIRS
     lifecycle.delete_study(study, None)
     assert not Judge.objects.exists() and not JudgedPair.objects.exists()

@@ -38,12 +38,12 @@ class Collaborators(Resource):
 
 
 class NewCollaboratorLink(Input):
-    label = serializers.CharField(default="", allow_blank=True, help_text="Whom it is for")
+    label = serializers.CharField(default="", allow_blank=True, help_text="Whom it is for")  # type: ignore[assignment]
 
 
 class CollaboratorLinkSerializer(serializers.Serializer):
     id = serializers.IntegerField()
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     expires_at = serializers.DateTimeField()
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from analysis.config.recruiting import Recruiting
 from analysis.errors import plural
 from analysis.tables.formats.writer import csv_text
-from annotation_site.console.pages import Request, page, paged, typed, typed_id
+from annotation_site.console.pages import Request, confirm, page, paged, typed, typed_id
 from annotation_site.console.setup.fields import Field, changes_to_save, names_in, setting_fields
 from annotation_site.console.setup.translation import still_english
 from annotation_site.studies.models import Study
@@ -60,10 +60,18 @@ def invite(request: Request, study: Study) -> str:
 
 
 def revoke(request: Request, study: Study) -> str:
-    return recruiting.revoke(recruiting.valid_invitations(study).get(pk=typed_id(request, "invitation")))
+    invitation = recruiting.valid_invitations(study).get(pk=typed_id(request, "invitation"))
+    confirm(request, "Revoke the link", f"The personal link of {invitation.label} stops working for good.")
+    return recruiting.revoke(invitation)
 
 
 def replace_link(request: Request, study: Study) -> str:
+    confirm(
+        request,
+        "Replace the link",
+        "The present link admits nobody new, wherever you have posted it.",
+        about=study.secret,
+    )
     recruiting.replace_link(study)
     return "The link is replaced, and the old one admits nobody. Whoever has started may finish."
 

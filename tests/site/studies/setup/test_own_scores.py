@@ -69,7 +69,7 @@ def test_another_studys_scores_are_refused(study):
 
 def test_only_an_uploaded_metric_can_be_removed(study):
     researcher = Researcher("ada")
-    assert "judge is removed" in researcher.send("pilot/results/", "remove_metric").text
+    assert "judge is removed" in researcher.send("pilot/results/", "remove_metric").confirm().text
     assert "judge" not in export_study(study).scores
     assert not any("judge" in pair.scores for pair in study.pairs)
     with pytest.raises(InputError, match="no uploaded metric"):
