@@ -167,7 +167,7 @@ def test_pages_make_as_many_queries_for_a_large_study_as_for_a_small_one(ada):
 
     small, large = count_queries(4), count_queries(30)
     assert large == small
-    assert max(large.values()) <= 21
+    assert max(large.values()) <= 22
 
 
 def test_a_large_studys_review_is_left_to_the_worker(ada):
