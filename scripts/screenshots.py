@@ -55,7 +55,8 @@ def main() -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         server = Server(folder)
         printed = server.run("demo", "--no-serve", "--port", server.port).stdout
-        links = {kind: link for link, kind in re.findall(r"(http://[^/]+/(\w+)/\S+)", printed)}
+        # Reversed, so that the first link of each kind is kept: the similarity study's.
+        links = {kind: link for link, kind in reversed(re.findall(r"(http://[^/]+/(\w+)/\S+)", printed))}
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 860}, device_scale_factor=1.25)
         with server:

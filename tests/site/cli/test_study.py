@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
@@ -27,15 +26,20 @@ def run(db, tmp_path, monkeypatch):
     return lambda line, **more: CliRunner().invoke(app, line.split(), catch_exceptions=False, **more).stdout
 
 
-def test_the_demo_serves_a_study_to_rate_and_a_simulated_report(tmp_path):
+def test_the_demo_serves_each_kind_of_study_to_rate_and_a_simulated_report(tmp_path):
     server = Server(tmp_path)
     server.log_file.touch()
     server.process = server.spawn("demo", "--port", server.port)
     try:
         wait_for(lambda: "works once" in server.log or server.process.poll() is not None, seconds=280)
-        rating, report = (urlsplit(link).path for link in re.findall(r"http://127\S+", server.log)[:2])
-        assert "42 pairs" in server.get(rating).text
-        assert "Simulated ratings" in server.get(report).text
+        studies, reports = (
+            [server.get(path).text for path in re.findall(rf"{label}: +http://[^/]+(\S+)", server.log)]
+            for label in ("Rate it", "Report")
+        )
+        assert len(studies) == len(reports) == 3
+        assert "42 pairs" in studies[0]
+        assert all("model-written" in page for page in studies + reports)
+        assert all("Simulated ratings" in page for page in reports)
     finally:
         server.kill()
 
@@ -44,6 +48,8 @@ def test_the_demo_serves_a_study_to_rate_and_a_simulated_report(tmp_path):
     assert people["reason"].dropna().tolist() == ["failed all 2 catch pairs"]
     correlations = pd.read_csv(tmp_path / "data/demo-report/correlations.csv")
     assert correlations.query("metric == 'infomatch' and scale == 'meaning'")["estimate"].min() > 0.3
+    for name in ("preference", "quality"):
+        assert name in pd.read_csv(tmp_path / f"data/demo-{name}-report/bundle/ratings.csv")
 
 
 def test_bad_input_and_reading_commands_leave_nothing_behind(tmp_path):
