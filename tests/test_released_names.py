@@ -3,10 +3,13 @@
 import inspect
 from pkgutil import resolve_name
 
+import pandas as pd
 import pytest
 from django.urls import resolve
 from typer.main import get_command
 
+import analysis
+from analysis.config.settings import DesignSettings
 from annotation_site.cli import app
 
 OPTIONS = {
@@ -53,11 +56,9 @@ ROUTES = {
     "patch": "settings/",
 }
 KEYWORDS = {
-    "analysis:analyze": "out metrics texts pair annotator scales prompt scale_range standardize bootstrap",
+    "analysis:analyze": "out metrics texts annotator prompt standardize bootstrap",
     "analysis:score": "only settings custom",
     "analysis:measure_homogeneity": "out",
-    "analysis:plan": "agreement",
-    "analysis.config.settings:DesignSettings": "annotators main_pairs raters_per_pair",
     "analysis.metrics.scorer:Scorer.prepare": "texts",
 }
 
@@ -80,3 +81,15 @@ def test_routes_keep_their_methods(method):
 @pytest.mark.parametrize("name", KEYWORDS)
 def test_functions_keep_their_keywords(name):
     assert set(KEYWORDS[name].split()) <= inspect.signature(resolve_name(name)).parameters.keys()
+
+
+def test_analyze_and_plan_take_their_further_keywords():
+    rows = [("ann", "t1", 4), ("bo", "t1", 2), ("ann", "t2", 1), ("bo", "t2", 2)]
+    ratings = pd.DataFrame(rows, columns=["who", "text", "meaning"]).assign(other=3)
+    results = analysis.analyze(
+        ratings, pair=["text"], annotator="who", scales=["meaning"], scale_range=(1, 5)
+    )
+    assert results.pair_means["mean"].tolist() == [3, 1.5]
+    designs = analysis.plan(DesignSettings(), agreement=0.5)
+    # By Spearman-Brown, the mean of three such ratings has a reliability of 1.5 / 2.
+    assert designs.query("chosen")["reliability"].tolist() == [pytest.approx(0.75)]
