@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
@@ -57,10 +58,14 @@ def staged_files(files: Sequence[Upload]) -> Iterator[QuerySet[SourceFile]]:
 
 
 def source_files(study: Study) -> list[Upload]:
-    return [
-        Upload(file.name, b"".join(file.parts.values_list("content", flat=True)), file_options(file))
-        for file in study.files.all()
-    ]
+    return [Upload(file.name, _content(file), file_options(file)) for file in study.files.all()]
+
+
+def _content(file: SourceFile) -> bytes:
+    """Part by part, since joining them would hold the file in memory twice."""
+    content = BytesIO()
+    content.writelines(file.parts.values_list("content", flat=True).iterator(chunk_size=1))
+    return content.getvalue()
 
 
 def file_options(file: SourceFile) -> FileOptions:
