@@ -9,6 +9,7 @@ from tests.support.server import Server
 
 FIRST_FORMAT = Path(__file__).parents[2] / "fixtures/formats/1"
 LIVED_IN = FIRST_FORMAT / "lived-in"
+SECOND_FORMAT = FIRST_FORMAT.with_name("2")
 
 
 def lived_in(folder):

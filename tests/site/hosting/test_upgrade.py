@@ -9,10 +9,11 @@ from urllib.parse import urlencode
 import pandas as pd
 import pytest
 
+from analysis import analyze
 from analysis.config.files import read_config
 from analysis.tables.bundle import FIRST_TABLES, read_bundle
 from tests.support.annotator import StepForm
-from tests.support.instances import FIRST_FORMAT, LIVED_IN, lived_in, rows
+from tests.support.instances import FIRST_FORMAT, LIVED_IN, SECOND_FORMAT, lived_in, rows
 from tests.support.needs import require
 from tests.support.postgres import Postgres, free_port
 from tests.support.server import Server, fetch, wait_for
@@ -111,6 +112,31 @@ def test_a_study_half_way_through_carries_on_with_its_token_and_its_queued_job(t
         assert api("ratings/?annotator=a006&counted=true")["results"][0] == before[0] | {"counted": True}
         wait_for(lambda: api("jobs/?kind=rescore")["results"][0]["status"] == "done")
         assert {"bleu", "mine"} <= api("scores/")["results"][0].keys()
+
+
+@pytest.mark.parametrize("name", ["database.sqlite3", "backup.sqlite3"])
+def test_an_instance_of_the_second_format_exports_what_it_did_then(tmp_path, name):
+    instance = Server(tmp_path)
+    if name == "backup.sqlite3":
+        instance.run("restore", SECOND_FORMAT / name)
+    else:
+        (tmp_path / "data").mkdir()
+        shutil.copyfile(SECOND_FORMAT / name, tmp_path / "data/pairjury.sqlite3")
+    instance.run("export", "second-simulated", "--out", "export", "--survey")
+    kept, exported = read_bundle(SECOND_FORMAT / "bundle"), read_bundle(tmp_path / "export")
+    assert {"judges", "decisions", "response_scores"} <= kept.tables.keys()
+    for table, expected in kept.tables.items():
+        assert len(expected)
+        pd.testing.assert_frame_equal(exported.tables[table][expected.columns], expected)
+
+
+def test_the_bundle_and_settings_of_the_second_format_open():
+    ratings = pd.read_csv(SECOND_FORMAT / "bundle/ratings.csv").query("counted and kind == 'main'")
+    means = analyze(SECOND_FORMAT / "bundle").pair_means.query("scale == 'sure'").set_index("pair_id")
+    assert means["mean"].to_dict() == pytest.approx(ratings.groupby("pair_id")["sure"].mean().to_dict())
+    config = read_config(SECOND_FORMAT / "study.toml")
+    assert [scale.type for scale in config.scales] == ["preference", "points", "slider", "choice", "text"]
+    assert (len(config.gold), len(config.survey)) == (2, 1)
 
 
 @pytest.mark.parametrize("command", ["serve", "restore"])
