@@ -50,7 +50,7 @@ def _judges_card(study: Study) -> dict[str, Any]:
         "judge_job": overview.unfinished_job(study, Job.Kind.JUDGE),
         "judge_models": models,
         "judge_obstacle": obstacle,
-        "judge_calls": judging.calls_per_judge(study),
+        "judge_calls": judging.calls_per_judge(study) if models else 0,
     }
 
 

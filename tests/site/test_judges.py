@@ -97,6 +97,20 @@ def test_the_three_doors_store_what_judging_the_export_gives_and_change_nothing_
     assert ada.get("pilot/results/").text.count("model-made") == 3
 
 
+def test_every_type_of_answer_comes_back_as_it_was_given(judge, server):
+    server.respond = lambda request: "1"
+    scales = [
+        {"name": "better", "type": "preference", "question": "Which is better?"},
+        {"name": "topic", "type": "choice", "question": "On what?", "labels": ["NA", "Other"]},
+        {"name": "why", "type": "text", "question": "Why?"},
+    ]
+    study = make_study(design={"annotators": 3, "main_pairs": 6, "raters_per_pair": 2}, scales=scales)
+    judge("pilot", "--model", "a")
+    bundle = export_study(study)
+    pd.testing.assert_frame_equal(bundle.judges, analysis.judge(bundle, "a"))
+    assert set(bundle.judges["topic"]) == {"NA"} and set(bundle.judges["better"]) == {"a", "b"}
+
+
 def test_calls_are_counted_first_and_none_is_paid_for_twice(study, ada, bo, judge, server):
     assert f"{CALLS} calls in all" in judge("pilot", "--model", "a", "--dry-run")
     assert bo.get("pilot/judges/") == {"judges": [], "models": ["a", "b/1", "c"], "calls": QUESTIONS}

@@ -17,6 +17,12 @@ def original(tmp_path_factory):
     instance = lived_in(tmp_path_factory.mktemp("original"))
     with ChatServer(lambda request: "3") as judge:
         instance.run("judge", "halfway", "--model", "stand-in", "--base-url", judge.url)
+    texts = "name, prompt_id, model_a, model_b, response_a, response_b"
+    rows(
+        instance.database,
+        f"INSERT INTO studies_rejectedpair (study_id, {texts}) "
+        f"SELECT (SELECT MIN(id) FROM studies_study), {texts} FROM studies_pair LIMIT 1",
+    )
     with closing(sqlite3.connect(instance.database)) as writer:
         writer.execute("DELETE FROM studies_rating")
         instance.run("backup", "backup.sqlite3")

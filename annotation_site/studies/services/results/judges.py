@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from hashlib import sha256
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from django.db import transaction
@@ -85,8 +85,8 @@ def remove_judge(study: Study, name: str) -> None:
 
 
 def _digest(config: StudyConfig) -> str:
-    asked = {"scales": True, "rounds": True, "design": {"swap_sides"}, "text": WORDING}
+    asked: dict[str, Any] = {"scales": True, "rounds": True, "design": {"swap_sides"}, "text": WORDING}
     # Without defaults, so that a setting which a later release adds outdates no judge.
     settings = config.model_dump(mode="json", include=asked, exclude_defaults=True)
-    types = [config.kind, *(scale.type for scale in config.scales)]
+    types = [config.kind, *(scale.model_dump()["type"] for scale in config.scales)]
     return sha256(json.dumps([types, settings], sort_keys=True).encode()).hexdigest()

@@ -94,7 +94,7 @@ def judge_with_listed(study: Study, models: Sequence[str], progress: Progress) -
         logging.getLogger(__name__).error("\n".join(usage.shortfall for usage in short))
         counts = [
             f"{usage.model} gave no reply to {usage.missing:,} of {plural(usage.calls, 'call')}, "
-            "so this run's answers are not stored."
+            "so its answers are not stored."
             for usage in short
         ]
         raise Refused(" ".join([*counts, SEE_LOG, "Another try makes only the missing calls."]))
