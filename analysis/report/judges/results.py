@@ -73,8 +73,8 @@ def _catch(inputs: Inputs, scale: str, answers: pd.DataFrame) -> dict[str, float
     if not inputs.config or scale not in inputs.config.catch_answers or caught.empty:
         return {}
     question = next(each for each in inputs.config.scales if each.name == scale)
-    passing = [question.number(value) for value in inputs.config.catch_answers[scale]]
-    passed = caught["answer"].between(min(passing), max(passing))
+    passing = pd.Series(list(inputs.config.catch_answers[scale])).map(question.number)
+    passed = caught["answer"].between(passing.min(), passing.max())
     if scale in inputs.preferences:  # Choosing the left side twice also joins to a tie.
         passed &= caught["consistent"] != 0
     return {"catch_pairs": len(caught), "catch_passed": passed.mean()}
