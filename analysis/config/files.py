@@ -16,7 +16,7 @@ from analysis.tables.formats.decoding import decode
 from analysis.tables.reader import Upload, load
 
 PAPER_TRIM = 0.05
-PAPER_ROUNDS = [
+PAPER_ROUNDS: list[dict[str, Any]] = [
     {"scales": ["overall"]},
     {
         "scales": ["meaning", "form"],

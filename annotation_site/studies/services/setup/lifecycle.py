@@ -18,7 +18,7 @@ from analysis.limits import MAX_UPLOAD_BYTES
 from analysis.tables.reader import Upload
 from annotation_site.studies import sql
 from annotation_site.studies.errors import Refused
-from annotation_site.studies.models import Answer, RejectedPair, Study
+from annotation_site.studies.models import Answer, Pair, RejectedPair, Study
 from annotation_site.studies.services import cleanup
 from annotation_site.studies.services.accounts.access import Actor, first_user, require_owner
 from annotation_site.studies.services.fieldwork.status import paid_people, refuse_imported, require_design
@@ -90,17 +90,17 @@ def clone_study(
     requested = study.requested | {"recruiting": recruiting.model_dump(mode="json", exclude_unset=True)}
     asked = requested.get("design", {})
     try:
-        kept, _ = swaps.without_pairs(drawn, [*rejected, *left_out], asked)
+        remaining, _ = swaps.without_pairs(drawn, [*rejected, *left_out], asked)
     except InputError:  # What is left cannot be seated, so the copy must be drawn anew.
         kept, config = None, parse_config(requested)
     else:
-        config = kept.config
+        kept, config = remaining, remaining.config
         requested |= {"design": asked | fewer} if (fewer := swaps.lowered(asked, config.design)) else {}
         if config.gold != drawn.config.gold:
             requested["gold"] = [item.model_dump(mode="json", exclude_unset=True) for item in config.gold]
     copy = store_study(name, owner, config, files, study.columns, kept, requested=requested, **fields)
-    sampled = [pair for pair in left_out if pair.kind != Kind.GOLD]
-    RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in (*rejected, *sampled))
+    unwanted: list[Pair | RejectedPair] = [*rejected, *(pair for pair in left_out if pair.kind != Kind.GOLD)]
+    RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in unwanted)
     return copy
 
 
