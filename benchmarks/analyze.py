@@ -1,5 +1,6 @@
 """Time and memory of `pairjury analyze` as a whole process, and the bootstrap against scipy."""
 
+import argparse
 import os
 import tempfile
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from process import COMMAND, run
+from checkouts import install, show, side_by_side
 from scipy import stats
 
 from analysis.stats.kernels import spearman
@@ -16,12 +17,17 @@ from tests.support.simulated_ratings import SCALES, simulate
 
 PAPER = Path(os.environ["PAIRJURY_REFERENCE_DATA"], "paper").resolve()
 RESAMPLES = 10_000
+SIMULATED = {"900": {"pairs": 900, "annotators": 80}, "9000": {"pairs": 9000, "annotators": 800}}
 
 
-def time_report(name: str, data: Path, scratch: Path) -> None:
-    command = [COMMAND, "analyze", data / "ratings.csv", "--metrics", data / "scores.csv", "--out", "report"]
-    seconds, megabytes = run(command, scratch)
-    print(f"{name:44}{seconds:8.2f} s{megabytes:7.0f} MB")
+def measure(case: str, installed: dict[str, Path], folder: Path, rounds: int) -> dict[str, float]:
+    data = folder if case in SIMULATED else PAPER
+    if case in SIMULATED:
+        ratings, scores = simulate(**SIMULATED[case], per_prompt=3, unrelated=22)
+        ratings.to_csv(data / "ratings.csv", index=False)
+        scores.to_csv(data / "scores.csv", index=False)
+    arguments = ["analyze", data / "ratings.csv", "--metrics", data / "scores.csv"]
+    return side_by_side(installed, arguments, folder, rounds)
 
 
 def scipy_bootstrap(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -54,15 +60,18 @@ def compare_bootstraps() -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    cases = ["paper", *SIMULATED]
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases, help="numbers: simulated pairs")
+    parser.add_argument("--old", type=Path, help="a checkout of other code, to time beside this")
+    parser.add_argument("--rounds", type=int, default=2)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        time_report("the paper: 90 pairs, 8 raters, 25 metrics", PAPER, folder)
-        for pairs, annotators in ((900, 80), (9000, 800)):
-            ratings, scores = simulate(pairs=pairs, annotators=annotators, per_prompt=3, unrelated=22)
-            ratings.to_csv(folder / "ratings.csv", index=False)
-            scores.to_csv(folder / "scores.csv", index=False)
-            time_report(f"simulated: {pairs:,} pairs, {annotators} raters", folder, folder)
-    compare_bootstraps()
+        installed = install(options.old, folder)
+        show({case: measure(case, installed, folder, options.rounds) for case in options.cases})
+    if not options.old:
+        compare_bootstraps()
 
 
 if __name__ == "__main__":

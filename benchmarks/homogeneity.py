@@ -1,19 +1,18 @@
 """Time `pairjury homogeneity`, whole process, on a tenth of NoveltyBench's prompts and on all of them.
 
-Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/homogeneity.py [tenth] [all]
-Each runs with an empty cache and then a full one, and measures the change from Gemma 2 to Gemma 3.
+A first run fills the cache. Each measures the change from Gemma 2 to Gemma 3.
 The two emotion metrics are left out. The encoder should be downloaded already.
 """
 
+import argparse
 import json
 import os
-import sys
 import tempfile
-from math import comb
 from pathlib import Path
 
 import pandas as pd
-from process import COMMAND, ONLY, run
+from checkouts import install, show, side_by_side
+from process import ONLY
 
 EVERY = {"tenth": 10, "all": 1}
 MODELS = """model,series,release
@@ -24,29 +23,33 @@ gemma-3-27b-it,Gemma,3
 """
 
 
-def measure(every: int, folder: Path) -> dict[str, float]:
+def write_input(every: int, folder: Path) -> None:
     files = sorted(Path(os.environ["PAIRJURY_REFERENCE_DATA"], "noveltybench").glob("*.jsonl"))
     rows = pd.DataFrame(json.loads(line) for file in files for line in file.read_bytes().splitlines())
     rows = rows[rows["id"].isin(sorted(set(rows["id"]))[::every])]
     rows.to_json(folder / "responses.jsonl", orient="records", lines=True)
     (folder / "models.csv").write_text(MODELS)
-    sizes = rows["generations"].map(len).groupby(rows["id"]).sum()
-
-    row = {"responses": sizes.sum(), "pairs": sum(comb(size, 2) for size in sizes)}
-    options = ["--models", "models.csv", "--only", ONLY, "--out", "report"]
-    for cache in ("cold", "warm"):
-        row[f"{cache} s"], row[f"{cache} MB"] = run(
-            [COMMAND, "homogeneity", "responses.jsonl", *options], folder
-        )
-    return row
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=EVERY, default=list(EVERY))
+    parser.add_argument("--old", type=Path, help="a checkout of other code, to time beside this")
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the caches, so they are filled once")
+    options = parser.parse_args()
+    arguments = ["homogeneity", "responses.jsonl", "--models", "models.csv", "--only", ONLY]
     rows = {}
-    for case in sys.argv[1:] or EVERY:
-        with tempfile.TemporaryDirectory() as folder:
-            rows[case] = measure(EVERY[case], Path(folder))
-    print(pd.DataFrame.from_dict(rows, orient="index").round(1).to_string())
+    with tempfile.TemporaryDirectory() as scratch:
+        installed = install(options.old, Path(scratch))
+        for case in options.cases:
+            folder = Path(options.keep or scratch, case).resolve()
+            folder.mkdir(parents=True, exist_ok=True)
+            write_input(EVERY[case], folder)
+            if not all((folder / f"report-{name}").exists() for name in installed):
+                rows[f"{case}, first run"] = side_by_side(installed, arguments, folder, rounds=1)
+            rows[f"{case}, full cache"] = side_by_side(installed, arguments, folder, options.rounds)
+    show(rows)
 
 
 if __name__ == "__main__":

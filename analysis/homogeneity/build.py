@@ -1,6 +1,7 @@
 """From files of responses to the results, and to the report folder."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -26,6 +27,7 @@ from analysis.metrics.definitions.plugins import OwnMetric, own_metrics
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder
+from analysis.rendering.pictures import Painter
 from analysis.tables.caveats import Caveat
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source, source_name, with_file_options
@@ -116,20 +118,23 @@ def measure_homogeneity(
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
     helper = Scorer(always, settings, progress, {name: own[name] for name in always if name in own})
     sweep = Sweep(loaded, scorer, helper, lineage, seed)
-    sweep.run(progress)
-    results = collect(loaded, sweep, scorer, linked, loaded.notes + lineage.notes)
-    warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
-    found = findings(loaded, results, lineage.successions)
-    results = replace(results.with_findings(warnings, found), readings=loaded.readings)
-    if out is not None:
-        progress("Writing the report", 0, 1)
-        facts = {
-            "pairs": sweep.pairs,
-            "random_pairs": sweep.random_pairs,
-            "seed": seed,
-            "metrics": scorer.columns,
-            "labelled": not own.keys().isdisjoint(CONVENTIONS),
-        }
-        write_report(Path(out), loaded, results, facts | {"warnings": warnings, "findings": found})
-        progress("Writing the report", 1, 1)
+    with nullcontext() if out is None else Painter() as painter:
+        sweep.run(progress)
+        results = collect(loaded, sweep, scorer, linked, loaded.notes + lineage.notes)
+        warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
+        found = findings(loaded, results, lineage.successions)
+        results = replace(results.with_findings(warnings, found), readings=loaded.readings)
+        if out is not None and painter:
+            progress("Writing the report", 0, 1)
+            facts = {
+                "pairs": sweep.pairs,
+                "random_pairs": sweep.random_pairs,
+                "seed": seed,
+                "metrics": scorer.columns,
+                "labelled": not own.keys().isdisjoint(CONVENTIONS),
+            }
+            write_report(
+                Path(out), loaded, results, facts | {"warnings": warnings, "findings": found}, painter
+            )
+            progress("Writing the report", 1, 1)
     return results

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.errors import InputError, listing
 from analysis.rendering.display import Display
 from analysis.rendering.latex import latex_table
-from analysis.rendering.style import Picture
+from analysis.rendering.pictures import Picture
 from analysis.tables.caveats import Caveat, with_caveats
 from analysis.tables.formats.writer import csv_text
 

@@ -14,7 +14,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from analysis.rendering import style
 from analysis.rendering.display import coefficient, number
 from analysis.rendering.folder import file_names
-from analysis.rendering.style import BLUE, COLUMN, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
+from analysis.rendering.pictures import Sketch
+from analysis.rendering.style import BLUE, COLUMN, GREY, INK, PAGE, VERMILION, label
 from analysis.report.grouping import by_dimension, strongest, verdicts
 from analysis.report.inputs import Inputs
 from analysis.report.ranking.figures import ranking_figures
@@ -34,12 +35,12 @@ UNWEIGHTED = "The unweighted sample, not the pool."
 RHO_COLOURS = {"cmap": style.DIVERGING, "vmin": -1, "vmax": 1}
 
 
-def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
+def sketch_figures(inputs: Inputs, results: Results) -> dict[str, Sketch]:
     """Each figure that applies, by its file name."""
-    draw = partial(draw_picture, stamp=stamp(inputs.caveats))
+    sketch = partial(Sketch, stamp=stamp(inputs.caveats))
     unweighted = "" if inputs.weights is None else UNWEIGHTED
-    draw_sample = partial(draw_picture, stamp="\n".join(filter(None, [stamp(inputs.caveats), unweighted])))
-    pictures = ranking_figures(
+    sketch_sample = partial(Sketch, stamp="\n".join(filter(None, [stamp(inputs.caveats), unweighted])))
+    sketches = ranking_figures(
         results.models, "z-score" if inputs.standardize else "rating", stamp(inputs.caveats), inputs.headings
     )
     ranked = {scale: cells for scale in inputs.scales if len(cells := results.ranked(scale))}
@@ -49,7 +50,7 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
             f"Each metric's correlation with the {inputs.headings[scale]} ratings, "
             "with its interval and the ceiling"
         )
-        pictures[name] = draw(
+        sketches[name] = sketch(
             partial(_forest, inputs=inputs, results=results, scale=scale), size, description
         )
 
@@ -59,13 +60,13 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
         by_heading = {inputs.headings[scale]: cells for scale, cells in ranked.items()}
         heatmap = partial(_heatmap, ranked=by_heading, groups=groups)
         size = (max(COLUMN, 2 + 0.5 * len(ranked)), 1.2 + 0.16 * (count + len(groups)))
-        pictures["heatmap"] = draw(heatmap, size, "Correlations of metrics with scales, by dimension")
+        sketches["heatmap"] = sketch(heatmap, size, "Correlations of metrics with scales, by dimension")
 
         shown = dict(list(ranked.items())[:MOST_SCATTER_SCALES])
         columns = min(PANELS_ACROSS, max(map(len, shown.values())))
         scatter = partial(_scatter, inputs=inputs, ranked=shown, columns=columns)
         size = (_width(columns), 1.85 * len(shown))
-        pictures["scatter"] = draw_sample(
+        sketches["scatter"] = sketch_sample(
             scatter, size, "Mean ratings against each scale's strongest metrics"
         )
 
@@ -75,15 +76,15 @@ def draw_figures(inputs: Inputs, results: Results) -> dict[str, Picture]:
         ) > 1:
             matrix = partial(_matrix, table=results.metric_correlations, groups=by_dimension(compared))
             side = 2.2 + 0.11 * count
-            pictures["metrics"] = draw(matrix, (side + 0.4, side), "Correlations between the metrics")
+            sketches["metrics"] = sketch(matrix, (side + 0.4, side), "Correlations between the metrics")
 
     grid = ceil(len(inputs.scales) / PANELS_ACROSS), min(len(inputs.scales), PANELS_ACROSS)
     bars = partial(_distributions, inputs=inputs, shape=grid)
     height = 2.6 if any(map(_needs_slant, inputs.codes.values())) else 1.8
-    pictures["distributions"] = draw_sample(
+    sketches["distributions"] = sketch_sample(
         bars, (_width(grid[1]), height * grid[0]), "How often each rating was given"
     )
-    return pictures
+    return sketches
 
 
 def _width(panels: int) -> float:

@@ -18,7 +18,8 @@ from analysis.homogeneity.measures.tidy import first_encoder
 from analysis.homogeneity.report.lead import FIGURE_NAMES, main_figure
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering import style
-from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, Picture, draw_picture, label
+from analysis.rendering.pictures import Sketch
+from analysis.rendering.style import BLUE, GREY, INK, PAGE, VERMILION, label
 from analysis.stats.resampling import ROUNDING
 
 MOST_MAPPED_MODELS = 40
@@ -28,40 +29,36 @@ COLOURS = (BLUE, VERMILION, style.GREEN, style.ORANGE, style.PURPLE, style.SKY)
 NEAR_IS_DARK = LinearSegmentedColormap.from_list("near", ["#003a5c", BLUE, style.SKY, "#eef6fb"])
 
 
-def draw_figures(results: Homogeneity) -> dict[str, Picture]:
+def sketch_figures(results: Homogeneity) -> dict[str, Sketch]:
     """Each figure that applies, by its file name."""
-    pictures = {}
+    sketches = {}
     if len(scaled := results.distances[results.distances["random"] > ROUNDING]):
         description = "Each metric's distances as a share of the random one, and its homogeneity"
         size = (PAGE, 1.1 + 0.17 * len(scaled))
-        pictures["distances"] = draw_picture(
-            partial(_distances, table=scaled), size, description, results.stamp
-        )
+        sketches["distances"] = Sketch(partial(_distances, table=scaled), size, description, results.stamp)
     if len(categories := results.categories) and categories[shown := main_figure(categories)].count():
         grid = categories.pivot_table(shown, "metric", "category", sort=False)
         description = f"The {FIGURE_NAMES[shown]} on each metric, within each category of prompts"
         size = (min(PAGE, 2.6 + 0.4 * grid.shape[1]), 1.3 + 0.17 * len(grid))
-        pictures["categories"] = draw_picture(partial(_categories, grid=grid, shown=shown), size, description)
+        sketches["categories"] = Sketch(partial(_categories, grid=grid, shown=shown), size, description)
     if len(results.course):
         course = first_encoder(results.course).merge(results.distances[["metric", "dimension"]], how="left")
         for at, (name, rows) in enumerate(course.dropna(subset="relative").groupby("series", sort=False), 1):
             description = f"{name}: the distances at each step, as a share of the random one"
-            pictures[f"course-{at}"] = draw_picture(partial(_course, rows=rows), (PAGE, 2.3), description)
+            sketches[f"course-{at}"] = Sketch(partial(_course, rows=rows), (PAGE, 2.3), description)
     if len(models := _map_order(results.maps)) > 1:
         side = 0.13 * len(models)
         for dimension, cells in results.maps.groupby("dimension", sort=False):
             draw = partial(_map, cells=_square(cells, models), title=str(dimension).capitalize())
             description = f"The {dimension} distance between each two models"
-            pictures[f"map-{dimension}"] = draw_picture(
+            sketches[f"map-{dimension}"] = Sketch(
                 draw, (max(2.4 + side, 3.3), max(0.9 + side, 1.6)), description
             )
     for metric in SOURCE_METRICS if len(results.source_curves) else ():
         if len(curves := results.source_curves[results.source_curves["metric"] == metric]):
             description = f"Each model's {metric} similarity to the source, article by article"
-            pictures[f"source-{metric}"] = draw_picture(
-                partial(_curves, curves=curves), (PAGE, 2.4), description
-            )
-    return pictures
+            sketches[f"source-{metric}"] = Sketch(partial(_curves, curves=curves), (PAGE, 2.4), description)
+    return sketches
 
 
 def _distances(figure: Figure, table: pd.DataFrame) -> None:

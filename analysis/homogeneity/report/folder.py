@@ -11,12 +11,15 @@ from analysis.homogeneity.report import figures, tables
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering.folder import report_files, write_folder
 from analysis.rendering.html import render_template
+from analysis.rendering.pictures import Painter
 
 RECORD = "homogeneity.json"
 
 
-def write_report(out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any]) -> None:
-    pictures, displays = figures.draw_figures(results), tables.display_tables(results)
+def write_report(
+    out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any], painter: Painter
+) -> None:
+    pictures, displays = painter.paint(figures.sketch_figures(results)), tables.display_tables(results)
     files = report_files(
         {name: table for name, table in results.tables.items() if len(table)}, pictures, displays
     )

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from analysis.rendering import style
 from analysis.rendering.folder import file_names
-from analysis.rendering.style import BLUE, COLUMN, GREY, INK, Picture, draw_picture, label
+from analysis.rendering.pictures import Sketch
+from analysis.rendering.style import BLUE, COLUMN, GREY, INK, label
 from analysis.report.ranking.tables import rank_range
 
 MOST_MODELS = 40
@@ -16,11 +17,11 @@ MOST_MODELS = 40
 
 def ranking_figures(
     models: pd.DataFrame, mean_name: str, stamp: str, headings: dict[str, str]
-) -> dict[str, Picture]:
+) -> dict[str, Sketch]:
     """By file name. `mean_name` says what a model's mean is a mean of."""
     by_scale = dict(iter(models.groupby("scale", sort=False))) if len(models) else {}
     return {
-        name: draw_picture(
+        name: Sketch(
             partial(_ranking, models=by_scale[scale], scale=headings[scale], mean_name=mean_name),
             (COLUMN, 1.1 + 0.17 * min(len(by_scale[scale]), MOST_MODELS)),
             f"The models on {headings[scale]}, best first, with their intervals and rank ranges",
@@ -51,7 +52,7 @@ def _ranking(figure: Figure, models: pd.DataFrame, scale: str, mean_name: str) -
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x")
     style.label_rows(axes, shown["model"])
-    ranks = axes.secondary_yaxis("right")
+    ranks = axes.secondary_yaxis("right", (np.positive, np.positive))  # The default cannot be pickled.
     ranks.set_ticks(rows, list(map(rank_range, shown["rank_low"], shown["rank_high"])), fontsize=7.5)
     ranks.tick_params(length=0)
     ranks.spines[:].set_visible(False)

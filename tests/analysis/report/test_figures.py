@@ -9,19 +9,18 @@ from analysis.tables.options import RatingOptions
 from tests.support.simulated_ratings import simulate
 
 
-def test_the_forest_plot_leads_with_a_distance_and_gives_each_metric_its_own_ceiling(monkeypatch):
+def test_the_forest_plot_leads_with_a_distance_and_gives_each_metric_its_own_ceiling():
     ratings, scores = simulate()
     means = ratings.groupby("pair_id")["meaning"].mean().to_numpy()
     scores = scores[["pair_id", "weak"]].assign(
         distance=0.3 * scores["noise0"] - means, yes_no=scores["strong"] > scores["strong"].median()
     )
     results = analyze(ratings, scores, scales="meaning")
-    monkeypatch.setattr(figures, "draw_picture", lambda draw, *_, **__: draw)
 
     figure = Figure(layout="constrained")
-    figures.draw_figures(load_inputs(ratings, scores, options=RatingOptions(scales=["meaning"])), results)[
+    figures.sketch_figures(load_inputs(ratings, scores, options=RatingOptions(scales=["meaning"])), results)[
         "forest-meaning"
-    ](figure)
+    ].draw(figure)
 
     [axes] = figure.axes
     upwards = [tick.get_text() for tick in axes.get_yticklabels()]
