@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.stats import rankdata
 
 from analysis import measure_homogeneity
 from analysis.homogeneity.inputs.responses import load_responses
+from analysis.homogeneity.measures.authors.identification import MOST_COMPARED, centred_ranks
 from tests.support.corpora import (
     cell_means,
     jaccard_distance,
@@ -100,3 +102,9 @@ def test_one_prompt_is_tested_by_permutation_and_the_claim_is_for_it_alone():
     assert list(results.fingerprints["verdict"]) == ["closer to itself", "untested"]
     assert list(results.identification["verdict"]) == ["above chance", "untested", "above chance"]
     assert "holds for that prompt only" in " ".join(results.findings)
+
+
+@pytest.mark.parametrize("candidates", [2, 12, MOST_COMPARED, MOST_COMPARED + 1])
+def test_centred_ranks_follow_scipy_with_ties_and_infinities(candidates):
+    values = np.random.default_rng(0).choice([*range(20), np.inf], size=(3, candidates, 4))
+    assert np.array_equal((centred_ranks(values, axis=1) + candidates + 1) / 2, rankdata(values, axis=1))

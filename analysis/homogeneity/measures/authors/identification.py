@@ -14,6 +14,8 @@ from analysis.stats.resampling import Array
 COMBINED = "combined"
 # Distances that agree to this many decimals are tied.
 DECIMALS = 9
+# Up to this many candidates, comparing every two is faster than sorting them.
+MOST_COMPARED = 60
 
 
 class Identification:
@@ -74,11 +76,24 @@ def _credit(distances: Array) -> Array:
     NaN where all the distances are.
     """
     blind: Array = np.all(np.isnan(distances), axis=2, keepdims=True)
-    ranks = rankdata(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=2)
+    ranks = centred_ranks(np.nan_to_num(distances.round(DECIMALS), nan=np.inf), axis=2)
     ranks = np.concatenate([ranks, ranks.sum(axis=3, keepdims=True)], axis=3)
     blind = np.concatenate([blind, blind.all(axis=3, keepdims=True)], axis=3)
     nearest = ranks == ranks.min(axis=2, keepdims=True)
     return np.where(blind, np.nan, nearest / nearest.sum(axis=2, keepdims=True))
+
+
+def centred_ranks(values: Array, axis: int) -> Array:
+    """For each value, how many along `axis` are smaller, less how many are larger."""
+    if values.shape[axis] > MOST_COMPARED:
+        return np.asarray(2 * rankdata(values, axis=axis) - values.shape[axis] - 1)
+    values = np.ascontiguousarray(np.moveaxis(values, axis, 0))
+    ranks = np.zeros(values.shape, np.int8)
+    for at in range(1, len(values)):
+        signs = (values[at] > values[:at]).view(np.int8) - (values[at] < values[:at]).view(np.int8)
+        ranks[at] += signs.sum(axis=0, dtype=np.int8)
+        ranks[:at] -= signs
+    return np.moveaxis(ranks, 0, axis)
 
 
 def _weighted(weights: Array, credit: Array) -> tuple[Array, Array]:
