@@ -21,11 +21,11 @@ from analysis.metrics.catalog import (
     score_columns,
     unavailable_signature,
 )
-from analysis.metrics.own_scores import merge_own_scores, supplied_signature
+from analysis.metrics.own_scores import Merge, merge_own_scores, supplied_signature
 from analysis.progress import Progress, silent
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
-from analysis.tables.scores import Scores, read_scores
+from analysis.tables.scores import read_scores
 from annotation_site.studies.errors import NotFound
 from annotation_site.studies.models import Pair, Study
 from annotation_site.studies.services.batches import batched, in_short_transactions
@@ -144,14 +144,13 @@ def add_own_scores(
     """Add or correct the researcher's metrics, from a table of `pair_id` and scores. Says what changed."""
     require_design(study)
     main = set(study.pairs.filter(kind=Kind.MAIN).values_list("name", flat=True))
-    own = read_apart(_read_own, [file])
+    reading, notes, merge = read_apart(_read_and_merge, [file], score_table(study), main)
     if show_readings:
-        show_readings([own.reading])
-    merge = merge_own_scores(score_table(study), own.frame, file.name, main)
+        show_readings([reading])
     changed = merge.scores[["pair_id", *merge.signatures]]
     changed.attrs = {"signatures": merge.signatures, "notes": {}}
     _merge(study, changed)
-    return own.notes + merge.notes
+    return notes + merge.notes
 
 
 def remove_own_metric(study: Study, name: str) -> None:
@@ -227,8 +226,12 @@ def _counterparts(pairs: pd.DataFrame) -> pd.Series:
     return reference.mask(reference == "", source)
 
 
-def _read_own(files: Sequence[Upload]) -> Scores:
-    return read_scores(files[0])
+def _read_and_merge(
+    files: Sequence[Upload], current: pd.DataFrame, main: set[str]
+) -> tuple[Reading, list[str], Merge]:
+    """In one step, so that a subprocess sends back only the scores of the study's pairs."""
+    own = read_scores(files[0])
+    return own.reading, own.notes, merge_own_scores(current, own.frame, files[0].name, main)
 
 
 def _merge(study: Study, scores: pd.DataFrame, settings: MetricSettings | None = None) -> None:
