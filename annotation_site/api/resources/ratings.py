@@ -39,7 +39,12 @@ class RatingFilter(Input):
 
 
 class RatingRows(Resource):
-    @extend_schema(parameters=[RatingFilter], responses=RatingSerializer(many=True))
+    @extend_schema(
+        operation_id="ratings_list",
+        tags=["ratings"],
+        parameters=[RatingFilter],
+        responses=RatingSerializer(many=True),
+    )
     def list(self, request: Request, **path: Any) -> Response:
         """List the ratings, as in the bundle's `ratings.csv`.
 
