@@ -21,7 +21,7 @@ SPREAD_OVER = ["prompt_id", "model_a", "model_b", "response_a", "response_b"]
 
 
 def sample_pairs(scores: pd.DataFrame, design: DesignSettings | None = None) -> pd.DataFrame:
-    """The main pairs that `create` would draw from this pool: `pair_id`, `raters` and `sampling_weight`.
+    """Main pairs from this pool, by the rules of `create`: `pair_id`, `raters` and `sampling_weight`.
 
     Args:
         scores: `pair_id` and a column per metric. Pairs that lack a score to be chosen by are left out.

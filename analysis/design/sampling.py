@@ -22,9 +22,11 @@ from analysis.design.pairs.pool import (
     with_context,
     with_ids,
 )
+from analysis.design.pairs.screening import score_sparingly
 from analysis.design.pairs.selection import (
     FORM_FEATURES,
     FORM_MEASURES,
+    SPARE_HALOS,
     STRATA,
     catch_candidates,
     halo_candidates,
@@ -54,7 +56,6 @@ COLUMNS = [
     "raters",
 ]
 SPARES_PER_STRATUM = 5
-SPARE_HALOS = 3
 # With fewer candidates than this for each main pair, most are rated whatever their scores.
 SCANT_POOL = 2
 
@@ -75,8 +76,8 @@ def draw_sample(
 ) -> Sample:
     """Choose the main, halo and catch pairs, and some of kind `spare` and `spare_halo` to swap in.
 
-    `score(pairs, names)` gives the named metrics of a table of pairs. It is called once at most, and
-    only for a similarity study or for `compare`.
+    `score(pairs, names)` gives the named metrics of a table of pairs. It is called only for a similarity
+    study or for `compare`, and never twice for one metric of one pair.
     """
     rng = np.random.default_rng(settings.seed)
     notes: list[str] = []
@@ -177,7 +178,7 @@ def _models(texts: Texts) -> set[str]:
 def _choose(
     pool: pd.DataFrame, settings: DesignSettings, score: Score, rng: np.random.Generator, notes: list[str]
 ) -> tuple[pd.DataFrame, DesignSettings]:
-    pool, scores = score_pool(pool, settings, score, StudyKind.SIMILARITY, rng, notes)
+    pool, scores = score_sparingly(pool, settings, score, rng, notes)
     features = scores[FORM_FEATURES].dropna(axis=1, how="all")
     if missing := [name for name in FORM_FEATURES if name not in features]:
         notes.append(f"Pairs were chosen without {listing(missing)}, which could not be computed.")
@@ -193,12 +194,12 @@ def _choose(
 
     chosen = {Kind.HALO: halos[: settings.halo_pairs]}
     rest = pool.drop(chosen[Kind.HALO])
-    chosen = {Kind.MAIN: spread_evenly(rest, features, settings.main_pairs, rng), **chosen}
+    mains = spread_evenly(rest[~rest["halo_only"]], features, settings.main_pairs, rng)
+    chosen = {Kind.MAIN: mains, **chosen}
     rest = rest.drop(chosen[Kind.MAIN])
     chosen[Kind.SPARE_HALO] = halos[halos.isin(rest.index)][: SPARE_HALOS if settings.halo_pairs else 0]
-    chosen[Kind.SPARE] = spread_evenly(
-        rest.drop(chosen[Kind.SPARE_HALO]), features, SPARES_PER_STRATUM * STRATA, rng
-    )
+    rest = rest.drop(chosen[Kind.SPARE_HALO])
+    chosen[Kind.SPARE] = spread_evenly(rest[~rest["halo_only"]], features, SPARES_PER_STRATUM * STRATA, rng)
     notes += _imbalances(pool["stratum"][chosen[Kind.MAIN]], features.loc[chosen[Kind.MAIN]])
     return pd.concat(pool.loc[rows].assign(kind=kind) for kind, rows in chosen.items()), settings
 

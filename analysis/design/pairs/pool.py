@@ -73,22 +73,39 @@ def score_pool(
     notes: list[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The candidates that have the scores to be chosen by, each with its `stratum`, and their scores."""
-    stratified = kind == StudyKind.SIMILARITY
-    needed = {settings.stratify_by: "stratify_by"} if stratified else {}
-    needed |= dict.fromkeys(settings.compare or (), "compare")
-    names = list(dict.fromkeys([*needed, *(FORM_FEATURES + FORM_MEASURES if stratified else ())]))
-    asked = pool.assign(pair_id=pool.index.astype(str))
+    form = FORM_FEATURES + FORM_MEASURES if kind == StudyKind.SIMILARITY else []
+    scores = scores_of(pool, [*_needed(settings, kind), *form], score)
+    return usable_pool(pool, scores, settings, kind, rng, notes)
+
+
+def scores_of(pool: pd.DataFrame, names: list[str], score: Score) -> pd.DataFrame:
+    """These metrics, with the pool's index."""
+    names, asked = list(dict.fromkeys(names)), pool.assign(pair_id=pool.index.astype(str))
     answer = score(asked, names)
     scores = answer.set_index("pair_id").reindex(index=asked["pair_id"], columns=names).set_axis(pool.index)
-    for name, setting in needed.items():
+    scores.attrs = answer.attrs
+    return scores
+
+
+def usable_pool(
+    pool: pd.DataFrame,
+    scores: pd.DataFrame,
+    settings: DesignSettings,
+    kind: StudyKind,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `score_pool`, given the scores."""
+    reasons = scores.attrs.get("notes", {})
+    for name, setting in _needed(settings, kind).items():
         if (undefined := scores[name].isna()).all():
-            raise _unscored(setting, name, answer.attrs.get("notes", {}).get(name))
+            raise _unscored(setting, name, reasons.get(name))
         if undefined.any():
             notes.append(
                 f"Left out {plural(undefined.sum(), 'candidate pair')} for which {name} is undefined."
             )
         scores = scores[~undefined]
-    if not stratified:
+    if kind != StudyKind.SIMILARITY:
         return pool.loc[scores.index].assign(stratum=pd.NA), scores
     values = scores[settings.stratify_by]
     if values.nunique() < min(STRATA, len(values)):
@@ -132,6 +149,12 @@ def with_context(texts: Texts) -> pd.DataFrame:
 def with_ids(pairs: pd.DataFrame, texts: Texts) -> pd.DataFrame:
     given_ids = set(texts.frame["pair_id"]) if texts.kind == "pairs" else set()
     return pairs.assign(pair_id=complete_pair_ids(pairs, given_ids))
+
+
+def _needed(settings: DesignSettings, kind: StudyKind) -> dict[str, str]:
+    """The metrics that every candidate must have, each with the setting that names it."""
+    needed = {settings.stratify_by: "stratify_by"} if kind == StudyKind.SIMILARITY else {}
+    return needed | dict.fromkeys(settings.compare or (), "compare")
 
 
 def _pool_size(settings: DesignSettings, main_pairs: int) -> int:

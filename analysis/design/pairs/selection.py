@@ -14,8 +14,9 @@ FORM_FEATURES = ["header_use", "list_use", "emphasis_use", "opening_template", "
 FORM_MEASURES = ["length", "paragraph_density", "list_density", "emphasis_density", "punctuation_density"]
 # Each form feature should match in this share of the main pairs at least, and differ in as many.
 FEATURE_SHARE = 0.05
-# Candidates compared for each pick: a whole quartile of the usual pool.
+# Candidates compared for each pick, which bounds the time for a large pool.
 SHORTLIST = 128
+SPARE_HALOS = 3
 SPARE_KINDS = {Kind.MAIN: Kind.SPARE, Kind.HALO: Kind.SPARE_HALO}
 
 

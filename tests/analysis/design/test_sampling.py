@@ -16,6 +16,9 @@ from analysis.design.verify import verify
 from analysis.errors import InputError
 from analysis.tables.texts import Texts, read_texts
 
+# Four for every three main pairs, and one for each halo pair.
+SCREENED = 123
+
 
 def trait(text, name):
     """A fixed number from 0 to 1, so that a test can work out any pair's scores again."""
@@ -62,23 +65,58 @@ def of_kind(sample, *kinds):
 
 @pytest.fixture(scope="module")
 def default():
-    pools = []
-    sample = draw_sample(
-        responses(100, 10), DesignSettings(), lambda *asked: pools.append(score(*asked)) or pools[0]
-    )
-    return sample, pools[0]
+    return sample_and_scores(responses(100, 10), DesignSettings())
 
 
-def test_main_pairs_come_evenly_from_the_quartiles_of_a_pool_of_500(default):
-    sample, pool = default
-    assert (len(pool), sample.notes) == (500, [])
+def sample_and_scores(texts, design, score=score):
+    """The sample, and every score that was asked for, in the order in which the stratifier read the pairs."""
+    answers = []
+    sample = draw_sample(texts, design, lambda *asked: answers.append(score(*asked)) or answers[-1])
+    stratifier = pd.concat(answer for answer in answers if design.stratify_by in answer)
+    others = answers[0].drop(columns=stratifier.columns.drop("pair_id"), errors="ignore")
+    return sample, stratifier.merge(others, how="left", on="pair_id")
+
+
+def test_a_model_reads_a_third_of_the_pool_at_most_and_no_pair_twice(default):
+    assert 120 < len(default[1]) <= 500 / 3 and default[1]["pair_id"].is_unique
+
+
+def test_a_metric_without_a_model_reads_the_whole_pool():
+    assert len(sample_and_scores(responses(100, 10), DesignSettings(stratify_by="rouge_l"))[1]) == 500
+
+
+def test_the_whole_pool_is_read_when_many_candidates_have_no_score():
+    def patchy(pairs, names):
+        scores = score(pairs, names)
+        if "embedding" in names:
+            scores.loc[pairs["response_a"].map(lambda text: trait(text, "gap") < 0.5), "embedding"] = np.nan
+        return scores
+
+    sample, pool = sample_and_scores(responses(100, 10), DesignSettings(), patchy)
+    assert len(pool) == 500 and pool["pair_id"].is_unique
+    assert sorted(of_kind(sample, "main")["stratum"].value_counts()) == [22, 22, 23, 23]
+
+
+@pytest.mark.parametrize(
+    "design", [{"trim": 0.2}, {"halo_pairs": 12}, {"main_pairs": 300}, {"halo_pairs": 0}]
+)
+def test_a_screened_pool_meets_the_design(design):
+    design = DesignSettings(**design)
+    sample = draw_sample(responses(100, 10), design, score)
+    main, halo = of_kind(sample, "main"), of_kind(sample, "halo")
+    assert (len(main), len(halo), sample.notes) == (design.main_pairs, design.halo_pairs, [])
+    second = score(main[main["stratum"] == 2], ["embedding"])["embedding"]
+    assert (score(halo, ["embedding"])["embedding"] < second.min()).all()
+
+
+def test_main_pairs_come_evenly_from_the_quartiles_of_the_scored_pairs(default):
+    sample, pool = default[0], default[1].head(SCREENED)  # The others were read in the search for halo pairs.
+    assert sample.notes == []
     counts = sample.pairs["kind"].value_counts().to_dict()
     assert counts == {"main": 90, "halo": 3, "catch": 2, "spare": 20, "spare_halo": 3}
     main = of_kind(sample, "main")
-    quartile = (
-        np.digitize(score(main, ["embedding"])["embedding"], pool["embedding"].quantile([0.25, 0.5, 0.75]))
-        + 1
-    )
+    starts = [part[0] for part in np.array_split(np.sort(pool["embedding"]), 4)]
+    quartile = np.digitize(score(main, ["embedding"])["embedding"], starts)
     assert main["stratum"].tolist() == quartile.tolist()
     assert sorted(main["stratum"].value_counts()) == [22, 22, 23, 23]
 
@@ -94,6 +132,7 @@ def test_main_pairs_are_spread_and_every_form_feature_varies(default):
 def test_halo_pairs_are_unlike_in_meaning_and_closest_in_form(default):
     sample, pool = default
     halo = score(of_kind(sample, "halo"), list(pool.columns[1:]))
+    pool = pool.head(SCREENED)
     assert (halo["embedding"] <= pool["embedding"].quantile(0.25)).all()
     assert halo[FORM_FEATURES].eq(1).all(axis=None)
     measures = pool.columns[pool.columns.str.contains("length|density")]
