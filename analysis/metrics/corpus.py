@@ -202,11 +202,18 @@ class Corpus:
     def _parse(self, texts: list[str], parser: Parser) -> list[Parse]:
         views = dict(zip(self.texts, self.views, strict=True))
 
+        def signature() -> str:
+            return f"{DEFINITIONS}|{parser.signature}"
+
+        @memoize
+        def characters_to_parse() -> int:
+            return sum(map(len, set(texts).difference(self.models.cache.read(signature(), texts))))
+
         def compute(batch: list[str]) -> list[dict]:
-            return [vars(parse) for parse in parser.parse([views[text] for text in batch])]
+            return list(map(vars, parser.parse([views[text] for text in batch], characters_to_parse())))
 
         def fetch() -> list[Parse]:
-            stored = self._fetch("Parsing", f"{DEFINITIONS}|{parser.signature}", texts, compute)
+            stored = self._fetch("Parsing", signature(), texts, compute)
             return [Parse(**fields) for fields in stored]
 
         with suppress(Unavailable):

@@ -1,12 +1,15 @@
 """Sentences, tags and grammatical relations from spaCy, block by block."""
 
+import gc
 import json
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cache as memoize
+from functools import cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -18,10 +21,20 @@ from analysis.metrics.text.views import Views
 
 UNUSED_COMPONENTS = ["ner", "lemmatizer", "senter"]
 BATCH_CHARACTERS = 15_000
+# Starting the worker processes takes as long as two cores save on about this much text.
+FEWEST_CHARACTERS_FOR_WORKERS = 750_000
+# Each worker holds its own copy of spaCy and the pipeline.
+MOST_WORKERS = 8
+WORKER_IDLE_SECONDS = 5
 ARTICLES = {"a", "an", "the"}
 # spaCy's memory grows with the length of a block, and its time with the square of a run without spaces.
 PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}", re.DOTALL)
 NEEDS_SPACE = re.compile(r"\S{100}(?=\S)|[。！？](?=\w)")
+
+
+class ParsedPiece(NamedTuple):
+    sentences: list[str]
+    words: list[tuple[str, str, bool]]  # The tag, the relation, and whether it is an article
 
 
 class Parser:
@@ -32,6 +45,7 @@ class Parser:
         self._source: ModelSource | None = None
         self.fits_language = pipeline_language(name) in (language, None)
         self.absence = ""
+        self._path = ""
         try:
             self._identity = self._locate(cache)
         except Unavailable as error:
@@ -84,46 +98,83 @@ class Parser:
     def _load(self, name: str, **where: Any) -> Any:
         import spacy
         from huggingface_hub import snapshot_download
-        from thinc.api import use_ops
 
         path = snapshot_download(name, **where) if self._source and not self._source.is_folder else name
-        # NumPy's matrix products are several times faster than those spaCy brings.
-        with use_ops("numpy", use_blis=False):
-            pipeline = spacy.load(path, exclude=UNUSED_COMPONENTS)
+        pipeline = _load_pipeline(path)
         # A pipeline made for another spaCy version would change most syntactic scores, so it is refused.
         made_for, ours = pipeline.meta["spacy_version"], version("spacy")
         if self._is_package and not spacy.util.is_compatible_version(ours, made_for):
             raise ValueError(f"it was made for spaCy {made_for}, and this is {ours}")
         if not pipeline("One. Two.").has_annotation("SENT_START", require_complete=True):
             raise ValueError("it does not split sentences")
+        self._path = path
         return pipeline
 
-    def parse(self, responses: list[Views]) -> list[Parse]:
+    def parse(self, responses: list[Views], characters_in_all: int) -> list[Parse]:
+        """`characters_in_all` covers later calls too, and decides whether workers are worth starting."""
         running = [_pieces(views.running) for views in responses]
         prose = [_pieces(views.prose) for views in responses]
         distinct = list(dict.fromkeys(piece for pieces in running + prose for piece in pieces))
-        sentences: dict[str, list[str]] = {}
-        tokens: dict[str, list[tuple[str, str, bool]]] = {}
-        pipeline = self._pipeline
-        # The matrices are too small to gain from threads, which stall when another program wants a core.
-        with threadpool_limits(1, "blas"):
-            for part in runs(list(map(len, distinct)), BATCH_CHARACTERS):
-                for piece, doc in zip(distinct[part], pipeline.pipe(distinct[part]), strict=True):
-                    sentences[piece] = [text for sentence in doc.sents if (text := sentence.text.strip())]
-                    words = (token for token in doc if token.pos and not (token.is_space or token.is_punct))
-                    tokens[piece] = [(word.pos_, word.dep_, word.lower_ in ARTICLES) for word in words]
+        batches = [distinct[part] for part in runs(list(map(len, distinct)), BATCH_CHARACTERS)]
+        results = chain.from_iterable(self._parse_batches(batches, characters_in_all))
+        parsed = dict(zip(distinct, results, strict=True))
 
         def gather(running: list[str], prose: list[str]) -> Parse:
-            words = [word for piece in prose for word in tokens[piece]]
+            words = [word for piece in prose for word in parsed[piece].words]
             return Parse(
-                sentences=[sentence for piece in running for sentence in sentences[piece]],
-                prose_sentences=[sentence for piece in prose for sentence in sentences[piece]],
+                sentences=[sentence for piece in running for sentence in parsed[piece].sentences],
+                prose_sentences=[sentence for piece in prose for sentence in parsed[piece].sentences],
                 tags=Counter(tag for tag, _, _ in words),
                 relations=Counter(relation for _, relation, _ in words),
                 articles=Counter(tag for tag, _, is_article in words if is_article),
             )
 
         return list(map(gather, running, prose))
+
+    def _parse_batches(self, batches: list[list[str]], characters_in_all: int) -> list[list[ParsedPiece]]:
+        pipeline = self._pipeline
+        # A pipeline in a folder may need components that only this process has registered.
+        if characters_in_all >= FEWEST_CHARACTERS_FOR_WORKERS and self._path and self._is_package:
+            # spaCy holds the GIL, and joblib's processes, unlike its own, need no guard in a user's script.
+            from joblib import Parallel, cpu_count, delayed, parallel_config
+
+            if (workers := min(cpu_count(), MOST_WORKERS)) > 1:
+                with parallel_config("loky", idle_worker_timeout=WORKER_IDLE_SECONDS):
+                    return Parallel(workers)(delayed(_parse_in_worker)(self._path, each) for each in batches)
+        return list(map(partial(_parse_pieces, pipeline), batches))
+
+
+def _load_pipeline(path: str) -> Any:
+    import spacy
+    from thinc.api import use_ops
+
+    # NumPy's matrix products are several times faster than those spaCy brings.
+    with use_ops("numpy", use_blis=False):
+        return spacy.load(path, exclude=UNUSED_COMPONENTS)
+
+
+@memoize
+def _pipeline_of_worker(path: str) -> Any:
+    pipeline = _load_pipeline(path)
+    # joblib's workers collect garbage every second, which would go through all that spaCy imports.
+    gc.freeze()
+    return pipeline
+
+
+def _parse_in_worker(path: str, pieces: list[str]) -> list[ParsedPiece]:
+    return _parse_pieces(_pipeline_of_worker(path), pieces)
+
+
+def _parse_pieces(pipeline: Any, pieces: list[str]) -> list[ParsedPiece]:
+    parsed = []
+    # The matrices are too small to gain from threads, which stall when another program wants a core.
+    with threadpool_limits(1, "blas"):
+        for doc in pipeline.pipe(pieces):
+            sentences = [text for sentence in doc.sents if (text := sentence.text.strip())]
+            tokens = (token for token in doc if token.pos and not (token.is_space or token.is_punct))
+            words = [(token.pos_, token.dep_, token.lower_ in ARTICLES) for token in tokens]
+            parsed.append(ParsedPiece(sentences, words))
+    return parsed
 
 
 def _pieces(blocks: list[str]) -> list[str]:
