@@ -1,5 +1,7 @@
 """The `pairjury` command. Each module holds one group of commands and imports its heavy parts late."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 
@@ -61,6 +63,8 @@ def _before_any_command(data: Data = None) -> None:
 
 def main() -> None:
     """Run the command. The one place where a user's mistake becomes a message and an exit status."""
+    gc.set_threshold(100_000)  # Imports and figures make many objects, and little garbage.
+    atexit.register(gc.freeze)  # Spares a search for cycles at exit.
     try:
         app()
     except (InputError, OSError) as error:
