@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.views.decorators.gzip import gzip_page
 
 from analysis.config.recruiting import Ending
 from annotation_site.annotate.pages import due_page, notice_page, refusal_page
@@ -19,8 +20,7 @@ def sitting(request: HttpRequest, token: str) -> HttpResponse:
     if progress.preview and "declined" in request.GET:
         return notice_page(progress.config, "declined", Ending.NO_CONSENT)
     if request.method != "POST":
-        notice = "corrected" if "corrected" in request.GET else ""
-        return due_page(progress, token, notice=notice, no_cookies="no-cookies" in request.GET)
+        return _whole_page(request, progress, token)
 
     step, ratings = posted_step(request), posted_ratings(request, progress)
     if reason := request.POST.get("unsent-report"):  # The script adds a report that failed to arrive.
@@ -48,3 +48,9 @@ def onward(request: HttpRequest, progress: SittingProgress, token: str, notice: 
     if request.htmx:  # type: ignore[attr-defined]
         return due_page(progress, token, notice=notice)
     return redirect(reverse("annotate:sitting", args=[token], query={notice: 1} if notice else {}))
+
+
+@gzip_page  # Replies to answers are smaller, and sent as they are to spare the server.
+def _whole_page(request: HttpRequest, progress: SittingProgress, token: str) -> HttpResponse:
+    notice = "corrected" if "corrected" in request.GET else ""
+    return due_page(progress, token, notice=notice, no_cookies="no-cookies" in request.GET)

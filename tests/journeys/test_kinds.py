@@ -46,7 +46,8 @@ def upload(page, template, responses, raters):
     press(page, "Upload and continue")
     press(page, "Confirm and continue")
     for label, value in (DESIGN | {"Raters per pair": raters}).items():
-        page.get_by_label(label, exact=True).fill(str(value))
+        worded = label.replace("pair", "response") if template == "Quality" else label
+        page.get_by_label(worded, exact=True).fill(str(value))
     page.get_by_text("Metrics", exact=True).click()
     page.get_by_label("length", exact=True).check()
     page.get_by_text("Quality rules").click()
