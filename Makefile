@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# One thread each, or the two workers' libraries fight over the cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: demo test lint setup lock
+.PHONY: demo test test-postgres lint setup lock
 
 demo: $(READY)
 	$(BIN)/pairjury demo
 
-# The tests of the database run twice: on SQLite with everything else, then on PostgreSQL.
 test: $(READY) .venv/.browser
-	$(BIN)/pytest -n 2 --dist worksteal
-	$(BIN)/pytest -n 2 --dist worksteal --postgres tests/site
+	$(PYTEST)
+
+# The tests that use the database, again on PostgreSQL.
+test-postgres: $(READY) .venv/.browser
+	$(PYTEST) --postgres tests/site
 
 lint: $(READY)
 	$(BIN)/ruff check .

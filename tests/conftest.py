@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -22,6 +23,7 @@ def pytest_configure(config):
     """Point Django at scratch places, and leave nothing in the environment that could reach real data."""
     if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
         return  # This process only hands out tests. Each worker sets itself up.
+    gc.set_threshold(100_000)  # As the command does. It spares a search of all that the libraries hold.
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
     scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
