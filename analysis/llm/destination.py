@@ -1,4 +1,4 @@
-"""The file that a run writes: checked before any call is paid for, and never left half written."""
+"""The file that a run writes, checked before any call is paid for."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -15,10 +15,3 @@ def check_destination(out: str | PathLike[str] | None, suffix: str, inputs: Iter
         raise InputError(f"--out {path} would overwrite the input. Name another file.")
     if path.suffix.lower() != suffix or path.is_dir():
         raise InputError(f"--out {path}: name a file that ends in {suffix}.")
-
-
-def write_whole(out: Path, text: str) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    partial = out.with_name(f"{out.name}.partial")
-    partial.write_text(text, encoding="utf-8", newline="")
-    partial.replace(out)

@@ -13,9 +13,10 @@ from analysis.arguments import as_list
 from analysis.errors import InputError, listing
 from analysis.llm.calls import Call
 from analysis.llm.client import ModelRun, check_call_count, count_calls, open_clients
-from analysis.llm.destination import check_destination, write_whole
+from analysis.llm.destination import check_destination
 from analysis.llm.endpoints import Endpoint, choose_endpoints
 from analysis.progress import Progress, silent
+from analysis.tables.formats.writer import whole_file
 from analysis.tables.options import FileOptions
 from analysis.tables.reader import Source, options_for, read_table
 from analysis.tables.table import header_key
@@ -163,7 +164,8 @@ def generate_responses(
 def write_responses(rows: pd.DataFrame, out: Path) -> None:
     lines = (json.dumps(row, default=str) for row in rows.to_dict("records"))
     if len(rows):
-        write_whole(out, "".join(f"{line}\n" for line in lines))
+        with whole_file(out) as stream:
+            stream.writelines(f"{line}\n" for line in lines)
 
 
 def _has_source_texts(prompts: pd.DataFrame) -> bool:

@@ -16,13 +16,13 @@ from analysis.errors import InputError, listing, plural
 from analysis.kinds import PAIRS_IN_USE, UNFINISHED, Kind, Level, StudyKind
 from analysis.llm.calls import Call
 from analysis.llm.client import ModelClient, ModelRun, check_call_count, count_calls, open_clients
-from analysis.llm.destination import check_destination, write_whole
+from analysis.llm.destination import check_destination
 from analysis.llm.endpoints import Endpoint, choose_endpoints
 from analysis.llm.questioning import UNREADABLE, Judgement, question_call, read_judgement, second_call
 from analysis.progress import Progress, silent
 from analysis.tables.bundle import COLUMNS, FILE_NAMES, Bundle, read_bundle
 from analysis.tables.columns.texts import Holds
-from analysis.tables.formats.writer import csv_text
+from analysis.tables.formats.writer import csv_text, whole_file
 from analysis.tables.judges import BLANK, EXPECTED
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source
@@ -148,7 +148,8 @@ def count_judge_calls(
 
 def write_judgements(rows: pd.DataFrame, out: Path) -> None:
     if len(rows):
-        write_whole(out, csv_text(rows))
+        with whole_file(out) as stream:
+            stream.write(csv_text(rows))
 
 
 def _asked(config: StudyConfig) -> list[Scale]:

@@ -2,10 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -124,7 +123,7 @@ def score(
       pairjury score pairs.csv --encoder all-mpnet-base-v2 --out scores.csv
     """
     from analysis.metrics.scoring import start_scoring
-    from analysis.tables.formats.writer import csv_text
+    from analysis.tables.formats.writer import csv_text, whole_file
     from analysis.tables.options import TextOptions
 
     if out and out.resolve() in [file.resolve() for file in [*files, prompts] if file]:
@@ -151,7 +150,8 @@ def score(
             files, comma_list(only), settings, load_plugins(plugin, labeller), options, prompts, progress
         )
         show_readings(run.readings)
-        with _destination(out) as stream:
+        stdout = sys.stdout if sys.stdout.isatty() else unfiltered(sys.stdout)
+        with whole_file(out) if out else nullcontext(stdout) as stream:
             for number, block in enumerate(run):
                 stream.write(csv_text(block.round(DECIMALS), header=number == 0))
     tell(grouped(run.notes.items()))
@@ -195,19 +195,3 @@ def with_options(
             prefixes |= dict.fromkeys(encoder or kept, encoder_prefix)
         values["encoder_prefix"] = {name: text for name, text in prefixes.items() if text is not None} or None
     return parse_config({"metrics": values}, "options").metrics
-
-
-@contextmanager
-def _destination(out: Path | None) -> Iterator[TextIO]:
-    """Rows stream into `NAME.partial`, which takes the real name only when it is whole."""
-    if out is None:
-        yield sys.stdout if sys.stdout.isatty() else unfiltered(sys.stdout)
-        return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    partial = out.with_name(f"{out.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
-        partial.replace(out)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,6 +1,10 @@
-"""The one writer of CSV files."""
+"""The one writer of CSV files, and of any file that must not be left half written."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -28,3 +32,16 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
             if risky:
                 cells[name] = column.astype(object).mask(column.isin(risky), "'" + column.astype(str))
     return cells.to_csv(index=False, header=header, lineterminator="\n")
+
+
+@contextmanager
+def whole_file(out: Path) -> Iterator[TextIO]:
+    """Text streams into `NAME.partial`, which takes the real name only when it is whole."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    partial = out.with_name(f"{out.name}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
