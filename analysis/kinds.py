@@ -21,6 +21,8 @@ FEWEST_SHARED_PAIRS = 10
 EPSILON = 0.1
 # The column that says how many pairs of its pool a main pair stands for.
 WEIGHT = "sampling_weight"
+# The number that the statistics take for each answer to a preference.
+PREFERENCE_CODES = {"a": 1, "tie": 0, "b": -1}
 # A score column that ends in one of these is about that response alone.
 SIDE_SUFFIXES = ("_a", "_b")
 

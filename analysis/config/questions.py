@@ -15,7 +15,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from analysis.config.section import Section
 from analysis.errors import InputError, listing
-from analysis.kinds import Level
+from analysis.kinds import PREFERENCE_CODES, Level
 from analysis.limits import MAX_REMARK_CHARACTERS
 
 if TYPE_CHECKING:
@@ -289,7 +289,7 @@ class Preference(Worded):
 
     @property
     def codes(self) -> dict[str, int]:
-        return {"a": 1, "tie": 0, "b": -1}
+        return PREFERENCE_CODES
 
     @property
     def graded(self) -> bool:

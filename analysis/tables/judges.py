@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.errors import listing
-from analysis.kinds import Kind, Level
+from analysis.kinds import PREFERENCE_CODES, Level
 from analysis.tables.columns.keys import filled_identifiers, refuse_duplicates
 from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
@@ -16,7 +16,6 @@ from analysis.tables.table import Table
 MODEL_MADE = "model_made"
 # The endings of a scale's further columns: its probability-weighted value, and why it has no answer.
 EXPECTED, BLANK = "_expected", "_blank"
-SIDES = {"a": 1, "tie": 0, "b": -1}
 
 
 def judge_answers(
@@ -28,7 +27,7 @@ def judge_answers(
     else 0; and for a choice, the label in the stored order. `metric` is the mean of the probability-weighted
     values, or of the answers where there are none; a choice has none. `consistent` is 1 if both orders got
     the same answer, and NaN without two answers. `left` is a preference's mean for the left side of the
-    screen. `asked` and `blanks` count the showings. `kind` is the pair's. `codes` are the numbers that
+    screen. `asked` and `blanks` count the showings. `codes` are the numbers that
     the people's answers in words were given.
     """
     table = read_table(source, [*PAIR_SPELLINGS, *ANNOTATOR_SPELLINGS, *levels])
@@ -38,10 +37,9 @@ def judge_answers(
     keys = pd.DataFrame(
         {"judge": filled_identifiers(table, judge), "pair_id": filled_identifiers(table, pair)}
     )
-    swapped, kind = table.find("swapped"), table.find("kind")
+    swapped = table.find("swapped")
     keys["swapped"] = table.booleans(swapped) if swapped else False
     refuse_duplicates(table, keys, "Keep one row for each judge, pair and order.")
-    keys["kind"] = table.identifiers(kind).str.lower().replace("", Kind.MAIN) if kind else Kind.MAIN
     parts = [
         _joined(table, keys, header, level, (codes or {}).get(name, {})).assign(scale=name)
         for name, level in levels.items()
@@ -79,7 +77,6 @@ def _joined(
     else:
         answer = answers.mean()
     joined = {
-        "kind": groups["kind"].first(),
         "answer": answer,
         "metric": groups["metric"].mean(),
         "consistent": agree.astype(float).where(given == 2),
@@ -96,7 +93,9 @@ def _answers(table: Table, header: str, level: Level, codes: Mapping[str, int]) 
     cells = table.text(header).map(lambda cell: unguard(cell.strip()))
     if level == Level.NOMINAL:
         return cells.mask(cells == "")
-    known = (SIDES if level == Level.PREFERENCE else {}) | {word.lower(): n for word, n in codes.items()}
+    known = (PREFERENCE_CODES if level == Level.PREFERENCE else {}) | {
+        word.lower(): n for word, n in codes.items()
+    }
     if len(odd := cells[~cells.str.lower().isin(["", *known])]):
         raise table.error(f"{header} holds '{odd.iloc[0][:40]}'. Use {listing(known, 12)}.", odd.index)
     return cells.str.lower().map(known).astype(float)

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Remedy, listing
-from analysis.kinds import Level
+from analysis.kinds import PREFERENCE_CODES, Level
 from analysis.tables.options import RatingOptions, join_list
 from analysis.tables.table import MISSING_NUMBERS, Table, header_key, map_distinct
 
 MAX_LABELS = 11
 MAX_CHOICES = 100
-PREFERENCE_CODES = {"a": 1, "tie": 0, "b": -1}
 # Chatbot Arena's words for the same.
 ARENA_CODES = {"model_a": 1, "tie": 0, "tie (bothbad)": 0, "model_b": -1}
 # How a spreadsheet may end a whole number.
