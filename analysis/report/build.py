@@ -16,8 +16,9 @@ from analysis.rendering.results import Finding
 from analysis.report import facts, figures, reasons, tables
 from analysis.report.contrasts.results import Compare, named_comparisons
 from analysis.report.findings import findings, warnings
-from analysis.report.inputs import Inputs, load_inputs
+from analysis.report.inputs import Inputs
 from analysis.report.judges.answers import with_judges
+from analysis.report.loading import load_inputs
 from analysis.report.pooling.bundles import pool, read_parts
 from analysis.report.results import Results, compute
 from analysis.tables.bundle import Bundle

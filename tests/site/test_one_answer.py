@@ -19,7 +19,7 @@ import analysis
 from analysis.config.settings import DesignSettings
 from analysis.report.annotators import annotator_checks
 from analysis.report.history import history
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from analysis.tables.bundle import bundle_files, read_bundle, write_bundle
 from annotation_site.cli import app
 from annotation_site.cli import instance as cli_instance

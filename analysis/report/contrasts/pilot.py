@@ -13,8 +13,9 @@ from analysis.design.planning import POWER
 from analysis.errors import InputError, suggest
 from analysis.quality import LONGEST_READ_SECONDS
 from analysis.report.contrasts.results import Compare, contrasts, named_comparisons
-from analysis.report.inputs import Inputs, load_inputs
+from analysis.report.inputs import Inputs
 from analysis.report.judges.answers import with_judges
+from analysis.report.loading import load_inputs
 from analysis.stats.agreement import reliability
 from analysis.stats.contrast import level_after
 from analysis.stats.resampling import LEVEL

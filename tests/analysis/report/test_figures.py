@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from analysis import analyze
 from analysis.report import figures
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from analysis.tables.options import RatingOptions
 from tests.support.simulated_ratings import simulate
 

@@ -7,7 +7,7 @@ import pytest
 from analysis.config.files import parse_config
 from analysis.errors import InputError
 from analysis.report.annotators import annotator_checks
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from annotation_site.studies.models import Item, Participant, Sitting
 from annotation_site.studies.services.fieldwork import decisions, payments
 from annotation_site.studies.services.fieldwork.status import study_status

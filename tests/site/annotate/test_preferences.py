@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis.report.annotators import annotator_checks
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from analysis.tables.bundle import read_bundle, write_bundle
 from annotation_site.studies.services.fieldwork import review
 from annotation_site.studies.services.results.export import export_study

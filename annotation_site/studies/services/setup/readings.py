@@ -10,7 +10,7 @@ from django.db import transaction
 
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, Remedy, UnclearFile
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from analysis.tables.options import FileOptions, RatingOptions
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.report.inputs import load_inputs
+from analysis.report.loading import load_inputs
 from analysis.tables.reader import Upload
 from annotation_site.studies.services.results.export import export_study
 from annotation_site.studies.services.setup import build, scores
