@@ -7,38 +7,27 @@ import typer
 
 from analysis.errors import InputError
 from analysis.kinds import EPSILON
-from annotation_site.cli.terminal import (
+from annotation_site.cli.options.files import (
     Columns,
     Encodings,
     OutFolder,
     Sheets,
     comma_list,
-    progress_bar,
     reading_options,
-    show_readings,
-    tell,
 )
+from annotation_site.cli.options.reports import (
+    Bootstrap,
+    Compare,
+    Epsilon,
+    Judges,
+    Metrics,
+    Standardize,
+    comparisons,
+)
+from annotation_site.cli.terminal import progress_bar, show_readings, tell
 
 if TYPE_CHECKING:
     from analysis.report.results import Results
-
-Metrics = Annotated[
-    Path | None, typer.Option("--metrics", metavar="FILE", help="Scores: pair_id and a column per metric.")
-]
-Standardize = Annotated[bool, typer.Option("--standardize", help="Analyse each rater's z-scores.")]
-Compare = Annotated[
-    list[str] | None,
-    typer.Option(metavar="MINE,BASELINE", help="Test the difference between two metrics. Repeatable."),
-]
-Judges = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Model judges' answers, laid out as a ratings file.")
-]
-Epsilon = Annotated[
-    float, typer.Option(metavar="E", help="A judge's handicap: 0.1 for crowd workers, 0.2 for experts.")
-]
-Bootstrap = Annotated[
-    int, typer.Option(metavar="N", help="Percentile intervals for the correlations, from N resamples.")
-]
 
 
 def analyze(
@@ -140,10 +129,6 @@ def analyze(
             **reading_options(column, sheet, encoding),
         )
     show_results(results, out)
-
-
-def comparisons(options: list[str] | None) -> list[list[str]]:
-    return [comma_list(option) or [] for option in options or []]
 
 
 def show_results(results: "Results", out: Path) -> None:

@@ -9,11 +9,21 @@ import typer
 
 from analysis.errors import InputError, plural
 from analysis.kinds import Kind, StudyKind
-from annotation_site.cli.analyze import Metrics
 from annotation_site.cli.instance import AsJson, Data, StudyName, named_study
-from annotation_site.cli.labels import LabelModel, labellers
-from annotation_site.cli.models import BaseUrl, Endpoints, KeyVariable, Local
-from annotation_site.cli.score import (
+from annotation_site.cli.options.files import (
+    Columns,
+    Encodings,
+    Files,
+    ModelColumns,
+    ModelFrom,
+    Prompts,
+    Sheets,
+    comma_list,
+    reading_options,
+    scores_file,
+)
+from annotation_site.cli.options.labels import LabelModel, labellers
+from annotation_site.cli.options.metrics import (
     BertscoreLayer,
     BertscoreModel,
     CrossEncoder,
@@ -28,21 +38,9 @@ from annotation_site.cli.score import (
     load_plugins,
     with_options,
 )
-from annotation_site.cli.terminal import (
-    Columns,
-    Encodings,
-    Files,
-    ModelColumns,
-    ModelFrom,
-    Prompts,
-    Sheets,
-    comma_list,
-    progress_bar,
-    reading_options,
-    scores_file,
-    show_readings,
-    tell,
-)
+from annotation_site.cli.options.models import BaseUrl, Endpoints, KeyVariable, Local
+from annotation_site.cli.options.reports import Metrics
+from annotation_site.cli.terminal import progress_bar, show_readings, tell
 from annotation_site.hosting import environment, instance
 
 if TYPE_CHECKING:

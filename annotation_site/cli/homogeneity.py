@@ -6,9 +6,20 @@ from typing import Annotated
 import typer
 
 from analysis.errors import grouped
-from annotation_site.cli.labels import LabelModel, ScreenModel, labellers
-from annotation_site.cli.models import BaseUrl, Endpoints, KeyVariable, Local
-from annotation_site.cli.score import (
+from annotation_site.cli.options.files import (
+    Columns,
+    Encodings,
+    Files,
+    ModelColumns,
+    ModelFrom,
+    OutFolder,
+    Prompts,
+    Sheets,
+    comma_list,
+    reading_options,
+)
+from annotation_site.cli.options.labels import LabelModel, ScreenModel, labellers
+from annotation_site.cli.options.metrics import (
     BertscoreLayer,
     BertscoreModel,
     Config,
@@ -25,21 +36,8 @@ from annotation_site.cli.score import (
     load_plugins,
     metric_settings,
 )
-from annotation_site.cli.terminal import (
-    Columns,
-    Encodings,
-    Files,
-    ModelColumns,
-    ModelFrom,
-    OutFolder,
-    Prompts,
-    Sheets,
-    comma_list,
-    progress_bar,
-    reading_options,
-    show_readings,
-    tell,
-)
+from annotation_site.cli.options.models import BaseUrl, Endpoints, KeyVariable, Local
+from annotation_site.cli.terminal import progress_bar, show_readings, tell
 
 
 def homogeneity(

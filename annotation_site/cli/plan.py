@@ -7,8 +7,8 @@ import typer
 
 from analysis.errors import InputError, plural
 from analysis.kinds import StudyKind
-from annotation_site.cli.analyze import Metrics
-from annotation_site.cli.terminal import comma_list
+from annotation_site.cli.options.files import comma_list
+from annotation_site.cli.options.reports import Metrics
 
 if TYPE_CHECKING:
     import pandas as pd

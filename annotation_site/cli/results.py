@@ -6,7 +6,10 @@ import typer
 
 from analysis.errors import plural
 from analysis.kinds import EPSILON
-from annotation_site.cli.analyze import (
+from annotation_site.cli.analyze import show_results
+from annotation_site.cli.instance import Data, StudyName, named_study
+from annotation_site.cli.options.files import Encodings, OutFolder, Sheets, scores_file
+from annotation_site.cli.options.reports import (
     Bootstrap,
     Compare,
     Epsilon,
@@ -14,10 +17,8 @@ from annotation_site.cli.analyze import (
     Metrics,
     Standardize,
     comparisons,
-    show_results,
 )
-from annotation_site.cli.instance import Data, StudyName, named_study
-from annotation_site.cli.terminal import Encodings, OutFolder, Sheets, progress_bar, scores_file
+from annotation_site.cli.terminal import progress_bar
 
 
 def export(

@@ -8,7 +8,7 @@ from analysis.config.files import parse_config
 from analysis.config.settings import MetricSettings
 from analysis.tables.reader import Upload
 from annotation_site.cli import app
-from annotation_site.cli.score import with_options
+from annotation_site.cli.options.metrics import with_options
 from annotation_site.studies.services.setup import build, drafts, lifecycle
 from tests.site.cli.test_study import run  # noqa: F401
 from tests.support.studies import SMALL
