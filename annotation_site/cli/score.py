@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -40,9 +40,6 @@ from annotation_site.cli.options.metrics import (
 )
 from annotation_site.cli.options.models import BaseUrl, Endpoints, KeyVariable, Local
 from annotation_site.cli.terminal import progress_bar, show_readings, tell, unfiltered
-
-if TYPE_CHECKING:
-    pass
 
 DECIMALS = 6
 

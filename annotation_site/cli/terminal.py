@@ -4,16 +4,13 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import Any, TextIO, cast
 
 import typer
 from typer.core import TyperCommand
 
 from analysis.progress import Progress
 from analysis.tables.reading import Reading, describe
-
-if TYPE_CHECKING:
-    pass
 
 # What a terminal obeys instead of showing, less tabs and line ends.
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")

@@ -1,12 +1,9 @@
 """The options that name a language model and say where it is."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    pass
 
 
 def _option(name: str, metavar: str | None, help: str) -> Any:

@@ -1,16 +1,11 @@
 """The options of `analyze` and `report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from annotation_site.cli.options.files import (
-    comma_list,
-)
-
-if TYPE_CHECKING:
-    pass
+from annotation_site.cli.options.files import comma_list
 
 Metrics = Annotated[
     Path | None, typer.Option("--metrics", metavar="FILE", help="Scores: pair_id and a column per metric.")
