@@ -67,7 +67,7 @@ def main() -> None:
             page.get_by_role("link", name="demo-simulated").click()
             page.wait_for_load_state()
             save(page, "dashboard")
-            page.set_viewport_size({"width": 1280, "height": 640})
+            page.set_viewport_size({"width": 1280, "height": 780})
             show_rating(page, links["s"])
             save(page, "rating")
 
