@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.errors import listing
 from analysis.kinds import PREFERENCE_CODES, Level
-from analysis.tables.columns.keys import filled_identifiers, refuse_duplicates
+from analysis.tables.columns.keys import filled_identifiers, refuse_duplicates, refuse_respellings
 from analysis.tables.columns.spellings import ANNOTATOR_SPELLINGS, PAIR_SPELLINGS
 from analysis.tables.formats.writer import unguard
 from analysis.tables.reader import Source, read_table
@@ -37,6 +37,7 @@ def judge_answers(
     keys = pd.DataFrame(
         {"judge": filled_identifiers(table, judge), "pair_id": filled_identifiers(table, pair)}
     )
+    refuse_respellings(table, keys["judge"], list(keys["judge"].unique()), any_case=True)
     swapped = table.find("swapped")
     keys["swapped"] = table.booleans(swapped) if swapped else False
     refuse_duplicates(table, keys, "Keep one row for each judge, pair and order.")

@@ -92,7 +92,7 @@ def pair_ids(table: Table, key: list[str]) -> pd.Series:
     distinct = first.unique().tolist()
     if sum(map(str.isalpha, distinct)) * 2 <= len(distinct):  # Where items are words, `mean` may be one.
         _refuse_summaries(table, first, distinct, SUMMARY_ITEM)
-    _refuse_respellings(table, first, distinct, any_case=False)
+    refuse_respellings(table, first, distinct, any_case=False)
     if not rest:
         return first
     first, *rest = [part.str.replace(r"([\\|])", r"\\\1", regex=True) for part in (first, *rest)]
@@ -106,7 +106,7 @@ def annotator_ids(table: Table, header: str) -> pd.Series:
     distinct = names.unique().tolist()
     if len(distinct) > 1:
         _refuse_summaries(table, names, distinct, SUMMARY_NAME)
-    _refuse_respellings(table, names, distinct, any_case=True)
+    refuse_respellings(table, names, distinct, any_case=True)
     return names
 
 
@@ -145,7 +145,7 @@ def _refuse_summaries(table: Table, ids: pd.Series, distinct: list[str], summary
         raise table.error(f"'{found[0]}' sums up the other rows. Remove it.", ids.index[ids.isin(found)])
 
 
-def _refuse_respellings(table: Table, ids: pd.Series, distinct: list[str], any_case: bool) -> None:
+def refuse_respellings(table: Table, ids: pd.Series, distinct: list[str], any_case: bool) -> None:
     """`ann` in full-width letters, or as `Ann`, would count as a further person. `a` and `A` may be two."""
     if not any_case and all(map(str.isascii, distinct)):
         return

@@ -87,6 +87,7 @@ def test_a_judge_that_always_picks_the_left_side_is_shown_up():
         (FAITHFUL.assign(pair_id="x" + FAITHFUL["pair_id"]), {}, "no pair here matches"),
         (FAITHFUL.assign(form=80), {}, "outside 1 to"),
         (FAITHFUL.assign(annotator=MAIN["annotator"].iloc[0]), {}, "both a judge and an annotator"),
+        (FAITHFUL.assign(annotator=FAITHFUL["swapped"].map({False: "gpt", True: "GPT"})), {}, "one spelling"),
         (FAITHFUL, {"epsilon": 10}, "epsilon must be"),
     ],
 )
