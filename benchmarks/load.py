@@ -7,6 +7,7 @@ import os
 import random
 import re
 import time
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode
@@ -20,7 +21,10 @@ LENGTH = re.compile(rb"(?i)\r\ncontent-length: *(\d+)")
 LOCATION = re.compile(rb"(?i)\r\nlocation: *(\S+)")
 ACTION = re.compile(r'action="([^"]*)"')
 HIDDEN = re.compile(r'type="hidden" name="(\w+)" value="([^"]*)"')
-RADIO = re.compile(r'type="radio" name="(\w+)" value="1"')
+RADIO = re.compile(r'type="radio" name="(\w+)"')
+SLIDER = re.compile(r'type="number" name="(\w+)"')
+TEXT_BOX = re.compile(r'<textarea name="(\w+)"')
+REASON = "A simulated reason of about the length that people type."
 
 
 class Failed(Exception):
@@ -97,7 +101,7 @@ class Person:
         self.link, self.random = link, random.Random(seed)
         self.page, self.action, self.htmx = b"", "", False
         self.fields: dict[str, str] = {}
-        self.ratings: dict[str, int] = {}
+        self.ratings: dict[str, int | str] = {}
 
     @property
     def position(self) -> int:
@@ -133,5 +137,10 @@ class Person:
         action = "".join(ACTION.findall(form))
         self.action, self.htmx = html.unescape(action), f'hx-post="{action}"'.encode() in page
         self.fields = dict(HIDDEN.findall(form))
-        # High enough to pass the catch pairs, so that finishers count.
-        self.ratings = {scale: self.random.randint(4, 5) for scale in RADIO.findall(form)}
+        # A high rating, or a preference's tie, passes the catch pairs, so that finishers count.
+        self.ratings = {
+            scale: self.random.randint(4, 5) if points == 5 else 2
+            for scale, points in Counter(RADIO.findall(form)).items()
+        }
+        self.ratings |= {scale: self.random.randint(80, 100) for scale in SLIDER.findall(form)}
+        self.ratings |= dict.fromkeys(TEXT_BOX.findall(form), REASON)

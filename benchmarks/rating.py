@@ -1,6 +1,7 @@
 """Rating cycles a second, beside Pearmut 1.1.6 on the same texts, through the same client.
 
 Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/rating.py [SEATS...]
+Pearmut asks three sliders. We ask the default three scales, and then five questions, one of each type.
 A cycle stores an answer and shows the next pair. Eight clients each take one seat after another to its end.
 The two servers take turns for three rounds, and the median round is shown. Ours syncs every answer to disk.
 
@@ -17,7 +18,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 from load import Connection, Person, create_study, percentile
@@ -32,6 +33,18 @@ PAIRS_A_SEAT = 42
 # Pearmut holds a copy of every seat's texts in memory and rewrites all progress after each answer.
 MOST_PEARMUT_SEATS = 200
 SCALES = ("overall", "meaning", "form")
+QUESTIONS = {
+    "default": {},
+    "every type": {
+        "scales": [
+            {"name": "overall", "type": "points"},
+            {"name": "closeness", "type": "slider"},
+            {"name": "preference", "type": "preference"},
+            {"name": "fault", "type": "choice", "labels": ["Wrong", "None", "Unclear"]},
+            {"name": "reason", "type": "text"},
+        ]
+    },
+}
 JSON = "Content-Type: application/json\r\n"
 
 # Work for one client, which returns how long each of its cycles took.
@@ -142,10 +155,12 @@ def measure(scratch: Path, programs: Path, seats: int) -> dict[str, float]:
     names = [f"study{number}" for number in range(ROUNDS if seats < ROUNDS * SEATS_A_ROUND else 1)]
     with ExitStack() as running:
         server = running.enter_context(Server(scratch / str(seats)))
-        links = [create_study(server, name, seats) for name in names]
-        people = [Person(link, seed) for link in links for seed in range(seats)]
-        run_tasks(server.port, [partial(admit, person) for person in people])
-        sides = {"pairjury": (server.port, [partial(rate_ours, person) for person in people])}
+        sides = {}
+        for prefix, (side, settings) in zip(("", "typed-"), QUESTIONS.items(), strict=True):
+            links = [create_study(server, prefix + name, seats, **settings) for name in names]
+            people = [Person(link, seed) for link in links for seed in range(seats)]
+            run_tasks(server.port, [partial(admit, person) for person in people])
+            sides[side] = server.port, [partial(rate_ours, person) for person in people]
         if seats <= MOST_PEARMUT_SEATS:
             port = running.enter_context(pearmut(programs, server, names, seats))
             users = [{"campaign_id": name, "user_id": f"u{seat}"} for name in names for seat in range(seats)]
@@ -161,21 +176,21 @@ def measure(scratch: Path, programs: Path, seats: int) -> dict[str, float]:
         rates[side], times = sorted(results)[ROUNDS // 2]
         each = " ".join(f"{rate:.0f}" for rate, _ in results)
         p50, p95 = percentile(times, 50), percentile(times, 95)
-        print(f"{seats:>5}  {side:<9} {rates[side]:>9.0f} {p50:>7.1f} {p95:>7.1f}  {each}", flush=True)
+        print(f"{seats:>5}  {side:<10} {rates[side]:>8.0f} {p50:>7.1f} {p95:>7.1f}  {each}", flush=True)
     return rates
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         programs = pearmut_programs(Path(scratch))
-        print("seats  server     cycles/s  p50 ms  p95 ms  each round")
+        print("seats  side       cycles/s  p50 ms  p95 ms  each round")
         sizes = map(int, sys.argv[1:] or (8, 200, 2000))
         rates = {seats: measure(Path(scratch), programs, seats) for seats in sizes}
-    for seats, rate in rates.items():
+    for (seats, rate), side in product(rates.items(), QUESTIONS):
         if "Pearmut" in rate:
-            print(f"{seats} seats: {rate['pairjury'] / rate['Pearmut']:.2f} times Pearmut")
+            print(f"{seats} seats, {side}: {rate[side] / rate['Pearmut']:.2f} times Pearmut")
         elif 200 in rates:
-            print(f"{seats} seats: {rate['pairjury'] / rates[200]['pairjury']:.0%} of our rate at 200")
+            print(f"{seats} seats, {side}: {rate[side] / rates[200][side]:.0%} of our rate at 200")
 
 
 if __name__ == "__main__":
