@@ -23,7 +23,8 @@ from annotation_site.studies.services.setup.scores import score_table
 from annotation_site.studies.services.subprocesses import call
 
 TIME = "%Y-%m-%dT%H:%M:%SZ"
-ANSWERS_EXPORTED_AT_ONCE = 10_000
+# A larger export takes long enough to hold up annotators, so it gets a process of its own.
+ANSWERS_EXPORTED_AT_ONCE = 1000
 
 
 class ExportFile(StrEnum):
