@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-# One thread each, or the two workers' libraries fight over the cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+# Three workers keep two cores busy while tests wait for servers. One thread each, or their libraries fight.
+# Without bytecode, each command that a test starts would compile the project again.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 .PHONY: demo test test-postgres lint setup lock
 
@@ -32,7 +33,8 @@ $(READY): pyproject.toml requirements.txt
 	touch $@
 
 .venv/.browser: | $(READY)
-	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium || \
+	command -v chromium-headless-shell || command -v chromium || command -v chromium-browser || \
+		$(BIN)/playwright install chromium || \
 		echo "Chromium could not be installed, so the browser tests will not run."
 	touch $@
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from analysis.design.planning import plan
     from analysis.errors import InputError
     from analysis.homogeneity.build import measure_homogeneity
+    from analysis.llm.client import ShortRun
     from analysis.llm.generation import generate
     from analysis.llm.judging import judge
     from analysis.llm.labels import Labeller
@@ -19,10 +20,11 @@ if TYPE_CHECKING:
     from analysis.metrics.scoring import score
     from analysis.report.build import analyze
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Labeller",
+    "ShortRun",
     "analyze",
     "generate",
     "judge",
@@ -37,6 +39,7 @@ __all__ = [
 _MODULES = {
     "InputError": "analysis.errors",
     "Labeller": "analysis.llm.labels",
+    "ShortRun": "analysis.llm.client",
     "analyze": "analysis.report.build",
     "generate": "analysis.llm.generation",
     "judge": "analysis.llm.judging",

@@ -33,6 +33,8 @@ def pytest_configure(config):
         "PAIRJURY_DATA": str(scratch / "data"),
         "PAIRJURY_CACHE": str(scratch / "cache"),
         "PAIRJURY_SECRET_KEY": "only-for-tests-" * 4,
+        # The test runner keeps every core busy, so helper processes would only add work.
+        "LOKY_MAX_CPU_COUNT": "1",
         # Playwright's synchronous API runs an event loop, which Django takes for async code.
         "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
     }
@@ -77,6 +79,12 @@ def database_url(pytestconfig):
         yield postgres.url
 
 
+@pytest.fixture
+def two_cores(monkeypatch):
+    """Lets one helper process start."""
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("PAIRJURY_REFERENCE_DATA")
@@ -90,9 +98,12 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        chromium = chromium or playwright.chromium.executable_path
-        require(Path(chromium).exists(), "Chromium")
+        # The headless shell is the same engine without the browser's own interface, and far lighter.
+        installed = filter(
+            None, map(shutil.which, ["chromium-headless-shell", "chromium", "chromium-browser"])
+        )
+        chromium = next(installed, None)  # With none, Playwright takes its own.
+        require(chromium or Path(playwright.chromium.executable_path).exists(), "Chromium")
         launched = playwright.chromium.launch(executable_path=chromium)
         yield launched
         launched.close()

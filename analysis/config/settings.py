@@ -69,7 +69,9 @@ class DesignSettings(Section):
 
 
 class MetricSettings(Section):
-    include: list[str] | None = Field(default=None, description="Metrics to compute; all when left out")
+    include: list[str] | None = Field(
+        default=None, description="Metrics to compute; the default 27 when left out"
+    )
     encoder: str | list[str] = Field(
         default="sentence-transformers/all-MiniLM-L6-v2",
         min_length=1,

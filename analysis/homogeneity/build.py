@@ -27,7 +27,7 @@ from analysis.metrics.definitions.plugins import OwnMetric, own_metrics
 from analysis.metrics.scorer import DEFAULTS, Scorer
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder
-from analysis.rendering.pictures import Painter
+from analysis.rendering.pictures import start_painter
 from analysis.tables.caveats import Caveat
 from analysis.tables.options import TextOptions
 from analysis.tables.reader import Source, source_name, with_file_options
@@ -118,13 +118,13 @@ def measure_homogeneity(
     always = [*CONVENTIONS, *(SOURCE_METRICS if (loaded.frame["source"] != "").any() else ())]
     helper = Scorer(always, settings, progress, {name: own[name] for name in always if name in own})
     sweep = Sweep(loaded, scorer, helper, lineage, seed)
-    with nullcontext() if out is None else Painter() as painter:
+    with nullcontext([]) if out is None else start_painter() as helpers:
         sweep.run(progress)
         results = collect(loaded, sweep, scorer, linked, loaded.notes + lineage.notes)
         warnings = [f"{STAMPS[caveat]} {CONSEQUENCES[caveat]}" for caveat in results.caveats]
         found = findings(loaded, results, lineage.successions)
         results = replace(results.with_findings(warnings, found), readings=loaded.readings)
-        if out is not None and painter:
+        if out is not None:
             progress("Writing the report", 0, 1)
             facts = {
                 "pairs": sweep.pairs,
@@ -134,7 +134,7 @@ def measure_homogeneity(
                 "labelled": not own.keys().isdisjoint(CONVENTIONS),
             }
             write_report(
-                Path(out), loaded, results, facts | {"warnings": warnings, "findings": found}, painter
+                Path(out), loaded, results, facts | {"warnings": warnings, "findings": found}, helpers
             )
             progress("Writing the report", 1, 1)
     return results

@@ -1,13 +1,18 @@
 """Array helpers that the comparisons share."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
 # Takes the positions of the left and right texts of some pairs, and gives their similarities.
 Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# A bound on what one step of a comparison holds in memory.
+CELLS = 1_000_000
+# Multiplying all left rows by all right rows is quicker, unless far more products come out than are wanted.
+CELLS_PER_PAIR = 10
 
 
 def runs(sizes: Sequence[int] | np.ndarray, budget: int) -> Iterator[slice]:
@@ -25,12 +30,36 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
+def row_products(rows: csr_array, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each pair, the dot product of its two rows."""
+    (lefts, at_left), (rights, at_right) = (np.unique(side, return_inverse=True) for side in (left, right))
+    if len(lefts) * len(rights) <= CELLS_PER_PAIR * len(left):
+        return (rows[lefts] @ rows[rights].T).toarray()[at_left, at_right].astype(float)
+    sizes = np.diff(rows.indptr)
+    parts = runs(sizes[left] + sizes[right], CELLS)
+    return np.concatenate([(rows[left[part]] * rows[right[part]]).sum(axis=1) for part in parts], dtype=float)
+
+
+def occurrences(counts: csr_array) -> csr_array:
+    """Ones in a column for each first, second and further occurrence of an item.
+
+    The product of two such rows is the sum of their smaller counts.
+    """
+    repeats, widths = counts.data.astype(np.int32), np.zeros(counts.shape[1], np.int32)
+    np.maximum.at(widths, counts.indices, repeats)
+    starts = np.concatenate([[0], np.cumsum(repeats)]).astype(np.int32)
+    first_columns = (np.cumsum(widths, dtype=np.int32) - widths)[counts.indices]
+    columns = np.repeat(first_columns - starts[:-1], repeats) + np.arange(starts[-1], dtype=np.int32)
+    cells = np.ones(len(columns), np.float32), columns, starts[counts.indptr]
+    return csr_array(cells, shape=(counts.shape[0], widths.sum() + 1))
+
+
 class Sequences:
     """Lists of strings, such as the tokens of each text, held as one array of ids."""
 
     def __init__(self, lists: Iterable[list[str]]) -> None:
-        known: dict[str, int] = {}
-        rows = [np.array([known.setdefault(item, len(known)) for item in row], np.int32) for row in lists]
+        known: dict[str, int] = defaultdict(count().__next__)
+        rows = [np.fromiter(map(known.__getitem__, row), np.int32, len(row)) for row in lists]
         self.vocabulary = list(known)
         self.lengths = np.array([len(row) for row in rows], np.int64)
         self.ids = np.concatenate([np.zeros(0, np.int32), *rows])

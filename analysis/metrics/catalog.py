@@ -178,6 +178,11 @@ METRICS = {metric.name: metric for metric in _ENTRIES}
 OPTIONAL_METRICS = {metric.name: metric for metric in _OPTIONAL_ENTRIES}
 
 
+def is_default(metric: Metric) -> bool:
+    """False for an optional metric, and for a user's own, even if it has a built-in one's name."""
+    return METRICS.get(metric.name) is metric
+
+
 def metrics_with_a_named_model(settings: MetricSettings) -> list[str]:
     """The optional metrics that join the default ones."""
     models = {"bertscore": settings.bertscore_model, "cross_encoder": settings.cross_encoder}

@@ -1,7 +1,7 @@
 """The work that metrics share on a list of distinct texts: each step runs once, when first needed."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache as memoize
 from functools import cached_property
 from hashlib import blake2b
@@ -15,6 +15,7 @@ from zlib import crc32
 import numpy as np
 
 from analysis.config.settings import MetricSettings
+from analysis.helpers import Helper
 from analysis.metrics.arrays import Compare, Sequences
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
@@ -24,12 +25,13 @@ from analysis.metrics.models.encoder import Encoder
 from analysis.metrics.models.hub import Unavailable
 from analysis.metrics.models.parser import Parser, pipeline_language
 from analysis.metrics.models.token_matcher import TokenMatcher
-from analysis.metrics.text.language import DETECTOR, Guess, guess_language, usual_language
+from analysis.metrics.text.language import DETECTOR, Guess, guess_language, leaves_no_doubt, usual_language
 from analysis.metrics.text.response import Parse, has_accents, tokens
 from analysis.metrics.text.views import Views, read_views
 from analysis.progress import silent
 
-LANGUAGE_SAMPLE = 1000
+# The second sample is read only if the first leaves any doubt.
+LANGUAGE_SAMPLES = (100, 1000)
 # A run that is killed loses about this much work on pairs.
 SAVE_SECONDS = 1
 STORED_SCORE = Struct("<d")
@@ -80,8 +82,13 @@ def settle_language(settings: MetricSettings, texts: Iterable[str]) -> MetricSet
     if not settings.detects_language or settings.usual_language:
         return settings
     # Chosen by checksum, so that the order of the rows makes no difference.
-    sample = nsmallest(LANGUAGE_SAMPLE, set(texts), key=lambda text: crc32(text.encode(errors="replace")))
-    guesses = Corpus(sample, Models(settings, Cache(silent))).guesses
+    sample = nsmallest(
+        LANGUAGE_SAMPLES[-1], set(texts), key=lambda text: crc32(text.encode(errors="replace"))
+    )
+    for size in LANGUAGE_SAMPLES:
+        guesses = Corpus(sample[:size], Models(settings, Cache(silent))).guesses
+        if leaves_no_doubt(guesses):
+            break
     return settings.model_copy(update={"usual_language": usual_language(guesses)})
 
 
@@ -202,19 +209,19 @@ class Corpus:
     def _parse(self, texts: list[str], parser: Parser) -> list[Parse]:
         views = dict(zip(self.texts, self.views, strict=True))
 
-        def signature() -> str:
-            return f"{DEFINITIONS}|{parser.signature}"
-
-        @memoize
-        def characters_to_parse() -> int:
-            return sum(map(len, set(texts).difference(self.models.cache.read(signature(), texts))))
-
-        def compute(batch: list[str]) -> list[dict]:
-            return list(map(vars, parser.parse([views[text] for text in batch], characters_to_parse())))
-
         def fetch() -> list[Parse]:
-            stored = self._fetch("Parsing", signature(), texts, compute)
-            return [Parse(**fields) for fields in stored]
+            signature = f"{DEFINITIONS}|{parser.signature}"
+            with ExitStack() as running:
+
+                @memoize
+                def helpers() -> list[Helper]:
+                    missing = set(texts).difference(self.models.cache.read(signature, texts))
+                    return running.enter_context(parser.helpers_for(sum(map(len, missing))))
+
+                def compute(batch: list[str]) -> list[dict]:
+                    return list(map(vars, parser.parse([views[text] for text in batch], helpers())))
+
+                return [Parse(**fields) for fields in self._fetch("Parsing", signature, texts, compute)]
 
         with suppress(Unavailable):
             return fetch()

@@ -8,6 +8,7 @@ prepared.features["length"]     # an array with one value per text
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,7 @@ from analysis.metrics.catalog import (
     MetricType,
     Need,
     OwnMetrics,
+    is_default,
     metric_for,
     metrics_with_a_named_model,
     score_columns,
@@ -38,6 +40,7 @@ from analysis.metrics.catalog import (
 )
 from analysis.metrics.corpus import Corpus, Models
 from analysis.metrics.features import feature_array, feature_comparison
+from analysis.metrics.measuring import measure, measure_cached
 from analysis.metrics.models.cross_encoder import CrossEncoder
 from analysis.metrics.models.emotion import EmotionClassifier
 from analysis.metrics.models.encoder import Encoder
@@ -48,6 +51,7 @@ from analysis.metrics.text.response import Response
 from analysis.progress import Progress, silent
 
 DEFAULTS = MetricSettings()
+COMPARING_THREADS = 2
 ENGLISH_ENCODER = (
     "The default encoder was trained on English. Name another with --encoder or metrics.encoder."
 )
@@ -94,14 +98,15 @@ class Prepared:
             pairs, order = np.unique(first * size + second, return_inverse=True)
             return *np.divmod(pairs, size), order
 
-        scores = {}
-        for column in columns:
+        def score(column: str) -> np.ndarray:
             first, second, order = distinct_pairs(self._metrics[column].symmetric)
             compare = self._comparisons[column] if len(a) else None
-            scores[column] = (
-                compare(first, second).astype(float)[order] if compare else np.full(len(a), np.nan)
-            )
-        return scores
+            return compare(first, second).astype(float)[order] if compare else np.full(len(a), np.nan)
+
+        # The default metrics only read arrays, mostly without the GIL. Others may not be safe in a thread.
+        with ThreadPoolExecutor(COMPARING_THREADS) as pool:
+            started = {name: pool.submit(score, name) for name in columns if is_default(self._metrics[name])}
+            return {name: started[name].result() if name in started else score(name) for name in columns}
 
 
 class Scorer:
@@ -212,11 +217,8 @@ class Scorer:
         for start in range(0, len(corpus.texts) if metrics else 0, 1000):
             rows = range(start, min(start + 1000, len(corpus.texts)))
             responses = [Response(**{key: items[row] for key, items in inputs.items()}) for row in rows]
-            for metric in metrics:
-                with self._attempt(metric.name):
-                    values[metric.name] += (
-                        metric.function(responses) if metric.batched else self._values(metric, responses)
-                    )
+            for name, found in self._measure_batch(responses).items():
+                values[name] += found
             self._progress("Measuring responses", rows.stop, len(corpus.texts))
         usable = self._usable()
         return {
@@ -225,23 +227,32 @@ class Scorer:
             if name in usable
         }
 
-    def _values(self, metric: Metric, responses: list[Response]) -> Iterator[Any]:
+    def _measure_batch(self, responses: list[Response]) -> dict[str, list[Any]]:
+        metrics = [metric for metric in self._usable().values() if metric.type != MetricType.PAIR]
+        built_in = {each: self._language_read_by(each) for each in metrics if is_default(each)}
+        signature = "|".join(self.signatures[metric.name] for metric in built_in)
+        values = measure_cached(built_in, responses, self._models.cache, signature)
+        for metric in metrics:
+            with self._attempt(name := metric.name):
+                if metric.batched:
+                    values[name] = metric.function(responses)
+                elif name not in values:
+                    values[name] = [
+                        measure(metric, self._language_read_by(metric), each) for each in responses
+                    ]
+                values[name] = list(self._without_failures(name, values[name], responses))
+        return values
+
+    def _without_failures(self, name: str, values: list[Any], responses: list[Response]) -> Iterator[Any]:
         """None for each response in a language that the metric cannot read."""
-        function, needed = metric.function, self._language_read_by(metric)
-        unread = self._unread[metric.name]
-        for response in responses:
-            value = None
-            if needed and response.language != needed:
-                unread.add(response.language)
-            elif needed == "en" and response.in_another_script:
-                unread.add("")
-            else:
-                try:
-                    value = function(response)
-                except Unavailable:
-                    if response.language == self._settings.main_language:
-                        raise
-                    unread.add(response.language)
+        for value, response in zip(values, responses, strict=True):
+            if isinstance(value, Unavailable):
+                if response.language == self._settings.main_language:
+                    raise value
+                value = response.language
+            if isinstance(value, str):
+                self._unread[name].add(value)
+                value = None
             yield value
 
     def _sign(self) -> None:

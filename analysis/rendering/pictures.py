@@ -1,25 +1,22 @@
-"""How a figure becomes files. A second process saves some of a report's figures, to use a second core."""
+"""How a figure becomes files."""
 
-import os
-import pickle
-import subprocess
-import sys
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
-from typing import IO, Self, cast
+from typing import Any, cast
 
 import matplotlib
 from fontTools import subset
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.layout_engine import LayoutEngine
 
+from analysis.helpers import Helper, share, start_helpers
 from analysis.rendering.style import STYLE, VERMILION
 
 SHAPING_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
@@ -48,69 +45,26 @@ class Picture:
         return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
 
 
-class Painter:
-    """Turns sketches into pictures. Enter it early: its second process needs about a second to start.
-
-    The files are the same whichever process saves them, so this one does all that the other cannot.
-    `multiprocessing` would run a user's script again, or else fork, which is unsafe beside threads.
-    """
-
-    def __enter__(self) -> Self:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._thread = ThreadPoolExecutor(1)
-        with matplotlib.rc_context(STYLE):
-            settings = {name: matplotlib.rcParams[name] for name in matplotlib.rcParams if name != "backend"}
-        self.started = self._thread.submit(self._ask, (settings, fontManager.ttflist))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._process.kill()
-        self._thread.shutdown(cancel_futures=True)
-        with suppress(BrokenPipeError), self._process:
-            pass  # Closes its pipes and waits for it.
-
-    def paint(self, sketches: Mapping[str, Sketch]) -> dict[str, Picture]:
-        files: dict[str, Files] = {}
-        sent: dict[str, Future[Files]] = {}
-        with matplotlib.rc_context(STYLE):
-            for done, (name, sketch) in enumerate(sketches.items(), start=1):
-                waiting = sum(not future.done() for future in sent.values())
-                # One in hand and one in reserve keep it busy. Fewer near the end, so both finish together.
-                if self.started.done() and waiting < min(2, len(sketches) - done):
-                    sent[name] = self._thread.submit(self._ask, _draw(sketch))
-                else:
-                    files[name] = _save(_draw(sketch))
-            for name, future in sent.items():
-                files[name] = _save(_draw(sketches[name])) if future.exception() else future.result()
-        return {
-            name: Picture(*files[name], each.description, each.size[0]) for name, each in sketches.items()
-        }
-
-    def _ask(self, request: object) -> Files:
-        requests, replies = cast(tuple[IO[bytes], IO[bytes]], (self._process.stdin, self._process.stdout))
-        requests.write(pickle.dumps(request))
-        requests.flush()
-        return cast(Files, pickle.load(replies))
+def start_painter() -> AbstractContextManager[list[Helper]]:
+    """A helper for `paint`. Enter this early, since it needs about a second to start."""
+    with matplotlib.rc_context(STYLE):
+        settings = {name: matplotlib.rcParams[name] for name in matplotlib.rcParams if name != "backend"}
+    return start_helpers(1, partial(_adopt, settings, fontManager.ttflist))
 
 
-def _serve() -> None:
-    """The second process: take the settings, then save each figure, until the input ends."""
+def paint(sketches: Mapping[str, Sketch], helpers: Sequence[Helper] = ()) -> dict[str, Picture]:
+    """The files are the same whichever process saves them."""
+    with matplotlib.rc_context(STYLE):
+        files = share(helpers, _save, list(sketches.values()), prepare=_draw)
+    return {
+        name: Picture(*saved, sketch.description, sketch.size[0])
+        for (name, sketch), saved in zip(sketches.items(), files, strict=True)
+    }
 
-    def reply(files: Files | None) -> None:
-        pickle.dump(files, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
 
-    settings, fontManager.ttflist = pickle.load(sys.stdin.buffer)
+def _adopt(settings: dict[Any, Any], fonts: list[FontEntry]) -> None:
+    fontManager.ttflist = fonts
     matplotlib.rcParams.update(settings)
-    reply(None)
-    while True:
-        reply(_save(pickle.load(sys.stdin.buffer)))
 
 
 def _draw(sketch: Sketch) -> Figure:
@@ -148,7 +102,3 @@ def _without_shaping_tables() -> Iterator[None]:
         yield
     finally:
         subset.Options = options
-
-
-if __name__ == "__main__":
-    _serve()

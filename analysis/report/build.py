@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import InputError
+from analysis.helpers import Helper
 from analysis.kinds import EPSILON
 from analysis.progress import Progress, silent
 from analysis.rendering.folder import check_folder, report_files, write_folder
 from analysis.rendering.html import render_template
-from analysis.rendering.pictures import Painter
+from analysis.rendering.pictures import paint, start_painter
 from analysis.rendering.results import Finding
 from analysis.report import facts, figures, reasons, tables
 from analysis.report.contrasts.results import Compare, named_comparisons
@@ -76,23 +77,23 @@ def analyze(
     reading = RatingOptions.of(columns=headers, **options)
     if isinstance(ratings, list):
         ratings = ratings[0] if len(ratings) == 1 else pool(read_parts(ratings))
-    with nullcontext() if out is None else Painter() as painter:
+    with nullcontext([]) if out is None else start_painter() as helpers:
         inputs = load_inputs(ratings, metrics, texts=texts, options=reading, standardize=standardize)
         inputs = with_judges(inputs, judges, epsilon)
         results = compute(inputs, bootstrap, named_comparisons(inputs, compare), progress)
         found = findings(inputs, results)
         results = results.with_findings(warnings(inputs), found)
-        if out is not None and painter:
+        if out is not None:
             progress("Writing the report", 0, 1)
-            _write(Path(out), inputs, results, found, bootstrap, painter)
+            _write(Path(out), inputs, results, found, bootstrap, helpers)
             progress("Writing the report", 1, 1)
     return results
 
 
 def _write(
-    out: Path, inputs: Inputs, results: Results, found: list[Finding], resamples: int, painter: Painter
+    out: Path, inputs: Inputs, results: Results, found: list[Finding], resamples: int, helpers: list[Helper]
 ) -> None:
-    pictures = painter.paint(figures.sketch_figures(inputs, results))
+    pictures = paint(figures.sketch_figures(inputs, results), helpers)
     displays = tables.display_tables(inputs, results)
     files = report_files(results.tables, pictures, displays, inputs.caveats)
     context = facts.facts(inputs, results, resamples) | {

@@ -2,32 +2,19 @@
 
 import json
 from random import Random
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pandas as pd
+import tomli_w
 
-from tests.support.annotator import StepForm
-from tests.support.server import Server, fetch
-
-
-def answers(form, random):
-    """High enough to pass a catch pair, which the page does not give away."""
-    return {scale: random.choice("45") for scale in form.radios}
-
-
-def rate_over_http(server, link, random):
-    form = StepForm(server.get(link).text)
-    while form.action:
-        body = urlencode(form.hidden | answers(form, random))
-        reply = fetch(
-            server.port, form.action, {"Content-Type": "application/x-www-form-urlencoded"}, "POST", body
-        )
-        form = StepForm((server.get(reply.headers["Location"]) if reply.status == 302 else reply).text)
+from tests.support.annotator import rate_over_http
+from tests.support.responses import without_models
+from tests.support.server import Server
 
 
 def test_a_whole_study_on_real_responses(reference_data, tmp_path, new_page):
     server, random = Server(tmp_path), Random(0)
-    (tmp_path / "study.toml").write_text('[metrics]\ninclude = ["embedding", "bleu", "rouge_l", "length"]')
+    (tmp_path / "study.toml").write_text(tomli_w.dumps(without_models({})))
     files = sorted(reference_data.glob("alpaca_eval/*.json"))
     created = server.run("create", "real", *files, "--config", "study.toml", "--json")
     link = urlsplit(json.loads(created.stdout)["link"]).path

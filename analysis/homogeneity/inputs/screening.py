@@ -67,10 +67,15 @@ def screening_rates(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _loops(text: str) -> bool:
     words = tokens([text], language="")
-    phrases = list(zip(*(words[start:] for start in range(LOOP_WORDS)), strict=False))
-    stretches = [phrases[-size:] for size in (len(phrases), *LOOP_TAILS) if len(words) >= MIN_LOOP_WORDS]
-    repetitive = any(1 - len(set(stretch)) / len(stretch) >= LOOP_SHARE for stretch in stretches)
-    return repetitive or bool(CHARACTER_LOOP.search(text))
+    tails = [words, *(words[-size - LOOP_WORDS + 1 :] for size in LOOP_TAILS)]
+    return (len(words) >= MIN_LOOP_WORDS and any(map(_repeats, tails))) or bool(CHARACTER_LOOP.search(text))
+
+
+def _repeats(words: list[str]) -> bool:
+    count = len(words) - LOOP_WORDS + 1
+    phrases = zip(*(words[start:] for start in range(LOOP_WORDS)), strict=False)
+    # Phrases repeat no more often than their first words, which are quicker to check.
+    return all(1 - len(set(items)) / count >= LOOP_SHARE for items in (words[:count], phrases))
 
 
 def _is_cut_off(text: str) -> bool:

@@ -5,21 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import grouped
+from analysis.helpers import Helper
 from analysis.homogeneity.inputs.responses import Responses
 from analysis.homogeneity.measures.authors.shuffles import PERMUTATIONS
 from analysis.homogeneity.report import figures, tables
 from analysis.homogeneity.results import Homogeneity
 from analysis.rendering.folder import report_files, write_folder
 from analysis.rendering.html import render_template
-from analysis.rendering.pictures import Painter
+from analysis.rendering.pictures import paint
 
 RECORD = "homogeneity.json"
 
 
 def write_report(
-    out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any], painter: Painter
+    out: Path, responses: Responses, results: Homogeneity, facts: dict[str, Any], helpers: list[Helper]
 ) -> None:
-    pictures, displays = painter.paint(figures.sketch_figures(results)), tables.display_tables(results)
+    pictures, displays = paint(figures.sketch_figures(results), helpers), tables.display_tables(results)
     files = report_files(
         {name: table for name, table in results.tables.items() if len(table)}, pictures, displays
     )

@@ -1,7 +1,8 @@
 """What two responses say: by their embeddings, and by the words they share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
@@ -10,15 +11,16 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from scipy.sparse import csr_array
 from threadpoolctl import ThreadpoolController
 
-from analysis.metrics.arrays import Compare, Sequences, ratio, runs
+from analysis.metrics.arrays import CELLS, Compare, Sequences, occurrences, ratio, row_products, runs
 from analysis.metrics.catalog import DEFINITIONS
 from analysis.metrics.corpus import Corpus, TextPair
 from analysis.metrics.models.encoder import Encoder
 from analysis.metrics.text.response import spaced_lower
 
-# Bounds on what one step of a comparison holds in memory.
-CELLS = 1_000_000
+# A bound on what one step of InfoMatch holds in memory.
 SENTENCES = 512
+# Left texts are matched together up to this many sentences, since they often share their right texts.
+LEFT_SENTENCES = 64
 MODEL_BATCH_PAIRS = 64
 CHRF_ORDER, CHRF_BETA = 6, 2
 
@@ -47,39 +49,58 @@ def infomatch(corpus: Corpus, encoder: Encoder) -> Compare:
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         scores = np.full(len(left), np.nan)
         defined = np.flatnonzero((sizes[left] > 0) & (sizes[right] > 0))
-        texts, starts = np.unique(left[defined], return_index=True)
-        for text, pairs in zip(texts, np.split(defined, starts[1:]), strict=False):
-            own = slice(counts.indptr[text], counts.indptr[text + 1])
-            for part in runs(sizes[right[pairs]], 4 * SENTENCES):
-                others = counts[right[pairs[part]]]
-                scores[pairs[part]] = _match(vectors, counts.indices[own], counts.data[own], others)
+        for pairs in _neighbourhoods(left[defined], right[defined], sizes):
+            (lefts, at_left), (rights, at_right) = (
+                np.unique(side[defined[pairs]], return_inverse=True) for side in (left, right)
+            )
+            scores[defined[pairs]] = _match(vectors, counts[lefts], counts[rights])[at_left, at_right]
         return scores.clip(-1, 1)
 
     return compare
 
 
-def _match(vectors: np.ndarray, own: np.ndarray, weights: np.ndarray, others: csr_array) -> np.ndarray:
-    """InfoMatch of one text, given as its distinct sentences and their counts, with each row of `others`."""
+def _neighbourhoods(left: np.ndarray, right: np.ndarray, sizes: np.ndarray) -> Iterator[np.ndarray]:
+    """Groups of pairs among few texts, given pairs sorted by `left` and each text's number of sentences."""
+    texts, starts = np.unique(left, return_index=True)
+    ends = np.append(starts[1:], len(left))
+    for part in runs(sizes[texts], LEFT_SENTENCES):
+        pairs = np.arange(starts[part.start], ends[part.stop - 1])
+        others, at = np.unique(right[pairs], return_inverse=True)
+        for chunk in runs(sizes[others], 4 * SENTENCES):
+            yield pairs[(chunk.start <= at) & (at < chunk.stop)]
+
+
+def _match(vectors: np.ndarray, own: csr_array, others: csr_array) -> np.ndarray:
+    """InfoMatch of each row of `own` with each row of `others`. A row counts a text's distinct sentences."""
     theirs, starts = vectors[others.indices], others.indptr[:-1]
-    forward, best = np.zeros(len(starts)), np.full(len(theirs), -1.0)
-    for start in range(0, len(own), SENTENCES):
+    owners = np.repeat(np.arange(own.shape[0]), np.diff(own.indptr))
+    forward, best = np.zeros((own.shape[0], len(starts))), np.full((own.shape[0], len(theirs)), -1.0)
+    for start in range(0, own.nnz, SENTENCES):
         part = slice(start, start + SENTENCES)
-        cosines = vectors[own[part]] @ theirs.T
-        forward += weights[part] @ np.maximum.reduceat(cosines, starts, axis=1) / weights.sum()
-        best = np.maximum(best, cosines.max(axis=0))
-    backward = np.add.reduceat(best * others.data, starts) / np.add.reduceat(others.data, starts)
+        cosines = vectors[own.indices[part]] @ theirs.T
+        matched = np.maximum.reduceat(cosines, starts, axis=1)
+        for text in np.unique(owners[part]):
+            rows = owners[part] == text
+            forward[text] += own.data[part][rows] @ matched[rows]
+            np.maximum(best[text], cosines[rows].max(axis=0), out=best[text])
+    forward /= own.sum(axis=1)[:, None]
+    backward = np.add.reduceat(best * others.data, starts, axis=1) / np.add.reduceat(others.data, starts)
     # The harmonic mean tends to 0 as either side does, and has no meaning once their signs differ.
     return np.where(forward * backward > 0, ratio(2 * forward * backward, forward + backward), 0)
 
 
 def bleu(corpus: Corpus) -> Compare:
-    tokenize = Tokenizer13a()
-    tokens = Sequences(tokenize(spaced_lower(views.content)).split() for views in corpus.views)
-    orders = list(tokens.ngram_counts(4))
+    tokenize, content = Tokenizer13a(), [spaced_lower(views.content) for views in corpus.views]
+    key = f"13a|sacrebleu-{version('sacrebleu')}"
+    spaced = corpus.models.cache.fetch_json(
+        "Splitting words", key, content, lambda batch: map(tokenize, batch)
+    )
+    tokens = Sequences(text.split() for text in spaced)
+    orders = list(map(occurrences, tokens.ngram_counts(4)))
     lengths = np.where(corpus.tokens.lengths[: len(corpus.texts)] > 0, tokens.lengths, np.nan)
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        matches = np.array([_shared(counts, left, right, csr_array.minimum) for counts in orders])
+        matches = np.array([row_products(order, left, right) for order in orders])
         a, b = lengths[left], lengths[right]
         return (_sentence_bleu(matches, a, b) + _sentence_bleu(matches, b, a)) / 2
 
@@ -114,7 +135,7 @@ def jaccard(corpus: Corpus) -> Compare:
     sizes = np.where(corpus.tokens.lengths > 0, present.sum(axis=1), np.nan)
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        both = _shared(present, left, right, csr_array.multiply)
+        both = row_products(present, left, right)
         return both / (sizes[left] + sizes[right] - both)
 
     return corpus.on_token_rows(compare)
@@ -125,9 +146,7 @@ def word_cosine(corpus: Corpus) -> Compare:
     squares = counts.power(2).sum(axis=1)
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return ratio(
-            _shared(counts, left, right, csr_array.multiply), np.sqrt(squares[left] * squares[right])
-        )
+        return ratio(row_products(counts, left, right), np.sqrt(squares[left] * squares[right]))
 
     return corpus.on_token_rows(compare)
 
@@ -135,11 +154,11 @@ def word_cosine(corpus: Corpus) -> Compare:
 def chrf(corpus: Corpus) -> Compare:
     """sacrebleu's sentence chrF, from 0 to 1, with the left text as hypothesis and the right as reference."""
     characters = Sequences(list("".join(text.split())) for text in corpus.texts)
-    orders = list(characters.ngram_counts(CHRF_ORDER))
+    orders = list(map(occurrences, characters.ngram_counts(CHRF_ORDER)))
     totals = characters.lengths - np.arange(CHRF_ORDER)[:, None]
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        matches = np.array([_shared(counts, left, right, csr_array.minimum) for counts in orders])
+        matches = np.array([row_products(order, left, right) for order in orders])
         # An order counts only if both texts are that long.
         used = ((totals[:, left] > 0) & (totals[:, right] > 0)).sum(axis=0)
         precision, recall = (
@@ -174,11 +193,3 @@ def _by_model(corpus: Corpus, name: str, signature: str, score: Callable[..., li
         return scores
 
     return compare
-
-
-def _shared(counts: csr_array, left: np.ndarray, right: np.ndarray, combine: Callable) -> np.ndarray:
-    """For each pair, the sum of `combine` over its two rows."""
-    sizes = np.diff(counts.indptr)
-    parts = runs(sizes[left] + sizes[right], CELLS)
-    sums = [combine(counts[left[part]], counts[right[part]]).sum(axis=1) for part in parts]
-    return np.concatenate(sums, dtype=float)

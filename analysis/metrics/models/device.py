@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from analysis.metrics.models.hub import Unavailable, first_line
 
-CPU_BATCH_TOKENS = 1024
+CPU_BATCH_TOKENS = 2048
 GPU_BATCH_TOKENS = 16384
 # Below this a batch is a single text of any real length.
 FEWEST_BATCH_TOKENS = 16

@@ -1,9 +1,11 @@
 """Sentences, tags and grammatical relations from spaCy, block by block."""
 
-import gc
 import json
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from functools import cache as memoize
 from functools import cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from analysis.helpers import Helper, share, start_helpers
 from analysis.metrics.arrays import runs
 from analysis.metrics.cache import Cache
 from analysis.metrics.models.hub import ModelSource, Unavailable, first_line
@@ -21,11 +24,10 @@ from analysis.metrics.text.views import Views
 
 UNUSED_COMPONENTS = ["ner", "lemmatizer", "senter"]
 BATCH_CHARACTERS = 15_000
-# Starting the worker processes takes as long as two cores save on about this much text.
-FEWEST_CHARACTERS_FOR_WORKERS = 750_000
-# Each worker holds its own copy of spaCy and the pipeline.
-MOST_WORKERS = 8
-WORKER_IDLE_SECONDS = 5
+# This process parses about this much text in the time that a helper needs to start.
+CHARACTERS_PER_HELPER = 200_000
+# Each helper holds its own copy of spaCy and the pipeline.
+MOST_HELPERS = 7
 ARTICLES = {"a", "an", "the"}
 # spaCy's memory grows with the length of a block, and its time with the square of a run without spaces.
 PIECE = re.compile(r".{1,10000}$|.{1,10000}[.!?] |.{1,10000} |.{1,10000}", re.DOTALL)
@@ -45,7 +47,6 @@ class Parser:
         self._source: ModelSource | None = None
         self.fits_language = pipeline_language(name) in (language, None)
         self.absence = ""
-        self._path = ""
         try:
             self._identity = self._locate(cache)
         except Unavailable as error:
@@ -107,16 +108,22 @@ class Parser:
             raise ValueError(f"it was made for spaCy {made_for}, and this is {ours}")
         if not pipeline("One. Two.").has_annotation("SENT_START", require_complete=True):
             raise ValueError("it does not split sentences")
-        self._path = path
         return pipeline
 
-    def parse(self, responses: list[Views], characters_in_all: int) -> list[Parse]:
-        """`characters_in_all` covers later calls too, and decides whether workers are worth starting."""
+    def helpers_for(self, characters: int) -> AbstractContextManager[list[Helper]]:
+        """As many helpers for `parse` as this much text is worth."""
+        wanted = min(MOST_HELPERS, characters // CHARACTERS_PER_HELPER)
+        # Installed packages only: one in a folder may need components that only this process has registered.
+        if not wanted or self.absence or self._source:
+            return nullcontext([])
+        return start_helpers(wanted, partial(_BatchParser(None, self._name), []))
+
+    def parse(self, responses: list[Views], helpers: Sequence[Helper] = ()) -> list[Parse]:
         running = [_pieces(views.running) for views in responses]
         prose = [_pieces(views.prose) for views in responses]
         distinct = list(dict.fromkeys(piece for pieces in running + prose for piece in pieces))
         batches = [distinct[part] for part in runs(list(map(len, distinct)), BATCH_CHARACTERS)]
-        results = chain.from_iterable(self._parse_batches(batches, characters_in_all))
+        results = chain.from_iterable(share(helpers, _BatchParser(self._pipeline, self._name), batches))
         parsed = dict(zip(distinct, results, strict=True))
 
         def gather(running: list[str], prose: list[str]) -> Parse:
@@ -131,18 +138,6 @@ class Parser:
 
         return list(map(gather, running, prose))
 
-    def _parse_batches(self, batches: list[list[str]], characters_in_all: int) -> list[list[ParsedPiece]]:
-        pipeline = self._pipeline
-        # A pipeline in a folder may need components that only this process has registered.
-        if characters_in_all >= FEWEST_CHARACTERS_FOR_WORKERS and self._path and self._is_package:
-            # spaCy holds the GIL, and joblib's processes, unlike its own, need no guard in a user's script.
-            from joblib import Parallel, cpu_count, delayed, parallel_config
-
-            if (workers := min(cpu_count(), MOST_WORKERS)) > 1:
-                with parallel_config("loky", idle_worker_timeout=WORKER_IDLE_SECONDS):
-                    return Parallel(workers)(delayed(_parse_in_worker)(self._path, each) for each in batches)
-        return list(map(partial(_parse_pieces, pipeline), batches))
-
 
 def _load_pipeline(path: str) -> Any:
     import spacy
@@ -153,16 +148,23 @@ def _load_pipeline(path: str) -> Any:
         return spacy.load(path, exclude=UNUSED_COMPONENTS)
 
 
+@dataclass
+class _BatchParser:
+    """Parses a batch of pieces. A helper is sent only the path, and loads the pipeline once."""
+
+    pipeline: Any
+    path: str
+
+    def __call__(self, pieces: list[str]) -> list[ParsedPiece]:
+        return _parse_pieces(self.pipeline, pieces)
+
+    def __reduce__(self) -> tuple[Callable[[str], "_BatchParser"], tuple[str]]:
+        return _batch_parser_at, (self.path,)
+
+
 @memoize
-def _pipeline_of_worker(path: str) -> Any:
-    pipeline = _load_pipeline(path)
-    # joblib's workers collect garbage every second, which would go through all that spaCy imports.
-    gc.freeze()
-    return pipeline
-
-
-def _parse_in_worker(path: str, pieces: list[str]) -> list[ParsedPiece]:
-    return _parse_pieces(_pipeline_of_worker(path), pieces)
+def _batch_parser_at(path: str) -> _BatchParser:
+    return _BatchParser(_load_pipeline(path), path)
 
 
 def _parse_pieces(pipeline: Any, pieces: list[str]) -> list[ParsedPiece]:

@@ -20,6 +20,8 @@ RULED_OUT = 0.01
 SURE = 0.9
 # The share of a corpus that must clearly be in another language before English stops being the usual one.
 USUAL_SHARE = 0.1
+# A language that is not the usual one has this share of 100 random responses under once in a billion times.
+DECISIVE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,14 @@ def usual_language(guesses: Sequence[Guess]) -> str:
     leader = max(sorted(totals), key=totals.__getitem__, default="en")
     evidence = sum(guess.chances.get(leader, 0) for guess in guesses if guess.telling)
     return leader if evidence >= USUAL_SHARE * len(guesses) else "en"
+
+
+def leaves_no_doubt(guesses: Sequence[Guess]) -> bool:
+    """Whether more responses of the same corpus would give the same `usual_language`."""
+    usual = usual_language(guesses)
+    return sum(guess.chances.get(usual, 0) for guess in guesses if guess.telling) >= DECISIVE_SHARE * len(
+        guesses
+    )
 
 
 @cache

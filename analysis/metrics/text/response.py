@@ -1,5 +1,6 @@
 """One response as the scalar, profile and binary metrics see it, and what counts as a word."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,6 +13,7 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Kh
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}[\p{L}\p{M}]*)?")
 _TOKEN = regex.compile(r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*")
 _ENGLISH_TOKEN = regex.compile(r"[a-z0-9]+|(?:(?![0-9\p{Latin}])[\p{L}\p{Nd}]\p{M}*)+")
+_ASCII_TOKEN = re.compile("[a-z0-9]+")  # What both of those find in ASCII, and quicker.
 _ACCENTED = regex.compile(r"(?![A-Za-z])\p{Latin}|[A-Za-z]\p{M}")
 _LATIN = regex.compile(r"\p{Latin}")
 
@@ -24,7 +26,8 @@ def spaced_lower(blocks: list[str]) -> str:
 
 def tokens(blocks: list[str], language: str) -> list[str]:
     """Runs of letters and digits. In English an accented letter ends a run, as it does in `rouge_score`."""
-    return (_ENGLISH_TOKEN if language == "en" else _TOKEN).findall(spaced_lower(blocks))
+    text = spaced_lower(blocks)
+    return (_ASCII_TOKEN if text.isascii() else _ENGLISH_TOKEN if language == "en" else _TOKEN).findall(text)
 
 
 def has_accents(blocks: list[str]) -> bool:

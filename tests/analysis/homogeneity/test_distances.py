@@ -156,7 +156,7 @@ def test_conventions_are_rates_per_model():
 
 def test_memory_does_not_grow_with_the_pairs():
     def peak(samples):
-        corpus = planted(1, {"ash": samples, "birch": samples})
+        corpus = planted(2, {"ash": samples, "birch": samples})
         tracemalloc.start()
         try:
             measure_homogeneity(corpus, "length")

@@ -7,6 +7,8 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from analysis import measure_homogeneity, score
+from analysis.config.settings import MetricSettings
+from analysis.metrics.corpus import settle_language
 from analysis.metrics.text.views import read_views
 from tests.support.metrics import scored
 
@@ -42,6 +44,12 @@ def test_a_mixed_file_is_read_response_by_response(majority):
     assert scores["readability"][:3].notna().tolist() == [True, False, majority == ENGLISH]
     assert scores["word_frequency"].notna().all()
     assert scores.loc[0, "readability"] == scored(rows[:1], ["readability"], language="en").iloc[0, 1]
+
+
+@pytest.mark.parametrize(("french", "usual"), [(10, "en"), (140, "en"), (160, "fr"), (290, "fr")])
+def test_the_usual_language_is_the_majoritys_however_narrow(french, usual):
+    texts = [f"{number} {FRENCH if number < french else ENGLISH}" for number in range(300)]
+    assert settle_language(MetricSettings(), texts).usual_language == usual
 
 
 def test_a_short_text_among_english_ones_is_not_cut_into_a_match():

@@ -7,9 +7,9 @@ import pandas as pd
 from fontTools import subset
 from fontTools.ttLib import TTFont
 from matplotlib.artist import Artist
+from matplotlib.figure import Figure
 
-from analysis.rendering import pictures
-from analysis.rendering.pictures import Painter, Sketch
+from analysis.rendering.pictures import Sketch, paint, start_painter
 
 
 class Counter(Artist):
@@ -20,8 +20,7 @@ class Counter(Artist):
 
 
 def paint_one(draw):
-    with Painter() as painter:
-        return painter.paint({"only": Sketch(draw, (1, 1), "")})["only"]
+    return paint({"only": Sketch(draw, (1, 1), "")})["only"]
 
 
 def plot(figure):
@@ -30,20 +29,19 @@ def plot(figure):
     axes.set_yticks([1, 2], ["$a$", "b"])
 
 
-def test_the_second_process_saves_the_same_bytes_and_its_end_loses_no_figure(monkeypatch):
-    saved_here, save = [], pictures._save
-    monkeypatch.setattr(pictures, "_save", lambda figure: saved_here.append(figure) or save(figure))
+def test_a_helper_saves_the_same_bytes_under_the_users_settings(two_cores, monkeypatch):
+    saved_here, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda *given, **how: saved_here.append(how) or save(*given, **how)
+    )
     sketches = dict.fromkeys("ab", Sketch(plot, (2, 2), "", stamp="Simulated"))
 
-    with matplotlib.rc_context({"font.family": "serif"}), Painter() as painter:
-        painter.started.result()
-        shared = painter.paint(sketches)
-        assert len(saved_here) == 1
-        painter._process.kill()
-        alone = painter.paint(sketches)
-        assert len(saved_here) == 3
+    with matplotlib.rc_context({"font.family": "serif"}), start_painter() as helpers:
+        helpers[0].started.result()
+        painted = paint(sketches, helpers)
 
-    assert shared["a"] == shared["b"] == alone["a"] == alone["b"]
+    assert [how["format"] for how in saved_here] == ["svg", "pdf"]
+    assert painted["a"] == painted["b"]
 
 
 def test_a_figure_is_drawn_once_for_each_format_whatever_the_users_settings():

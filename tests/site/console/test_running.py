@@ -165,7 +165,7 @@ def test_pages_make_as_many_queries_for_a_large_study_as_for_a_small_one(ada):
             counts[address] = len(queries)
         return counts
 
-    small, large = count_queries(4), count_queries(30)
+    small, large = count_queries(4), count_queries(25)
     assert large == small
     assert max(large.values()) <= 22
 

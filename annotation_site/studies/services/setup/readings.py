@@ -10,7 +10,6 @@ from django.db import transaction
 
 from analysis.config.settings import StudyConfig
 from analysis.errors import InputError, Remedy, UnclearFile
-from analysis.report.loading import load_inputs
 from analysis.tables.options import FileOptions, RatingOptions
 from analysis.tables.reader import Upload
 from analysis.tables.reading import Reading
@@ -126,6 +125,8 @@ def _inspect(
     found = Inspection([_preview(file) for file in files])
     try:
         if imported:
+            from analysis.report.loading import load_inputs  # It brings the statistics, which load slowly.
+
             ratings, scores, texts, options = analysis_inputs(files)
             inputs = load_inputs(ratings, scores, texts=texts, options=options)
             readings, found.notes = list(inputs.readings), inputs.notes
