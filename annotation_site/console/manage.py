@@ -101,7 +101,7 @@ def _overwritten(before: Mapping[str, Any], after: Mapping[str, Any], table: str
 
 
 def clone(request: Request, study: Study) -> HttpResponse:
-    copy = lifecycle.clone_study(study, typed(request, "name"), request.user)
+    copy = lifecycle.clone_apart(study, typed(request, "name"), request.user)
     made = f"This is {copy.name}, a draft with the same pairs and no annotators."
     messages.success(request, f"{made} {lifecycle.clone_note(study)}".strip())
     return redirect("console:study", copy.name)

@@ -27,6 +27,8 @@ MOST_BYTES_IN_MEMORY = 128_000
 MOST_BYTES_ON_DISK = 20 * MAX_UPLOAD_BYTES
 
 Headers = list[tuple[str, str]]
+# Takes a request's method, its path and its body's length.
+ThreadsFor = Callable[[str, str, int], Executor]
 Protocol = Any  # granian does not export the type of its asyncio protocol.
 
 
@@ -42,10 +44,13 @@ class RefusedBody(RawIOBase):
 
 
 class Gateway:
-    """An RSGI application. `threads_for` takes a request's path and its body's length."""
+    """An RSGI application."""
 
     def __init__(
-        self, application: WSGIApplication, threads_for: Callable[[str, int], Executor], stall_seconds: float
+        self,
+        application: WSGIApplication,
+        threads_for: ThreadsFor,
+        stall_seconds: float,
     ) -> None:
         self._application, self._threads_for, self._stall_seconds = application, threads_for, stall_seconds
         self._bytes_on_disk: dict[IO[bytes], int] = {}
@@ -72,7 +77,11 @@ class Gateway:
                 length = await self._receive(scope, protocol, body)
                 environ = _environ(scope, length, RefusedBody() if length > MAX_UPLOAD_BYTES else body)
                 return await asyncio.get_running_loop().run_in_executor(
-                    self._threads_for(scope.path, length), _run, self._application, environ, content
+                    self._threads_for(scope.method, scope.path, length),
+                    _run,
+                    self._application,
+                    environ,
+                    content,
                 )
             finally:
                 self._bytes_on_disk.pop(body, None)
@@ -94,7 +103,6 @@ class Gateway:
                 if sum(self._bytes_on_disk.values()) > MOST_BYTES_ON_DISK:
                     raise NoRoom
             body.write(piece)
-        body.seek(0)
         return length
 
     async def _send(self, protocol: Protocol, status: int, headers: Headers, content: IO[bytes]) -> None:
@@ -147,14 +155,21 @@ def _environ(scope: Scope, length: int, body: IO[bytes] | RefusedBody) -> WSGIEn
 
 
 def _run(application: WSGIApplication, environ: WSGIEnvironment, content: IO[bytes]) -> tuple[int, Headers]:
-    """Writes the response's body to `content`. Closing it gives back this thread's database connection."""
+    """Writes the response's body to `content`, in place of any from an earlier try.
+
+    Closing the response gives back this thread's database connection.
+    """
+    if environ["wsgi.input"].seekable():
+        environ["wsgi.input"].seek(0)
+    content.seek(0)
+    content.truncate()
     heads: list[tuple[int, Headers]] = []
 
     def start_response(status: str, headers: Headers, exc_info: Any = None) -> Callable[[bytes], int]:
         heads.append((int(status[:3]), headers))
         return content.write
 
-    response: Any = application(environ, start_response)
+    response: Any = application(dict(environ), start_response)
     with closing(response):
         for piece in response:
             content.write(piece)

@@ -18,7 +18,6 @@ from pathlib import Path
 from analysis.errors import InputError
 from annotation_site.hosting import environment
 from annotation_site.hosting.instance import open_instance, start_django
-from annotation_site.hosting.sqlite_queue import with_annotators_lane
 from annotation_site.hosting.worker import end_with_parent, job_worker
 
 # Threads let rating go on beside an import or an export.
@@ -103,10 +102,12 @@ def _load_site(stall_seconds: int) -> Callable[..., Awaitable[None]]:
     from django.urls import is_valid_path
 
     from annotation_site.hosting.gateway import Gateway
+    from annotation_site.hosting.sqlite_queue import with_annotators_lane
 
     application = get_wsgi_application()
     is_valid_path("/")  # Imports every view now, and not while the first annotator waits.
     gc.freeze()  # Keeps the imported modules out of every later garbage collection.
+    gc.set_threshold(20_000)  # A request makes more objects than the default, and frees them itself.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     # Each connection may have a temporary file too.
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS + 1000, hard)), hard))

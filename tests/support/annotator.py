@@ -2,6 +2,9 @@
 
 import re
 from html.parser import HTMLParser
+from urllib.parse import urlencode
+
+from tests.support.server import fetch
 
 
 class StepForm(HTMLParser):
@@ -30,6 +33,19 @@ class StepForm(HTMLParser):
 
     def filled(self, value):
         return self.hidden | dict.fromkeys(self.radios, value)
+
+
+def rate_over_http(server, link, random):
+    """A new person takes the whole study at a `Server`. Returns their answers to the real pairs."""
+    form, sent = StepForm(server.get(link).text), []
+    while form.action:
+        # High enough to pass a catch pair, which the page does not give away.
+        answers = {scale: random.choice("45") for scale in form.radios}
+        sent += [answers] * ("position" in form.hidden)
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        reply = fetch(server.port, form.action, headers, "POST", urlencode(form.hidden | answers))
+        form = StepForm((server.get(reply.headers["Location"]) if reply.status == 302 else reply).text)
+    return sent
 
 
 class Annotator:

@@ -234,5 +234,5 @@ class Studies(Resource):
     def clone(self, request: Request, **path: Any) -> Response:
         """Copy the files, settings and pairs to a draft of your own."""
         return self.reply(
-            StudySerializer, lifecycle.clone_study(self.study, self.body(StudyName)["name"], self.user), 201
+            StudySerializer, lifecycle.clone_apart(self.study, self.body(StudyName)["name"], self.user), 201
         )

@@ -1,12 +1,22 @@
+import json
 import os
 import signal
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from random import Random
 
+import pandas as pd
 import pytest
 
-from tests.support.server import Server, wait_for
+from annotation_site.studies.services.results.export import ANSWERS_EXPORTED_AT_ONCE
+from annotation_site.studies.services.setup.lifecycle import BYTES_CLONED_AT_ONCE
+from tests.support.annotator import rate_over_http
+from tests.support.responses import made_up_responses
+from tests.support.server import Server, fetch, wait_for
+from tests.support.simulated_ratings import SCALES
 
 QUEUE_A_JOB = """
 from annotation_site.studies.jobs import Study, start_job
@@ -89,3 +99,28 @@ def test_a_dead_job_worker_is_replaced_and_each_job_gets_a_new_process(server):
     finally:
         worker.terminate()
     assert worker.wait(30) == 0
+
+
+def test_a_crowd_at_once_is_stored_whole_and_a_large_study_is_downloaded_and_cloned(tmp_path, database_url):
+    server = Server(tmp_path, database_url=database_url)
+    padded = tmp_path / "padded.json"
+    padded.write_text(json.dumps(made_up_responses()) + " " * BYTES_CLONED_AT_ONCE)
+    link = server.create("crowd", {"annotators": 26, "main_pairs": 39, "raters_per_pair": 26}, [padded])
+    server.run("user", "add", "ada", "--no-password")
+    token = {"Authorization": f"Token {server.run('user', 'token', 'ada').stdout.strip()}"}
+    with server:
+        with ThreadPoolExecutor(8) as people:
+            sent = list(people.map(lambda seed: rate_over_http(server, link, Random(seed)), range(26)))
+        download = server.get("/api/v1/studies/crowd/exports/ratings.csv", token).text
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        clone = partial(fetch, server.port, "/api/v1/studies/crowd/clone/", token | form, "POST", "name=copy")
+        assert [clone().status, clone().status] == [201, 409]
+    server.run("export", "crowd", "--out", "export")
+
+    assert download == (tmp_path / "export/ratings.csv").read_bytes().decode()
+    ratings = pd.read_csv(tmp_path / "export/ratings.csv")
+    assert len(ratings) > ANSWERS_EXPORTED_AT_ONCE
+    stored = [sorted(map(tuple, own[SCALES].to_numpy())) for _, own in ratings.groupby("annotator")]
+    assert sorted(stored) == sorted(
+        sorted(tuple(int(each[s]) for s in SCALES) for each in own) for own in sent
+    )

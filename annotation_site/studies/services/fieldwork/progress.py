@@ -27,6 +27,7 @@ class SittingProgress:
     guest: bool  # Came back with a recruiter's id alone.
     due_at: datetime
     config: StudyConfig
+    revision: str  # Names this version of `config`.
     step: Step
 
     def sitting(self) -> Sitting:
@@ -60,6 +61,7 @@ def find_progress(token: str) -> SittingProgress:
         guest=token != own_token,
         due_at=due_at.replace(tzinfo=UTC),  # SQLite keeps no zone.
         config=config_at(study_id, revision),
+        revision=revision,
         step=Step(*step),
     )
 

@@ -31,7 +31,9 @@ from annotation_site.studies.services.setup.build import (
     stored_blueprint,
 )
 from annotation_site.studies.services.setup.files import source_files, staged_files
+from annotation_site.studies.services.subprocesses import call
 
+PAIRS_CLONED_AT_ONCE, BYTES_CLONED_AT_ONCE = 1000, 30_000_000
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
 
@@ -102,6 +104,13 @@ def clone_study(
     unwanted: list[Pair | RejectedPair] = [*rejected, *(pair for pair in left_out if pair.kind != Kind.GOLD)]
     RejectedPair.objects.bulk_create(swaps.rejection(pair, copy) for pair in unwanted)
     return copy
+
+
+def clone_apart(study: Study, name: str, owner: User) -> Study:
+    """`clone_study` for a request. A large study is copied by another process, which frees its memory."""
+    stored_bytes = sum(study.files.values_list("size", flat=True))
+    large = study.pairs.count() > PAIRS_CLONED_AT_ONCE or stored_bytes > BYTES_CLONED_AT_ONCE
+    return call(clone_study, study, name, owner, in_subprocess=large)
 
 
 def clone_note(study: Study) -> str:
