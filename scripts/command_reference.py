@@ -32,8 +32,10 @@ def describe(name, command):
 
 def option_row(option):
     names = " ".join(filter(None, ["/".join(option.opts + option.secondary_opts), option.metavar]))
-    default = f" Default: {option.default}." if option.default and not option.is_flag else ""
-    return f"| `{names}` | {((option.help or '') + ' Required.' * option.required + default).strip()} |"
+    shown = option.show_default if isinstance(option.show_default, str) else option.default
+    default = f" Default: {shown}." if shown and not option.is_flag else ""
+    cells = f"`{names}`", ((option.help or "") + " Required." * option.required + default).strip()
+    return "| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells))
 
 
 def page():

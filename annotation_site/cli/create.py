@@ -204,7 +204,11 @@ def extend(
     ] = 0,
     annotators: Annotated[
         int,
-        typer.Option(metavar="N", help="New seats. Default: as long as the first ones.", show_default=False),
+        typer.Option(
+            metavar="N",
+            help="How many seats to add. By default, enough for seats as long as the first ones.",
+            show_default=False,
+        ),
     ] = 0,
     plugin: Plugins = None,
     data: Data = None,
