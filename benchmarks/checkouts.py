@@ -20,6 +20,10 @@ def install(old: Path | None, folder: Path) -> dict[str, Path]:
     return {name: folder / name for name in checkouts}
 
 
+def command_of(code: Path) -> list[str]:
+    return ["env", f"PYTHONPATH={code}", COMMAND]
+
+
 def side_by_side(installed: dict[str, Path], arguments: list, folder: Path, rounds: int) -> dict[str, float]:
     """The least seconds, CPU seconds and peak megabytes of each, and old over new.
 
@@ -27,7 +31,7 @@ def side_by_side(installed: dict[str, Path], arguments: list, folder: Path, roun
     """
     runs = []
     for name, code in rounds * list(installed.items()):
-        command = ["env", f"PYTHONPATH={code}", COMMAND, *arguments, "--out", f"report-{name}"]
+        command = [*command_of(code), *arguments, "--out", f"report-{name}"]
         before = _cpu_seconds()
         seconds, megabytes = run(command, folder)
         runs.append({"name": name, "s": seconds, "CPU s": _cpu_seconds() - before, "MB": megabytes})
