@@ -57,11 +57,11 @@ class Researcher:
 
     def job(self, study: str, start: Callable[..., object], path: str, /, **fields: object) -> None:
         start(path, **fields)
-        address = f"{self.server.url}/api/v1/studies/{study}/"
+        address = f"{self.server.url}/api/v1/studies/{study}/jobs/"
         request = Request(address, headers={"Authorization": f"Token {self.token}"})
 
         def ended() -> dict | None:
-            job = json.load(self.opener.open(request))["job"]
+            job = json.load(self.opener.open(request))["results"][0]
             return None if job["active"] else job
 
         if (job := wait_for(ended, 600))["status"] != "done":
