@@ -4,9 +4,11 @@ import atexit
 import gc
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from analysis import __version__
 from analysis.errors import InputError
 from annotation_site.cli import (
     analyze,
@@ -56,8 +58,19 @@ for user_command in users.app.registered_commands:
 app.add_typer(users.app, name="user", rich_help_panel="Operate an instance")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"pairjury {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command(data: Data = None) -> None:
+def _before_any_command(
+    data: Data = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Lets --data stand before the command as well as after it."""
 
 

@@ -1,6 +1,7 @@
 """Users' names must not steer the terminal."""
 
 import sys
+from importlib.metadata import version
 
 import pytest
 import typer
@@ -17,6 +18,11 @@ def run(monkeypatch, *arguments):
     with pytest.raises(SystemExit) as ended:
         main()
     return ended.value.code
+
+
+def test_the_version_is_the_installed_one(monkeypatch, capsys):
+    assert run(monkeypatch, "--version") == 0
+    assert capsys.readouterr().out == f"pairjury {version('pairjury')}\n"
 
 
 def test_escape_codes_in_findings_and_notes_are_written_out(monkeypatch, capsys, tmp_path):
