@@ -19,6 +19,7 @@ from analysis.kinds import Kind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
+from analysis.metrics.models.encoder import encoders_kept
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
 from analysis.tables.reader import Upload
@@ -92,6 +93,7 @@ def read_material(
     return Material(texts, config, settings, progress, own)
 
 
+@encoders_kept()
 def draw_blueprint(
     files: Sequence[Upload],
     columns: Mapping[str, str],

@@ -10,6 +10,7 @@ import pytest
 
 from analysis import InputError
 from analysis.metrics.models import device
+from analysis.metrics.models.encoder import encoders_kept
 from tests.support.metrics import CLASSIFIER, scored
 
 ROUNDING = 0.005
@@ -64,6 +65,19 @@ def test_e5_gets_its_prefix_unless_another_is_set():
 def test_a_prefix_that_leaves_no_room_is_refused():
     with pytest.raises(InputError, match="Shorten it"):
         scored([PAIR], ["embedding"], encoder_prefix="word " * 300)
+
+
+def test_an_encoder_is_kept_only_inside_the_block(monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    loads, load = [], SentenceTransformer.__init__
+    monkeypatch.setattr(SentenceTransformer, "__init__", lambda *a, **k: loads.append(load(*a, **k)))
+    with encoders_kept():
+        for pair in PAIRS[:2]:
+            assert scored([pair], ["embedding"])["embedding"].notna().all()
+    assert len(loads) == 1
+    scored(PAIRS[2:], ["embedding"])
+    assert len(loads) == 2
 
 
 @pytest.fixture
