@@ -1,18 +1,18 @@
 """Rating cycles a second, beside Pearmut 1.1.6 on the same texts, through the same client.
 
-Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/rating.py [SEATS...]
+Usage: PAIRJURY_REFERENCE_DATA=DIR python benchmarks/rating.py [SEATS...] [--old CHECKOUT]
 Pearmut asks three sliders. We ask the default three scales, and then five questions, one of each type.
 A cycle stores an answer and shows the next pair. Eight clients each take one seat after another to its end.
-The two servers take turns for three rounds, and the median round is shown. Ours syncs every answer to disk.
+The servers take turns for three rounds, and the median round is shown. Ours syncs every answer to disk.
 
 PEARMUT names the `pearmut` command in an environment of its own. Without it, one is made with python3.12.
 """
 
+import argparse
 import asyncio
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -149,18 +149,28 @@ def pearmut(programs: Path, server: Server, names: list[str], seats: int) -> Ite
             process.kill()
 
 
-def measure(scratch: Path, programs: Path, seats: int) -> dict[str, float]:
+def seated(server: Server, names: list[str], seats: int, settings: dict) -> tuple[int, list[Task]]:
+    """The port, and the work of everyone in these new studies, who wait at their first pair."""
+    links = [create_study(server, name, seats, **settings) for name in names]
+    people = [Person(link, seed) for link in links for seed in range(seats)]
+    run_tasks(server.port, [partial(admit, person) for person in people])
+    return server.port, [partial(rate_ours, person) for person in people]
+
+
+def measure(scratch: Path, programs: Path, seats: int, old: Path | None) -> dict[str, float]:
     """Prints a row for each side, and returns their rates."""
     # Where one round uses a study up, each round gets its own.
     names = [f"study{number}" for number in range(ROUNDS if seats < ROUNDS * SEATS_A_ROUND else 1)]
     with ExitStack() as running:
         server = running.enter_context(Server(scratch / str(seats)))
-        sides = {}
-        for prefix, (side, settings) in zip(("", "typed-"), QUESTIONS.items(), strict=True):
-            links = [create_study(server, prefix + name, seats, **settings) for name in names]
-            people = [Person(link, seed) for link in links for seed in range(seats)]
-            run_tasks(server.port, [partial(admit, person) for person in people])
-            sides[side] = server.port, [partial(rate_ours, person) for person in people]
+        sides = {
+            side: seated(server, [prefix + name for name in names], seats, settings)
+            for prefix, (side, settings) in zip(("", "typed-"), QUESTIONS.items(), strict=True)
+        }
+        if old:
+            older = Server(scratch / f"old-{seats}")
+            older.environment["PYTHONPATH"] = str(old.resolve())
+            sides["old"] = seated(running.enter_context(older), names, seats, {})
         if seats <= MOST_PEARMUT_SEATS:
             port = running.enter_context(pearmut(programs, server, names, seats))
             users = [{"campaign_id": name, "user_id": f"u{seat}"} for name in names for seat in range(seats)]
@@ -181,11 +191,14 @@ def measure(scratch: Path, programs: Path, seats: int) -> dict[str, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seats", type=int, nargs="*", default=[8, 200, 2000])
+    parser.add_argument("--old", type=Path, help="a checkout of other code, to time beside this")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         programs = pearmut_programs(Path(scratch))
         print("seats  side       cycles/s  p50 ms  p95 ms  each round")
-        sizes = map(int, sys.argv[1:] or (8, 200, 2000))
-        rates = {seats: measure(Path(scratch), programs, seats) for seats in sizes}
+        rates = {seats: measure(Path(scratch), programs, seats, options.old) for seats in options.seats}
     for (seats, rate), side in product(rates.items(), QUESTIONS):
         if "Pearmut" in rate:
             print(f"{seats} seats, {side}: {rate[side] / rate['Pearmut']:.2f} times Pearmut")
