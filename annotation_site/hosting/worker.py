@@ -11,12 +11,11 @@ from contextlib import contextmanager
 from itertools import count
 
 from annotation_site.hosting.instance import start_django
+from annotation_site.studies.services.subprocesses import give_way_to_annotators
 
 SECONDS_BEFORE_RETRY = 3
 SECONDS_BETWEEN_LOOKS = 0.3
 LOOKS_BETWEEN_PURGES = 10
-# At a lower priority than this, a job could be starved of CPU while it holds a lock that rating needs.
-NICENESS = 10
 
 
 def end_with_parent() -> None:
@@ -58,7 +57,7 @@ def job_worker() -> Iterator[None]:
 def _run_next_job() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     end_with_parent()
-    os.nice(NICENESS)
+    give_way_to_annotators()
     start_django()
     from django.core.management import call_command
     from django.db import Error
