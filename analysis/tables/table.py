@@ -22,6 +22,8 @@ COMMA_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 DOT_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"
 SPACE = "[ \u00a0\u202f]"
 SPACE_THOUSANDS = rf"[-+]?[1-9]\d{{0,2}}(?:{SPACE}\d{{3}})+(?:[.,]\d+)?"
+# Blank, or a finite number as programs write it. `1.234` is not among them, since it may be thousands.
+PLAIN_NUMBER = re.compile(rf"(?!{DOT_THOUSANDS}$)-?[0-9]{{1,30}}(?:\.[0-9]+)?(?:e[-+]?[0-9]{{1,2}})?|")
 DECIMAL_COMMA = r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?"
 
 
@@ -192,16 +194,21 @@ class Table:
     def _parse_numbers(self, column: str) -> tuple[pd.Series, pd.Series]:
         """The values, and which cells are neither a number nor blank. Each distinct cell is parsed once."""
         codes, distinct = pd.factorize(self.text(column).to_numpy())
+        if all(map(PLAIN_NUMBER.fullmatch, distinct)):
+            values = np.array([float(cell or "nan") for cell in distinct])
+            unreadable = np.zeros(len(distinct), bool)
+        else:
+            values, unreadable = self._parse_typed_numbers(column, distinct)
+        return pd.Series(values[codes], self.frame.index), pd.Series(unreadable[codes], self.frame.index)
+
+    def _parse_typed_numbers(self, column: str, distinct: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cells = pd.Series(distinct, dtype=str).str.strip().str.replace("−", "-")
         cells = cells.mask(cells.str.fullmatch(SPACE_THOUSANDS), cells.str.replace(SPACE, "", regex=True))
         blank = cells.str.lower().isin(MISSING_NUMBERS)
         cells = self._with_decimal_points(column, cells)
         readable = np.isfinite(pd.to_numeric(cells.mask(blank), errors="coerce").astype(float))
         # to_numeric may be off in the last digit; astype is exact.
-        values, unreadable = cells.where(readable).astype(float), ~readable & ~blank
-        return values.take(codes).set_axis(self.frame.index), unreadable.take(codes).set_axis(
-            self.frame.index
-        )
+        return cells.where(readable).astype(float).to_numpy(), (~readable & ~blank).to_numpy(bool)
 
     def _with_decimal_points(self, column: str, cells: pd.Series) -> pd.Series:
         """Let other cells say whether the mark in `1,234` or `1.234` is a decimal one."""
