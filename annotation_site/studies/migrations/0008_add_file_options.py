@@ -23,9 +23,9 @@ OF_PAIRS = ("pair_id", "prompt_id", "prompt", "model_a", "model_b", "response_a"
 
 def keep_readings(apps: Any, editor: Any) -> None:
     """Files that are stored already must rebuild alike, though more headers and layouts are recognised."""
-    from analysis.tables.reader import Upload
-
     for study in apps.get_model("studies", "Study")._base_manager.using(editor.connection.alias):
+        from analysis.tables.reader import Upload  # Slow to import, and a new database has no studies.
+
         rows = list(study.files.order_by("pk"))
         files = [
             Upload(row.name, b"".join(row.parts.order_by("pk").values_list("content", flat=True)))
