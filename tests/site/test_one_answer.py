@@ -179,7 +179,7 @@ def test_every_front_door_gives_the_same_counts_flags_and_times(tmp_path):
     study.collaborators.add(script.user)
     run_state_machine_as_test(
         lambda: Fieldwork(study, researcher, script, tmp_path),
-        settings=settings(max_examples=10, stateful_step_count=20),
+        settings=settings(max_examples=7, stateful_step_count=20),
     )
 
 

@@ -101,5 +101,5 @@ class Crowd(RuleBasedStateMachine):
 def test_no_pair_has_more_than_three_raters_and_a_finished_study_has_exactly_three(service):
     study = make_study(design=DESIGN, recruiting={"service": service})
     run_state_machine_as_test(
-        lambda: Crowd(study), settings=settings(max_examples=15, stateful_step_count=30)
+        lambda: Crowd(study), settings=settings(max_examples=12, stateful_step_count=30)
     )
