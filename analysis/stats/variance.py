@@ -98,16 +98,14 @@ class RatingGrid:
             return np.ones(weights.shape[1])
         # Linking each rater of a pair to its first rater joins them all.
         hubs = self.raters[np.unique(self.pairs, return_index=True)[1]][self.pairs]
-        groups = [
-            connected_components(
-                sparse.coo_array(
-                    (np.ones(kept.sum()), (hubs[kept], self.raters[kept])), shape=(count, count)
-                ),
-                directed=False,
-            )[0]
-            for kept in (weights[self.pairs] > 0).T
-        ]
-        return np.array(groups) - (self.incidence.T @ weights == 0).sum(axis=0)
+        # One graph holds every resample, each with its own copy of the raters.
+        ratings, resamples = np.nonzero(weights[self.pairs] > 0)
+        links = hubs[ratings] + count * resamples, self.raters[ratings] + count * resamples
+        size = count * weights.shape[1]
+        graph = sparse.csr_array((np.ones(len(ratings)), links), shape=(size, size))
+        labels = connected_components(graph, directed=False)[1]
+        groups = np.bincount(np.unique(labels, return_index=True)[1] // count)
+        return groups - (self.incidence.T @ weights == 0).sum(axis=0)
 
     def _solve(self, deviation: Array, weights: Array, shrinkage: float = 0) -> Array:
         """Rater effects given the pairs, by conjugate gradients on every resample at once.
