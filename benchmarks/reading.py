@@ -1,4 +1,4 @@
-"""CPU time of each layout against the plain one: `python -m benchmarks.reading [SHARE]`.
+"""CPU time of each layout against the plain one: `python benchmarks/reading.py [SHARE]`.
 
 A share of 1 is a million simulated ratings and 100,000 responses.
 """
