@@ -1,9 +1,6 @@
 """Embeddings from any sentence-transformers model, of texts of any length."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,21 +11,9 @@ from analysis.errors import InputError
 from analysis.metrics.cache import Cache
 from analysis.metrics.catalog import DEFINITIONS
 from analysis.metrics.models import neural
-from analysis.metrics.models.device import Device
 from analysis.metrics.models.encoder_kinds import check_encoder, default_prefix
 from analysis.metrics.models.hub import ModelSource
-
-_kept_devices: ContextVar[dict[tuple[str, str], Device]] = ContextVar("kept_devices")
-
-
-@contextmanager
-def encoders_kept() -> Iterator[None]:
-    """Load each encoder once for all the scoring in this block, and free it afterwards."""
-    token = _kept_devices.set({})
-    try:
-        yield
-    finally:
-        _kept_devices.reset(token)
+from analysis.metrics.models.keeping import device_for
 
 
 class Encoder:
@@ -38,7 +23,7 @@ class Encoder:
         self._source = ModelSource(name, "encoder", cache)
         self._cache = cache
         self._prefix = default_prefix(name) if prefix is None else prefix
-        self.device = _kept_devices.get({}).setdefault((self._source.identity, device), Device(device))
+        self.device = device_for(self._source.identity, device)
         self.signature = f"encoder:{self._source.identity},windows,{self.device.precision}"
         if self._prefix is not None:
             self.signature += f",prefix={json.dumps(self._prefix)}"

@@ -19,7 +19,7 @@ from analysis.kinds import Kind
 from analysis.markdown import render_markdown
 from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics, metric_for, score_columns
 from analysis.metrics.corpus import settle_language
-from analysis.metrics.models.encoder import encoders_kept
+from analysis.metrics.models.keeping import encoders_kept
 from analysis.progress import Progress, silent
 from analysis.quality import words_shown
 from analysis.tables.reader import Upload

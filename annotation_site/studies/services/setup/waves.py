@@ -11,7 +11,7 @@ from analysis.errors import InputError, listing, plural
 from analysis.kinds import Kind, StudyKind
 from analysis.limits import MAX_ITEMS, MAX_MAIN_PAIRS, MAX_SEATS
 from analysis.metrics.catalog import NO_OWN_METRICS, OwnMetrics
-from analysis.metrics.models.encoder import encoders_kept
+from analysis.metrics.models.keeping import encoders_kept
 from analysis.progress import Progress, silent
 from annotation_site.studies.errors import Refused
 from annotation_site.studies.models import Answer, Item, Pair, Study, Wave

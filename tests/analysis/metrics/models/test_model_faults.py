@@ -10,7 +10,7 @@ import pytest
 
 from analysis import InputError
 from analysis.metrics.models import device
-from analysis.metrics.models.encoder import encoders_kept
+from analysis.metrics.models.keeping import encoders_kept
 from tests.support.metrics import CLASSIFIER, scored
 
 ROUNDING = 0.005
