@@ -14,6 +14,7 @@ from analysis.tables.reader import Upload
 from annotation_site.studies.models import Answer, Event, Rating, Sitting
 from annotation_site.studies.services.setup import build, drafts, lifecycle
 from tests.support.browser import PHONE, WCAG, moving_on
+from tests.support.rating_page import choose, finish, go_to, ratings_at, step
 from tests.support.responses import without_models
 from tests.support.studies import SMALL, fill, gold, make_study, rate
 
@@ -39,32 +40,6 @@ def study_of(response):
     )
     return lifecycle.store_study(
         "given", None, config, files, {}, build.draw_blueprint(files, {}, config), state="open"
-    )
-
-
-def choose(page, value):
-    for radio in page.locator(f"#step fieldset:enabled input[value='{value}']").all():
-        radio.check()
-
-
-def step(page, value=5):
-    choose(page, value)
-    moving_on(page, page.locator("#step button").first.click)
-
-
-def go_to(page, position):
-    while not page.locator(f"input[name=position][value='{position}']").count():
-        step(page)
-
-
-def finish(page):
-    while page.locator("#step").count():
-        step(page)
-
-
-def ratings_at(position):
-    return list(
-        Rating.objects.filter(answer__item__position=position).order_by("id").values_list("value", flat=True)
     )
 
 
@@ -131,51 +106,6 @@ def test_two_rounds_with_a_wait_and_a_link_to_come_back_by(visit, new_page, live
 
     expect(other_device.locator("#completion-code")).to_be_visible()
     assert (Answer.objects.count(), Rating.objects.count()) == (16, 24)
-
-
-@pytest.mark.parametrize("fault", ["request lost", "reply lost", "proxy error", "captive portal"])
-def test_a_failed_save_says_so_keeps_the_answers_and_retries(visit, fault):
-    page = visit(make_study())
-    go_to(page, 1)
-
-    def fail(route):
-        if fault == "reply lost":
-            route.fetch()
-        if fault.endswith("lost"):
-            route.abort()
-        else:
-            route.fulfill(status=502 if fault == "proxy error" else 200, body="<h1>Not ours</h1>")
-
-    page.route("**/a/**", fail)
-    choose(page, 4)
-    page.click("#step button")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
-    expect(page.locator("#step :checked")).to_have_count(3)
-    page.unroute("**/a/**")
-
-    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
-    expect(page.get_by_role("alert")).to_have_count(0)
-    assert ratings_at(1) == [4, 4, 4]
-    if fault == "request lost":
-        finish(page)
-        assert Answer.objects.count() == 8
-
-
-def test_double_click_reload_back_and_a_correction_leave_one_answer_each(visit):
-    page = visit(make_study())
-    go_to(page, 1)
-    choose(page, 2)
-    moving_on(page, lambda: page.dblclick("#step button"))
-    page.reload()
-    page.go_back()
-    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
-
-    moving_on(page, page.get_by_text("Change previous").click)
-    step(page, 3)
-    page.reload()
-
-    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
-    assert (Answer.objects.count(), ratings_at(1), Event.objects.get().action) == (1, [3, 3, 3], "corrected")
 
 
 def test_reporting_a_pair_keeps_the_answers(visit):
@@ -306,45 +236,6 @@ def test_a_full_study_says_what_to_do(visit):
 
     expect(page.get_by_text("Every place in this study is taken")).to_be_visible()
     assert Axe().run(page, options=WCAG).violations_count == 0
-
-
-def test_a_report_made_during_a_network_cut_arrives_with_the_answers(visit):
-    page = visit(make_study())
-    go_to(page, 1)
-    page.context.set_offline(True)
-    page.get_by_role("button", name="Report this pair").click()
-    page.get_by_label("What is wrong").fill("B is cut off")
-    page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("status")).to_contain_text("Not saved yet")
-    page.get_by_role("button", name="Close").click()
-    page.route("**/report/", lambda route: route.abort())  # The answers get through first.
-    choose(page, 4)
-    page.click("#step button")
-
-    page.context.set_offline(False)
-
-    expect(page.locator("h1")).to_have_text("Pair 2 of 8")
-    event = Event.objects.get()
-    assert (event.reason, event.pair, ratings_at(1)) == (
-        "B is cut off",
-        Answer.objects.get().item.pair,
-        [4] * 3,
-    )
-
-
-def test_during_a_slow_save_the_screen_keeps_what_was_sent(visit):
-    page = visit(make_study())
-    go_to(page, 1)
-    held = []
-    page.route("**/a/**", lambda route: held.append(route))
-    four = page.locator("#step [value='4']").first.bounding_box()
-
-    page.keyboard.type("111\n444")
-    page.mouse.click(four["x"] + 5, four["y"] + 5)
-
-    expect(page.locator("#step [value='1']:checked")).to_have_count(3)
-    moving_on(page, held[0].continue_)
-    assert (len(held), ratings_at(1)) == (1, [1, 1, 1])
 
 
 def test_no_key_changes_or_opens_anything_by_surprise(visit):
